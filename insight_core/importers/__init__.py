@@ -1,0 +1,1 @@
+"""Readers for the chat history that operators bring."""

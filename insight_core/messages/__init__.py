@@ -1,0 +1,1 @@
+"""What a chat message is, and how its text is read."""

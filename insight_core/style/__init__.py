@@ -1,0 +1,1 @@
+"""How a group talks: pairs, labels, profiles, reply shape and guidance."""

@@ -1,0 +1,75 @@
+"""The controlled vocabulary in which a reply is described."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Action(StrEnum):
+    AGREE = "agree"
+    CHALLENGE = "challenge"
+    COMFORT = "comfort"
+    CONFRONT = "confront"
+    DISMISS = "dismiss"
+    ECHO = "echo"
+    INSULT = "insult"
+    MOCK = "mock"
+    QUESTION = "question"
+    SUPPORT = "support"
+    TEASE = "tease"
+
+
+class Relation(StrEnum):
+    AGREE = "agree"
+    CLARIFY = "clarify"
+    DERAIL = "derail"
+    DISAGREE = "disagree"
+    ECHO = "echo"
+    ESCALATE = "escalate"
+    FOLLOW_UP = "follow_up"
+    JOKE = "joke"
+    NONSENSE = "nonsense"
+    TOPIC_SHIFT = "topic_shift"
+
+
+class Form(StrEnum):
+    CALL_RESPONSE = "call_response"
+    EMOJI = "emoji"
+    FRAGMENT = "fragment"
+    QUESTION = "question"
+    SHORT = "short"
+    TEMPLATE = "template"
+
+
+class Intensity(StrEnum):
+    QUIET = "quiet"
+    SOFT = "soft"
+    NEUTRAL = "neutral"
+    SHARP = "sharp"
+    STRONG = "strong"
+
+
+# Counted in a profile, never put in a prompt.
+HOSTILE_ACTIONS = frozenset({Action.INSULT, Action.MOCK, Action.CONFRONT})
+
+
+@dataclass(frozen=True, slots=True)
+class Manner:
+    """How a reply answers its trigger."""
+
+    action: Action
+    relation: Relation
+    form: Form
+    intensity: Intensity
+
+
+@dataclass(frozen=True, slots=True)
+class Label:
+    """A verdict on one pair. A rejection may leave the manner out."""
+
+    is_reply_pair: bool
+    transferable: bool
+    manner: Manner | None = None
+
+    @property
+    def accepted(self) -> bool:
+        return self.is_reply_pair and self.transferable

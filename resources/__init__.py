@@ -1,0 +1,1 @@
+"""Dagster resources and partition definitions."""
