@@ -1,0 +1,34 @@
+"""Runs the built-in rules, then the operator's blocklist."""
+
+import re
+from collections.abc import Sequence
+
+from insight_core.safety.blocklist import Blocklist
+from insight_core.safety.contacts import CONTACT_RULES
+from insight_core.safety.disguises import unmask
+from insight_core.safety.machine_text import MACHINE_TEXT_RULES
+from insight_core.safety.numbers import NUMBER_RULES
+from insight_core.safety.rules import Hazard
+
+_RULES = sorted(
+    (*MACHINE_TEXT_RULES, *CONTACT_RULES, *NUMBER_RULES), key=lambda rule: list(Hazard).index(rule.hazard)
+)
+_ALL_CUES = frozenset().union(*(rule.cues for rule in _RULES))
+_CUE = re.compile(r"[a-z]+|\S")
+_WIDE_GAP = re.compile(r"[^\S\n]+")
+
+
+class SafetyFilter:
+    def __init__(self, blocklist: Sequence[str] = ()) -> None:
+        self._blocklist = Blocklist(blocklist)
+
+    def hazard(self, text: str) -> Hazard | None:
+        """Say why the text must not reach a prompt or a chat, or None if it may."""
+        unmasked = unmask(text)
+        if "  " in unmasked or not unmasked.isprintable():
+            unmasked = _WIDE_GAP.sub(" ", unmasked)
+        if cues := _ALL_CUES.intersection(_CUE.findall(unmasked)):
+            for rule in _RULES:
+                if not cues.isdisjoint(rule.cues) and rule.finds(unmasked):
+                    return rule.hazard
+        return Hazard.BLOCKED_WORD if self._blocklist.found_in(unmasked) else None
