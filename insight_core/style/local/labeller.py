@@ -1,0 +1,91 @@
+"""Weighs the models' evidence into a label, or an abstention."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from insight_core.style.labels import Label
+from insight_core.style.local.acts import HOSTILE_ACTS, Act, act_probabilities
+from insight_core.style.local.hostility import hostile_act, is_crude
+from insight_core.style.local.manner import manner_of
+from insight_core.style.local.relevance import reply_probability
+from insight_core.style.local.reuse import reusability
+from insight_core.style.local.utterance import Utterance
+from insight_core.style.local.weights import SHIPPED_WEIGHTS, Weights
+from insight_core.style.pairs import Pair, PairKind
+
+
+@dataclass(frozen=True, slots=True)
+class _Band:
+    """Between its two bounds a score decides nothing."""
+
+    no_below: float
+    yes_from: float
+
+
+_IS_REPLY = _Band(no_below=0.3, yes_from=0.65)
+_TRANSFERABLE = _Band(no_below=0.36, yes_from=0.5)
+_HOSTILE = _Band(no_below=0.15, yes_from=0.5)
+_SURE_OF_ACT = 0.45
+# Said after one's own line, these answer somebody else.
+_ANSWERING_ACTS = frozenset({Act.AGREEMENT, Act.COMFORT, Act.PRAISE, Act.THANKS, Act.GREETING})
+
+
+@dataclass(frozen=True, slots=True)
+class LocalLabeller:
+    weights: Weights
+    version: str
+
+    @staticmethod
+    @cache
+    def shipped() -> "LocalLabeller":
+        return LocalLabeller(Weights.load(SHIPPED_WEIGHTS), _shipped_version())
+
+    def reusability(self, trigger: str, reply: str) -> float:
+        """A cheap estimate from 0 to 1, for ranking pairs before any is labelled."""
+        return reusability(trigger, reply, self.weights.vocabulary)
+
+    def label(self, pair: Pair) -> Label | None:
+        """Label a screened pair, or abstain with None."""
+        trigger, reply = Utterance.of(pair.trigger_text), Utterance.of(pair.reply_text)
+        if not trigger.tokens or not reply.tokens:
+            return Label(is_reply_pair=False, transferable=False)
+        linked = self._link_probability(pair, trigger, reply)
+        reusable = self.reusability(pair.trigger_text, pair.reply_text)
+        is_reply, transferable = linked >= _IS_REPLY.yes_from, reusable >= _TRANSFERABLE.yes_from
+        if linked < _IS_REPLY.no_below or reusable < _TRANSFERABLE.no_below:
+            return Label(is_reply, transferable)
+        if not (is_reply and transferable):
+            return None
+        # The trigger reaches the prompt as well, and no action would mark it as hostile.
+        if is_crude(reply.folded) or is_crude(trigger.folded) or hostile_act(trigger.folded):
+            return Label(is_reply_pair=True, transferable=False)
+        act = hostile_act(reply.folded) or self._act(reply)
+        if act is None or (pair.kind is PairKind.CONTINUATION and act in _ANSWERING_ACTS):
+            return None
+        return Label(is_reply_pair=True, transferable=True, manner=manner_of(act, trigger, reply))
+
+    def _link_probability(self, pair: Pair, trigger: Utterance, reply: Utterance) -> float:
+        """Multiply the reply-link model's odds by those that the texts give."""
+        if pair.quoted:
+            return 1.0
+        by_text = reply_probability(self.weights.relevance, trigger, reply, self.weights.vocabulary)
+        support, doubt = pair.confidence * by_text, (1 - pair.confidence) * (1 - by_text)
+        return support / (support + doubt)
+
+    def _act(self, reply: Utterance) -> Act | None:
+        chances = act_probabilities(self.weights.acts, reply)
+        hostile = sum(chances[act] for act in HOSTILE_ACTS)
+        if hostile >= _HOSTILE.yes_from:
+            return max(sorted(HOSTILE_ACTS), key=chances.__getitem__)
+        likeliest = max(chances, key=chances.__getitem__)
+        return likeliest if hostile < _HOSTILE.no_below and chances[likeliest] >= _SURE_OF_ACT else None
+
+
+def _shipped_version() -> str:
+    """Hash the weights and this package's rules, so that a change to either makes old labels stale."""
+    digest = hashlib.sha256(SHIPPED_WEIGHTS.read_bytes())
+    for source in sorted(Path(__file__).parent.glob("*.py")):
+        digest.update(source.read_text(encoding="utf-8").encode())  # as text, for any line ending
+    return digest.hexdigest()[:12]

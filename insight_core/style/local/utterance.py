@@ -1,0 +1,35 @@
+"""One side of a pair, read once for all the models."""
+
+import re
+from dataclasses import dataclass
+from typing import Self
+
+from insight_core.messages.text import PLACEHOLDER, fold
+
+EMOTICON = r":[a-z_+-][a-z0-9_+-]{1,30}:|(?<![a-z0-9])(?:[:;=]-?[)(dpo/](?![a-z0-9])|<3|\^_*\^)|\[doge\]"
+_TOKEN = re.compile(rf"{EMOTICON}|[a-z]+(?:'[a-z]+)?|\d+|\S")
+_STRETCHED = re.compile(r"(.)\1{3,}")
+_QUESTION = re.compile(
+    r"\?|[吗么呢嘛]\W*$|^(?:why|how|what|where|who|anyone|(?:do|did|are|can|have) (?:you|u))\b"
+    r"|为什么|为啥|怎么|咋|多少|有没有|是不是|要不要|有人"
+)
+
+
+def fold_chat(text: str) -> str:
+    """Fold the text, drop its media, and cut "哈哈哈哈哈" down to three."""
+    return _STRETCHED.sub(r"\1\1\1", fold(PLACEHOLDER.sub(" ", text)).replace("’", "'")).strip()
+
+
+@dataclass(frozen=True, slots=True)
+class Utterance:
+    folded: str
+    tokens: list[str]  # Latin words, numbers, emoticons and single other characters
+
+    @classmethod
+    def of(cls, text: str) -> Self:
+        folded = fold_chat(text)
+        return cls(folded, _TOKEN.findall(folded))
+
+    @property
+    def asks(self) -> bool:
+        return _QUESTION.search(self.folded) is not None

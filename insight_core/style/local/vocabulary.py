@@ -1,0 +1,53 @@
+"""How much a word ties a text to one subject, place or person."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self
+
+from insight_core.style.local.linear import stable_hash
+from insight_core.style.local.utterance import EMOTICON
+
+CHINESE_RUN = re.compile(r"[\u3400-\u9fff]+")
+WORD = re.compile(r"[^\W_\u3400-\u9fff]+(?:'[a-z]+)?")
+
+UNKNOWN_WORD = 1.5  # more than a whole reply may cost
+_UNKNOWN_CHARACTER = 0.6
+_SMALL_TALK = 0.06
+_NOISE = re.compile(rf"{EMOTICON}|(?<![a-z0-9])(?:a?(?:h[ae]){{2,}}h?|23{{2,}}|6{{2,}})(?![a-z0-9])")
+_DRAWN_OUT = re.compile(r"([a-z])\1\1")
+
+
+def plain_spelling(folded: str) -> str:
+    """Drop laughs and emoticons, which are never specific, and spell "sooo" as "so"."""
+    return _DRAWN_OUT.sub(r"\1", _NOISE.sub(" ", folded))
+
+
+@dataclass(frozen=True, slots=True)
+class Vocabulary:
+    """Costs of Latin words, and per character of Chinese characters and bigrams, by hash."""
+
+    costs: Mapping[int, float]
+
+    @classmethod
+    def of(cls, costs: Mapping[str, float]) -> Self:
+        return cls({stable_hash(term): cost for term, cost in costs.items()})
+
+    def is_small_talk(self, term: str) -> bool:
+        return self._cost(term, UNKNOWN_WORD) <= _SMALL_TALK
+
+    def specificity(self, folded: str) -> float:
+        """Sum the costs. A text over 1 says too much to be reused."""
+        plain = plain_spelling(folded)
+        total = sum(self._cost(word, UNKNOWN_WORD) for word in WORD.findall(plain))
+        return total if plain.isascii() else total + sum(map(self._run_cost, CHINESE_RUN.findall(plain)))
+
+    def _run_cost(self, run: str) -> float:
+        # With no word boundaries to go by, a character costs the least of its three readings.
+        bigrams = [self._cost(first + second, _UNKNOWN_CHARACTER) for first, second in pairwise(run)]
+        alone = [self._cost(character, _UNKNOWN_CHARACTER) for character in run]
+        return sum(map(min, alone, [_UNKNOWN_CHARACTER, *bigrams], [*bigrams, _UNKNOWN_CHARACTER]))
+
+    def _cost(self, term: str, unknown: float) -> float:
+        return self.costs.get(stable_hash(term), unknown)

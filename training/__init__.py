@@ -1,0 +1,1 @@
+"""Trains the models that ship in the package. Not installed with it."""

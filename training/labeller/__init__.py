@@ -1,0 +1,1 @@
+"""Trains the local labeller: `python -m training.labeller --data DIR`."""
