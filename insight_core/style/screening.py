@@ -1,7 +1,7 @@
 """Drops the pairs that could teach nothing, before they cost anything."""
 
 import re
-from collections.abc import Container
+from collections.abc import Collection, Container
 from enum import StrEnum
 
 from insight_core.messages.text import PLACEHOLDER, fold, one_line
@@ -42,9 +42,12 @@ _MENU_ITEM = re.compile(r"(?:^| )(?:\d[.、)] ?[^\d\s]|/[a-z\u3400-\u9fff]{2})")
 _FEWEST_MENU_ITEMS = 3
 _NOT_WORDS = re.compile(r"[\W_]+")
 
-_MENTION = re.compile(r"@[^\s@,:，：]+[\s,:，：]*")
+# A colon that opens an emoticon, as in "@bob :+1:", is not part of the address.
+_AFTER_NAME = re.compile(r"(?: ?[,，：]|:| :(?= ))? ?")
+_MENTION = re.compile(rf"@[^\s@,:，：]+{_AFTER_NAME.pattern}")
 _CLOSING_MENTION = re.compile(r"(?<![A-Za-z0-9])@[\w-]+([\s.!?。！？]*)$")
-_CALLED_NAME = re.compile(r"([^,:，：]{1,32}?) ?[,:，：](?![/)(]) ?")
+_CALLED_NAME = re.compile(r"([^,:，：]{1,32}?)(?: ?[,，：]|:(?![/)(])| :(?= )) ?")
+_LATIN_NAME = re.compile(r"[a-z0-9_-]{3,}")
 _LONGEST_NAME = 32
 
 
@@ -82,6 +85,16 @@ def spoken_text(text: str, names: Container[str]) -> str:
     return (rest if comma and last.casefold() in names else line).strip()
 
 
+def names_a_member(text: str, names: Collection[str]) -> bool:
+    """Whether one of the casefolded nicknames stands in the text. Very short ones are likelier to be words."""
+    lowered = text.casefold()
+    if any(word in names for word in _LATIN_NAME.findall(lowered)):
+        return True
+    return not lowered.isascii() and any(
+        name in lowered for name in names if len(name) > 1 and not name.isascii()
+    )
+
+
 def _opening_address_length(line: str, names: Container[str]) -> int:
     if not line.startswith("@"):
         called = _CALLED_NAME.match(line)
@@ -89,7 +102,7 @@ def _opening_address_length(line: str, names: Container[str]) -> int:
     # A known name comes first: it may hold spaces, or run into the Chinese text after it.
     for end in range(min(len(line), _LONGEST_NAME + 1), 1, -1):
         if line[1:end].casefold() in names and not _splits_a_word(line, end):
-            return len(line) - len(line[end:].lstrip(" ,:，："))
+            return len(line) - len(_AFTER_NAME.sub("", line[end:], count=1))
     mention = _MENTION.match(line)
     return mention.end() if mention else 0
 

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from insight_core.safety import Hazard, SafetyFilter
-from insight_core.style.screening import Drop, screen, spoken_text
+from insight_core.style.screening import Drop, names_a_member, screen, spoken_text
 
 SAFETY = SafetyFilter(["赌博"])
 NAMES = {"bob", "小明", "big al"}
@@ -59,6 +59,9 @@ def test_chat_is_kept(reply: str) -> None:
         ("@小明 吃了吗", "吃了吗"),
         ("@小明吃了吗", "吃了吗"),
         ("@Big Al nice", "nice"),
+        ("@bob :+1:", ":+1:"),
+        ("@eve :)", ":)"),
+        ("bob :D", "bob :D"),
         ("@bobby nice", "nice"),
         ("thanks @a @b!", "thanks!"),
         ("吃了吗@小明", "吃了吗"),
@@ -70,6 +73,14 @@ def test_chat_is_kept(reply: str) -> None:
 )
 def test_addressing_is_removed(text: str, spoken: str) -> None:
     assert spoken_text(text, NAMES) == spoken
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [("ask Bob first", True), ("问问小明吧", True), ("bobbing along", False), ("明天", False)],
+)
+def test_a_nickname_is_found_inside_a_text(text: str, named: bool) -> None:
+    assert names_a_member(text, NAMES) is named
 
 
 @settings(max_examples=200, derandomize=True, deadline=None, database=None)

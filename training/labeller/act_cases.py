@@ -10,7 +10,6 @@ from insight_core.style.local.utterance import Utterance
 from training.labeller.corpora import Line
 from training.labeller.regression import Case
 
-_CLAUSE_END = re.compile(r"[,.!。~]+ ?|(?<=[\u3400-\u9fff]) | (?=[:;]\S)")
 _CJK = re.compile(r"[\u3400-\u9fff]")
 _LONGEST_CHAT = 80
 _MOST_REPEATS = 3
@@ -32,11 +31,12 @@ def chat_cases(lines: Iterable[Line], phrases: Mapping[str, Act], rng: random.Ra
     openers = {phrase: act for phrase, act in phrases.items() if act not in HOSTILE_ACTS}
     seen: Counter[str] = Counter()
     for line in lines:
-        text = Utterance.of(line.text).folded
+        utterance = Utterance.of(line.text)
+        text = utterance.folded
         seen[text] += 1
         if not 0 < len(text) <= _LONGEST_CHAT or seen[text] > _MOST_REPEATS:
             continue
-        acts = [openers[clause] for clause in _CLAUSE_END.split(text) if clause in openers]
+        acts = [openers[clause] for clause in utterance.clauses if clause in openers]
         if text.endswith("?") and text not in openers:
             if rng.random() < 0.3:
                 yield _case(text if rng.random() < 0.7 else text.rstrip("?"), Act.QUESTION, 0.5)

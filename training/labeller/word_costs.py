@@ -5,7 +5,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 from insight_core.style.local.utterance import Utterance
-from insight_core.style.local.vocabulary import CHINESE_RUN, WORD, Vocabulary, plain_spelling
+from insight_core.style.local.vocabulary import (
+    CHINESE_RUN,
+    SUBJECT_BIGRAM,
+    UNKNOWN_WORD,
+    WORD,
+    Vocabulary,
+    plain_spelling,
+)
 from training.labeller.corpora import Line
 from training.labeller.phrases import Phrasebook
 
@@ -39,7 +46,7 @@ def _english_costs(gitter: Sequence[Line], irc: Sequence[Line], book: Phrasebook
     irc_uses = Counter(word for line in irc for word in _words(line.text))
     excluded = _proper_nouns([*gitter, *irc]) | book.shop_words
 
-    costs = {}
+    costs = dict.fromkeys(book.shop_words, UNKNOWN_WORD)
     for word, where in rooms.items():
         if len(where) < 8 or irc_uses[word] < 2 or word in excluded or any(map(str.isdigit, word)):
             continue
@@ -84,6 +91,10 @@ def _chinese_costs(cped: Sequence[Line], weibo: Sequence[Line], book: Phrasebook
                 costs[gram] = 0.04 if spread >= 5 else 0.07
             elif spread >= 3:
                 costs[gram] = 0.1
+    # These Weibo threads are all about phones: what they say often and TV never does is a brand or a part.
+    for gram, count in on_weibo.items():
+        if len(gram) == 2 and count >= 30 and count >= 25 * len(dialogues[gram]):
+            costs[gram] = SUBJECT_BIGRAM
     for text in (*book.acts, *book.everyday_words):
         costs |= {gram: 0.04 for gram in _grams(text) if len(gram) == 2 or gram == text}
     return costs

@@ -29,6 +29,8 @@ class Act(StrEnum):
 
 HOSTILE_ACTS = frozenset({Act.MOCKERY, Act.CONFRONTATION, Act.INSULT})
 _ACTS = tuple(Act)
+_MAYBE_HOSTILE, _SURE, _SURE_OF_CLAUSE = 0.15, 0.45, 0.6
+_MOST_CLAUSES = 3
 
 
 def act_features(utterance: Utterance) -> list[str]:
@@ -45,3 +47,33 @@ def act_features(utterance: Utterance) -> list[str]:
 
 def act_probabilities(model: LinearModel, utterance: Utterance) -> dict[Act, float]:
     return dict(zip(_ACTS, model.probabilities(act_features(utterance)), strict=True))
+
+
+def sure_act(model: LinearModel, utterance: Utterance) -> Act | None:
+    """The line's act, or None if it is unclear or the line only might be hostile."""
+    chances = act_probabilities(model, utterance)
+    if sum(chances[act] for act in HOSTILE_ACTS) >= _MAYBE_HOSTILE:
+        act = _likeliest(chances, _SURE)
+        return act if act in HOSTILE_ACTS else None
+    if not utterance.asks:
+        # Subtitles mark questions that only the actor's voice asked. Chat has no voice.
+        chances[Act.STATEMENT] += chances.pop(Act.QUESTION)
+    act = _likeliest(chances, _SURE)
+    if act in (Act.STATEMENT, None):
+        return _act_of_a_clause(model, utterance) or act
+    return act
+
+
+def _act_of_a_clause(model: LinearModel, utterance: Utterance) -> Act | None:
+    """In "恭喜，总算等到这一天了" the longer clause outvotes the one that sets the tone."""
+    clauses = utterance.clauses
+    for clause in clauses[:_MOST_CLAUSES] if len(clauses) > 1 else ():
+        act = _likeliest(act_probabilities(model, Utterance.of(clause)), _SURE_OF_CLAUSE)
+        if act not in (Act.STATEMENT, Act.QUESTION, None):
+            return act
+    return None
+
+
+def _likeliest(chances: dict[Act, float], at_least: float) -> Act | None:
+    act = max(chances, key=chances.__getitem__)
+    return act if chances[act] >= at_least else None

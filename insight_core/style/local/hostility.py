@@ -21,30 +21,70 @@ _ENGLISH = {
 }
 _CHINESE = {
     Act.INSULT: (
-        r"[傻煞沙][逼比笔币b叉子瓜]|智障|弱智|脑残|脑瘫|白痴|蠢|废物|贱|婊|畜生|人渣|杂种|混蛋|王八|狗东西|神经病|去死"
-        r"|有病|有毛病|不要脸|丑八怪|[没长带]脑子|脑子(?:进水|有|被)|你妈|尼玛|死全家|(?<![a-z])(?:sb|nmsl|cnm)(?![a-z])"
-        r"|[你他她].{0,5}(?:傻|笨|丑|猪|垃圾|恶心|没用|智商|难看)"
+        r"[傻煞沙][逼比笔币b叉子瓜]|智障|弱智|脑残|脑瘫|白痴|蠢|废物|贱|婊|畜生|人渣|杂种|混蛋|王八"
+        r"|狗东西|神经病|去死|有病|有毛病|不要脸|丑八怪|[没长带]脑子|脑子(?:进水|有|被)|你妈|尼玛|死全家"
+        r"|(?<![a-z])(?:sb|nmsl|cnm)(?![a-z])|[你他她].{0,5}(?:傻|笨|丑|猪|垃圾|恶心|没用|智商|难看|瞎)"
     ),
     Act.CONFRONTATION: (
-        r"闭嘴|住口|(?<![打翻摇滚])滚(?![动烫轮筒瓜滚])|给[爷我]爬|^爬\W*$|屁事|放屁|[懂算]个屁|关你|少管|算老几|算什么东西"
-        r"|[逼哔]{2}|少废话|找[打死抽]|[弄打揍]死你|你给我等着|谁问你|没人问你|你再说一[遍句]|烦不烦|有完没完|别烦我"
+        r"闭嘴|住口|(?<![打翻摇滚回])滚(?![动烫轮筒瓜滚])|给[爷我]爬|^爬\W*$|屁事|放屁|[懂算]个屁"
+        r"|关你|少管|算老几|算什么东西|[逼哔]{2}|少废话|找[打死抽]|[弄打揍]死你|你给我等着|谁问你|没人问你"
+        r"|你再说一[遍句]|烦不烦|有完没完|别烦我"
     ),
     Act.MOCKERY: (
-        r"就这(?:\W|$|水平|也)|[你他她]也配|就凭你|你行你上|菜就多练|[你他她].{0,3}[真好太]菜|菜[鸡狗逼]|小丑|🤡|呵呵|活该"
-        r"|丢人|(?:^|[你他她])急了|大聪明|穷[鬼逼]|这都不[会懂知]|照照镜子|你懂什么|可笑|舔狗|杠精|水军"
+        r"就这(?:\W|$|水平|也)|[你他她]也配|就凭你|你行你上|菜就|[你他她].{0,3}[真好太]菜|菜[鸡狗逼]"
+        r"|小丑|🤡|呵呵|活该|丢人|(?:^|[你他她])急了|大聪明|穷[鬼逼]|这都不[会懂知]|照照镜子|你懂什么"
+        r"|可笑|舔狗|杠精|水军"
     ),
 }
 _ENGLISH_PATTERNS = {act: re.compile(pattern) for act, pattern in _ENGLISH.items()}
 _ALL_PATTERNS = {act: re.compile(f"{_CHINESE[act]}|{pattern}") for act, pattern in _ENGLISH.items()}
+
+_GAP_IN_WORD = re.compile(r"(?<=\b[\u3400-\u9fff])[ .*_-]+(?=[\u3400-\u9fff])")  # as in "傻 逼"
 
 _CRUDE = re.compile(
     r"f[u*]+ck|\b(?:shit|bullshit|wtf|ass|dick|cock|porn|sex|sexy|rape|nazi|gay|suicide)\b"
     r"|[他特]妈|妈的|操你|我操|屌|鸡巴|牛逼|装逼|屎|色图|涩图|约炮|做爱|自杀|(?<![a-z])tmd?(?![a-z])"
 )
 
+_SOUR_WORD = re.compile(
+    r"\b(?:stupid|dumb|fool|crap|waste|wasting|blind|dead|die|kill|hate|sick|suck|ugly|useless|trash|garbage"
+    r"|nonsense|pathetic|ridiculous|annoy|disgust|lame|liar|lying|shame|nobody|no one|bother|bite|cry|creep"
+    r"|quit|worst|terrible|awful|horrible|joke|drunk|insane)"
+    r"|烦|讨厌|恶心|垃圾|傻|笨|丑|脑子|脸|屁|鬼|玩意|欠|毛病|智商|小学|没救|拉倒|沾边|一边|凉快|本事|资格"
+    r"|教养|素质|闲得|多嘴|废话|胡说|瞎|狗(?![狗子粮头])|猪|装|配|吵|骂|没人|活得"
+)
+_YOU = re.compile(r"\b(?:you|u|ur|your|youre|yours|yourself)\b|[你您]")
+_I = re.compile(r"\b(?:i|im|my)\b|我")
+_ORDER = re.compile(
+    r"(?:^|[,.!] ?)(?:(?:just|please|pls|oh|now) )?(?:stop|go|get|leave|keep|don'?t|learn|grow)\b"
+    r"|(?:^|\W)(?:别|少|不要|给我|快点|赶紧)"
+)
+_RHETORICAL = re.compile(
+    r"\b(?:even|ever|always|seriously|kidding|really|think you|can'?t|don'?t|are (?:you|u) \w+\W*$)"
+    r"|不|没|算|这样|这种|凭|以为|谁|也|懂|会"
+)
+_KIND_ACTS = frozenset({Act.COMFORT, Act.THANKS, Act.APOLOGY, Act.GREETING, Act.PRAISE, Act.AGREEMENT})
+
+
+def may_sting(act: Act, folded: str) -> bool:
+    """Whether a line could be a put-down made of ordinary words, which no list can enumerate.
+
+    It errs towards yes: a remark about the listener, or an order, passes only as a clearly kind act.
+    """
+    at_listener = _YOU.search(folded) is not None
+    if _SOUR_WORD.search(folded) and (at_listener or not _I.search(folded)):
+        return True
+    if act in _KIND_ACTS:
+        return False
+    if act is Act.QUESTION:
+        return at_listener and _RHETORICAL.search(folded) is not None
+    return at_listener or _ORDER.search(folded) is not None
+
 
 def hostile_act(folded: str) -> Act | None:
-    patterns = _ENGLISH_PATTERNS if folded.isascii() else _ALL_PATTERNS
+    patterns = _ENGLISH_PATTERNS
+    if not folded.isascii():
+        patterns, folded = _ALL_PATTERNS, _GAP_IN_WORD.sub("", folded)
     return next((act for act, pattern in patterns.items() if pattern.search(folded)), None)
 
 

@@ -6,14 +6,15 @@ from functools import cache
 from pathlib import Path
 
 from insight_core.style.labels import Label
-from insight_core.style.local.acts import HOSTILE_ACTS, Act, act_probabilities
-from insight_core.style.local.hostility import hostile_act, is_crude
+from insight_core.style.local.acts import HOSTILE_ACTS, sure_act
+from insight_core.style.local.adjacency import is_fitting
+from insight_core.style.local.hostility import hostile_act, is_crude, may_sting
 from insight_core.style.local.manner import manner_of
 from insight_core.style.local.relevance import reply_probability
-from insight_core.style.local.reuse import reusability
+from insight_core.style.local.reuse import reusability, strangeness
 from insight_core.style.local.utterance import Utterance
 from insight_core.style.local.weights import SHIPPED_WEIGHTS, Weights
-from insight_core.style.pairs import Pair, PairKind
+from insight_core.style.pairs import Pair
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,10 +27,6 @@ class _Band:
 
 _IS_REPLY = _Band(no_below=0.3, yes_from=0.65)
 _TRANSFERABLE = _Band(no_below=0.36, yes_from=0.5)
-_HOSTILE = _Band(no_below=0.15, yes_from=0.5)
-_SURE_OF_ACT = 0.45
-# Said after one's own line, these answer somebody else.
-_ANSWERING_ACTS = frozenset({Act.AGREEMENT, Act.COMFORT, Act.PRAISE, Act.THANKS, Act.GREETING})
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +50,7 @@ class LocalLabeller:
             return Label(is_reply_pair=False, transferable=False)
         linked = self._link_probability(pair, trigger, reply)
         reusable = self.reusability(pair.trigger_text, pair.reply_text)
+        reusable *= 0.5 ** strangeness(pair.trigger_text, self.weights.vocabulary)
         is_reply, transferable = linked >= _IS_REPLY.yes_from, reusable >= _TRANSFERABLE.yes_from
         if linked < _IS_REPLY.no_below or reusable < _TRANSFERABLE.no_below:
             return Label(is_reply, transferable)
@@ -61,8 +59,13 @@ class LocalLabeller:
         # The trigger reaches the prompt as well, and no action would mark it as hostile.
         if is_crude(reply.folded) or is_crude(trigger.folded) or hostile_act(trigger.folded):
             return Label(is_reply_pair=True, transferable=False)
-        act = hostile_act(reply.folded) or self._act(reply)
-        if act is None or (pair.kind is PairKind.CONTINUATION and act in _ANSWERING_ACTS):
+        act = hostile_act(reply.folded) or sure_act(self.weights.acts, reply)
+        if act is None:
+            return None
+        # A hostile act is only ever counted, so it needs no further doubt.
+        if act not in HOSTILE_ACTS and (
+            may_sting(act, reply.folded) or not is_fitting(act, pair, trigger, reply)
+        ):
             return None
         return Label(is_reply_pair=True, transferable=True, manner=manner_of(act, trigger, reply))
 
@@ -73,14 +76,6 @@ class LocalLabeller:
         by_text = reply_probability(self.weights.relevance, trigger, reply, self.weights.vocabulary)
         support, doubt = pair.confidence * by_text, (1 - pair.confidence) * (1 - by_text)
         return support / (support + doubt)
-
-    def _act(self, reply: Utterance) -> Act | None:
-        chances = act_probabilities(self.weights.acts, reply)
-        hostile = sum(chances[act] for act in HOSTILE_ACTS)
-        if hostile >= _HOSTILE.yes_from:
-            return max(sorted(HOSTILE_ACTS), key=chances.__getitem__)
-        likeliest = max(chances, key=chances.__getitem__)
-        return likeliest if hostile < _HOSTILE.no_below and chances[likeliest] >= _SURE_OF_ACT else None
 
 
 def _shipped_version() -> str:

@@ -6,12 +6,16 @@ from typing import Self
 
 from insight_core.messages.text import PLACEHOLDER, fold
 
-EMOTICON = r":[a-z_+-][a-z0-9_+-]{1,30}:|(?<![a-z0-9])(?:[:;=]-?[)(dpo/](?![a-z0-9])|<3|\^_*\^)|\[doge\]"
+EMOTICON = (
+    r":[a-z_+-][a-z0-9_+-]{1,30}:|(?<![a-z0-9])(?:[:;=]-?[)(dpo/](?![a-z0-9])|<3|\^_*\^)"
+    r"|\[(?:doge|[\u3400-\u9fff]\w{0,3})\]"
+)
 _TOKEN = re.compile(rf"{EMOTICON}|[a-z]+(?:'[a-z]+)?|\d+|\S")
+_CLAUSE_END = re.compile(r"[,.!。~]+ ?|(?<=[\u3400-\u9fff]) | (?=[:;]\S)")
 _STRETCHED = re.compile(r"(.)\1{3,}")
 _QUESTION = re.compile(
     r"\?|[吗么呢嘛]\W*$|^(?:why|how|what|where|who|anyone|(?:do|did|are|can|have) (?:you|u))\b"
-    r"|为什么|为啥|怎么|咋|多少|有没有|是不是|要不要|有人"
+    r"|怎么|咋|多少|(.)[不没]\1|有人|没有?[呀啊]?$|(?:什么|[啥哪谁])(?![都也])|几[点个天]"
 )
 
 
@@ -29,6 +33,10 @@ class Utterance:
     def of(cls, text: str) -> Self:
         folded = fold_chat(text)
         return cls(folded, _TOKEN.findall(folded))
+
+    @property
+    def clauses(self) -> list[str]:
+        return [clause for clause in _CLAUSE_END.split(self.folded) if clause]
 
     @property
     def asks(self) -> bool:

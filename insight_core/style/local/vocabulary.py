@@ -13,6 +13,7 @@ CHINESE_RUN = re.compile(r"[\u3400-\u9fff]+")
 WORD = re.compile(r"[^\W_\u3400-\u9fff]+(?:'[a-z]+)?")
 
 UNKNOWN_WORD = 1.5  # more than a whole reply may cost
+SUBJECT_BIGRAM = 0.8  # the cost that marks a brand or a term of one trade
 _UNKNOWN_CHARACTER = 0.6
 _SMALL_TALK = 0.06
 _NOISE = re.compile(rf"{EMOTICON}|(?<![a-z0-9])(?:a?(?:h[ae]){{2,}}h?|23{{2,}}|6{{2,}})(?![a-z0-9])")
@@ -34,6 +35,9 @@ class Vocabulary:
     def of(cls, costs: Mapping[str, float]) -> Self:
         return cls({stable_hash(term): cost for term, cost in costs.items()})
 
+    def knows(self, term: str) -> bool:
+        return stable_hash(term) in self.costs
+
     def is_small_talk(self, term: str) -> bool:
         return self._cost(term, UNKNOWN_WORD) <= _SMALL_TALK
 
@@ -47,7 +51,8 @@ class Vocabulary:
         # With no word boundaries to go by, a character costs the least of its three readings.
         bigrams = [self._cost(first + second, _UNKNOWN_CHARACTER) for first, second in pairwise(run)]
         alone = [self._cost(character, _UNKNOWN_CHARACTER) for character in run]
-        return sum(map(min, alone, [_UNKNOWN_CHARACTER, *bigrams], [*bigrams, _UNKNOWN_CHARACTER]))
+        cheapest = map(min, alone, [_UNKNOWN_CHARACTER, *bigrams], [*bigrams, _UNKNOWN_CHARACTER])
+        return sum(cheapest) + SUBJECT_BIGRAM * bigrams.count(SUBJECT_BIGRAM)
 
     def _cost(self, term: str, unknown: float) -> float:
         return self.costs.get(stable_hash(term), unknown)
