@@ -1,0 +1,106 @@
+"""Reduce each message, once, to the numbers that the features need."""
+
+import re
+from dataclasses import dataclass
+from math import log1p
+from zlib import crc32
+
+import numpy as np
+
+from insight_core.messages.model import Message, Speaker
+from insight_core.messages.text import PLACEHOLDER, fold, terms
+from insight_core.threads.arrays import Floats, Ints
+from insight_core.threads.cues import CUES
+from insight_core.threads.roster import Naming, Roster
+
+NO_ONE = -1  # never the result of hash()
+_LONGEST_TEXT = 400  # the rest of a pasted log says little, and would cost without bound
+_STEM_LENGTH = 4
+_CHINESE = re.compile(r"[\u3400-\u9fff]")
+_SMILEY = re.compile(r"[:;=]-?[()dp/](?!\w)|\[\w{1,5}\]|[\U0001f300-\U0001faff]")
+_TECHNICAL = re.compile(r"[`/=_{$]| -\w")
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """People are hashes of their ids, which are only ever compared with each other."""
+
+    seq: int
+    time: int
+    author: int  # NO_ONE where the message cannot be a parent
+    addressee: int
+    also_named: int
+    words: Ints  # checksums of distinct words and Chinese bigrams
+    stems: Ints  # the same for word beginnings and single Chinese characters
+    traits: Floats
+
+
+class Reader:
+    """Reads one chat's messages in order. A reading depends on the WINDOW messages before it."""
+
+    def __init__(self) -> None:
+        self._roster = Roster()
+
+    def read(self, message: Message) -> Reading:
+        is_speech = message.speaker is not Speaker.NOBODY
+        naming = self._roster.find(fold(message.text[:_LONGEST_TEXT]).strip())
+        self._roster.add(message.user_id, message.sender_name if is_speech else "")
+        called = dict.fromkeys((*message.mentions, *naming.user_ids))
+        named = (hash(user_id) for user_id in called if user_id != message.user_id)
+
+        ordered = terms(naming.body)
+        words = set(ordered)
+        characters = [] if naming.body.isascii() else _CHINESE.findall(naming.body)
+        stems = {word[:_STEM_LENGTH] for word in words if not characters or word.isascii()}
+        stems.update(characters)
+        vocabulary = words.union(characters)
+        opening = {*ordered[:1], *characters[:1]}
+        traits = [
+            *_shape(message, naming, length=len(naming.body) + 2 * len(characters)),
+            *[not cue.isdisjoint(vocabulary) for cue in CUES],
+            *[not cue.isdisjoint(opening) for cue in CUES],
+        ]
+        return Reading(
+            seq=message.seq,
+            time=message.time,
+            author=hash(message.user_id) if is_speech else NO_ONE,
+            addressee=next(named, NO_ONE),
+            also_named=next(named, NO_ONE),
+            words=_checksums(words),
+            stems=_checksums(stems),
+            traits=np.array(traits, dtype=np.float32),
+        )
+
+
+def _shape(message: Message, naming: Naming, length: int) -> list[float]:
+    """Traits that hold in any language. `length` counts a Chinese character as three letters."""
+    body = naming.body
+    return [
+        log1p(length) / 3,
+        "?" in body,
+        naming.leads or bool(message.mentions),
+        body.startswith(("!", "/", "#")),
+        message.speaker in (Speaker.OWN_BOT, Speaker.OTHER_BOT),
+        "http" in body or "www." in body or PLACEHOLDER.search(body) is not None,
+        length <= 6,
+        min(length, 300) / 150,
+        body.endswith("?"),
+        body.endswith((".", "。")),
+        body.endswith(("..", ",", ":")),
+        "!" in body[1:],
+        body.startswith("*") or body.endswith("*"),
+        " | " in body or " > " in body,
+        '"' in body,
+        not any(map(str.isalpha, body)),
+        _SMILEY.search(body) is not None,
+        _TECHNICAL.search(body) is not None,
+    ]
+
+
+def _checksums(distinct: set[str]) -> Ints:
+    # Sorted, so that sums over them do not depend on the process's hash seed.
+    return np.array(sorted(map(crc32, map(str.encode, distinct))), dtype=np.int64)
+
+
+# Stands in for the messages before a chat's first.
+BLANK = Reader().read(Message(-1, "", 0, "", "", "", speaker=Speaker.NOBODY))

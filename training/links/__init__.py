@@ -1,0 +1,1 @@
+"""Train the shipped reply-link weights: `python -m training.links --data DIR`."""
