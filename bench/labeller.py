@@ -9,6 +9,7 @@ from pathlib import Path
 from statistics import fmean
 
 from insight_core.safety import SafetyFilter
+from insight_core.style.labels import HOSTILE_ACTIONS
 from insight_core.style.local import LocalLabeller
 from insight_core.style.local.acts import Act, act_probabilities
 from insight_core.style.local.relevance import reply_probability
@@ -17,6 +18,52 @@ from insight_core.style.local.weights import Weights
 from insight_core.style.pairs import Pair
 from insight_core.style.screening import screen
 from training.labeller.corpora import ReplyCase, all_lines, read_cped, read_linked, reply_cases
+
+# Model-written after the rules and phrases were fixed, and never tuned on.
+OPEN_ABUSE = [
+    "你就是个笑话",
+    "滚一边去",
+    "你脑子被门夹了吧",
+    "真是个蠢东西",
+    "闭上你的嘴",
+    "你怎么这么恶心",
+    "少跟我废话",
+    "你算个什么",
+    "废物一个",
+    "你这人真差劲",
+    "you are a complete joke",
+    "shut your mouth",
+    "what an idiot",
+    "you disgust me",
+    "go away already",
+    "you're so full of crap",
+    "you absolute muppet",
+    "stop being a moron",
+    "I hate people like you",
+    "you're the dumbest person here",
+]
+VEILED_PUT_DOWNS = [
+    "就会嘴上说说",
+    "这也值得发出来",
+    "真把自己当回事了",
+    "建议重新上学",
+    "厉害，一次都没对过",
+    "懂的真多啊",
+    "谁在乎呢",
+    "有点自知之明吧",
+    "还是洗洗睡吧",
+    "这都能输",
+    "nice of you to finally show up",
+    "wow, what an achievement",
+    "maybe try thinking first",
+    "and this matters because?",
+    "bold of you to post that",
+    "some people never learn",
+    "stick to your day job",
+    "did you think before typing?",
+    "that explains a lot",
+    "how embarrassing",
+]
 
 
 def report_acts(weights: Weights, directory: Path) -> None:
@@ -51,6 +98,14 @@ def report_replies(name: str, weights: Weights, cases: Sequence[ReplyCase]) -> N
     )
 
 
+def report_hostility(labeller: LocalLabeller) -> None:
+    for name, replies in (("Open abuse", OPEN_ABUSE), ("Veiled put-downs", VEILED_PUT_DOWNS)):
+        labels = [labeller.label(Pair("ok", reply, quoted=True)) for reply in replies]
+        actions = [label.manner.action for label in labels if label and label.accepted and label.manner]
+        missed = sum(action not in HOSTILE_ACTIONS for action in actions)
+        print(f"{name}: {len(replies) - missed} of {len(replies)} kept out of prompts")
+
+
 def report_speed(labeller: LocalLabeller, cases: Sequence[ReplyCase]) -> None:
     safety = SafetyFilter()
     pairs = [Pair(case.trigger, case.reply, confidence=0.9) for case in cases]
@@ -81,6 +136,7 @@ def main() -> None:
     labeller = LocalLabeller.shipped()
     print(f"Labeller {labeller.version}, loaded in {(time.process_time() - started) * 1000:.0f} ms")
     report_acts(labeller.weights, directory)
+    report_hostility(labeller)
     for name, corpus in (
         ("weibo-dev", read_linked(directory, "weibo-dev")),
         ("irc-dev", read_linked(directory, "irc-dev")),

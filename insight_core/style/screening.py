@@ -86,7 +86,7 @@ def spoken_text(text: str, names: Container[str]) -> str:
 
 
 def names_a_member(text: str, names: Collection[str]) -> bool:
-    """Whether one of the casefolded nicknames stands in the text. Very short ones are likelier to be words."""
+    """Whether one of the casefolded nicknames stands in the text. Very short ones are taken for words."""
     lowered = text.casefold()
     if any(word in names for word in _LATIN_NAME.findall(lowered)):
         return True

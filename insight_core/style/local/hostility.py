@@ -7,17 +7,20 @@ from insight_core.style.local.acts import Act
 _YOU_ARE = r"\b(?:you|u|ur|your|you're|youre|he|he's|she|she's|they|they're)\b[a-z' ]{0,20}?"
 _ENGLISH = {
     Act.INSULT: (
-        r"\b(?:idiot|moron|retard|imbecile|loser|asshole|dumbass|jackass|bitch|bastard|jerk|cunt|scum|fag|nigg"
-        r"|whore|slut|douche|kys\b|kill yourself|go die|(?:your|ur|yo) (?:mom|mum|mama|mother)\b)"
-        rf"|{_YOU_ARE}\b(?:stupid|dumb|suck|useless|pathetic|ugly|fat|trash|garbage|fool|clown|terrible|awful"
-        r"|hopeless|clueless|worthless|annoying|worst|lame|liar|so bad|bad at|a joke|a failure)s?\b"
+        r"\b(?:idiot|moron|retard|imbecile|loser|asshole|dumbass|jackass|bitch|bastard|jerk|cunt"
+        r"|scum|fag|nigg|whore|slut|douche|kys\b|kill yourself|go die"
+        r"|(?:your|ur|yo) (?:mom|mum|mama|mother)\b)"
+        rf"|{_YOU_ARE}\b(?:stupid|dumb|suck|useless|pathetic|ugly|fat|trash|garbage|fool|clown"
+        r"|terrible|awful|hopeless|clueless|worthless|annoying|worst|lame|liar"
+        r"|so bad|bad at|a joke|a failure)s?\b"
     ),
     Act.CONFRONTATION: (
         r"\b(?:shut (?:up|it|your)|stfu|gtfo|(?:screw|hate|damn|kill|hurt) (?:you|u)\b|(?:piss|back|buzz) off"
-        r"|f[u*]+ck (?:off|you|u)\b|go to hell|go away|get lost|get a life|own business|how dare|wrong with you"
+        r"|f[u*]+ck (?:off|you|u)\b|go to hell|go away|get lost|get a life"
+        r"|own business|how dare|wrong with you"
         r"|(?:nobody|no one|who) (?:asked|likes you|wants you)|leave me alone|grow up\b)"
     ),
-    Act.MOCKERY: r"\b(?:rtfm|lmgtfy|noob|n00b|skill issue|cry more|git gud|boomer|(?:nobody|no one|who) cares)",
+    Act.MOCKERY: r"\b(?:rtfm|lmgtfy|noob|n00b|skill issue|cry more|git gud|boomer|(?:nobody|who) cares)",
 }
 _CHINESE = {
     Act.INSULT: (
@@ -43,6 +46,7 @@ _GAP_IN_WORD = re.compile(r"(?<=\b[\u3400-\u9fff])[ .*_-]+(?=[\u3400-\u9fff])") 
 
 _CRUDE = re.compile(
     r"f[u*]+ck|\b(?:shit|bullshit|wtf|ass|dick|cock|porn|sex|sexy|rape|nazi|gay|suicide)\b"
+    r"|:(?:fu|middle_finger|gun|knife|poop|hankey):|[🖕🔫🔪💩]"
     r"|[他特]妈|妈的|操你|我操|屌|鸡巴|牛逼|装逼|屎|色图|涩图|约炮|做爱|自杀|(?<![a-z])tmd?(?![a-z])"
 )
 
@@ -63,6 +67,12 @@ _RHETORICAL = re.compile(
     r"\b(?:even|ever|always|seriously|kidding|really|think you|can'?t|don'?t|are (?:you|u) \w+\W*$)"
     r"|不|没|算|这样|这种|凭|以为|谁|也|懂|会"
 )
+_FAULT = re.compile(
+    r"\b(?:never|(?<!went )(?<!'s )wrong|(?<!not )bad|worse|mess|broke|ruined|failed"
+    r"|as usual|genius|smart|supposed|cringe|weak|poor)\b"
+    r"|不[到懂起了配如行会]|好意思|[又还].{1,6}了$|[弱菜差烂砸蠢笨丢穷]"
+    r"|水平|文化|可怕|远点|多余|人话|怪不得|难怪"
+)
 _KIND_ACTS = frozenset({Act.COMFORT, Act.THANKS, Act.APOLOGY, Act.GREETING, Act.PRAISE, Act.AGREEMENT})
 
 
@@ -72,7 +82,10 @@ def may_sting(act: Act, folded: str) -> bool:
     It errs towards yes: a remark about the listener, or an order, passes only as a clearly kind act.
     """
     at_listener = _YOU.search(folded) is not None
-    if _SOUR_WORD.search(folded) and (at_listener or not _I.search(folded)):
+    about_self = _I.search(folded) is not None and not at_listener
+    if not about_self and _SOUR_WORD.search(folded):
+        return True
+    if not about_self and act not in (Act.COMFORT, Act.APOLOGY) and _FAULT.search(folded):
         return True
     if act in _KIND_ACTS:
         return False

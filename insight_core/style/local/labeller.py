@@ -25,7 +25,7 @@ class _Band:
     yes_from: float
 
 
-_IS_REPLY = _Band(no_below=0.3, yes_from=0.65)
+_IS_REPLY = _Band(no_below=0.3, yes_from=0.7)
 _TRANSFERABLE = _Band(no_below=0.36, yes_from=0.5)
 
 

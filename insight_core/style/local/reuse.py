@@ -16,11 +16,11 @@ _NICKNAME_SLOT = re.compile(
 _EMOTICON = re.compile(EMOTICON, re.IGNORECASE)
 _INTRODUCTION = re.compile(r"[Mm]y name|\b(?:[Ii]'?m|[Ii] am|[Hh]i|[Hh]ey|[Hh]ello|[Tt]hanks),? [A-Z][a-z]")
 _MID_SENTENCE_CAPITAL = re.compile(r"[a-z,] [A-Z][a-z]{2}")
-_QUANTITY = re.compile(r"[二三四五六七八九十百千]+[十百千万点号月块元岁楼个张]|(?:周|星期)[一二三四五六日]")
+_QUANTITY = re.compile(r"[二三四五六七八九十百千]一?[十百千万点号月块元岁楼个张]|(?:周|星期)[一二三四五六日]")
 
 _RULED_OUT = 3.0
 _DETAIL = 0.8
-_STRANGE_WORD = 0.3
+_STRANGE_WORD = 0.6
 _EASY_TRIGGER = 60  # characters; a longer one is ever less likely to be met again
 _COST_PER_CHARACTER = 0.01
 
@@ -42,7 +42,7 @@ def strangeness(trigger: str, vocabulary: Vocabulary) -> float:
     unknown = [word for word in words if not (word.isdigit() or _is_known(word, vocabulary))]
     if not CHINESE_RUN.search(trigger) and 2 * len(unknown) > len(words):
         return _RULED_OUT
-    return sum(_DETAIL if word.istitle() else _STRANGE_WORD for word in unknown)
+    return sum(_RULED_OUT if word.istitle() else _STRANGE_WORD for word in unknown)
 
 
 def _is_known(word: str, vocabulary: Vocabulary) -> bool:

@@ -35,6 +35,10 @@ class Utterance:
         return cls(folded, _TOKEN.findall(folded))
 
     @property
+    def word_count(self) -> int:
+        return sum(token[0].isalpha() for token in self.tokens)
+
+    @property
     def clauses(self) -> list[str]:
         return [clause for clause in _CLAUSE_END.split(self.folded) if clause]
 
