@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import ClassVar
 
 
 class Action(StrEnum):
@@ -73,3 +74,15 @@ class Label:
     @property
     def accepted(self) -> bool:
         return self.is_reply_pair and self.transferable
+
+
+@dataclass(frozen=True, slots=True)
+class Labeller:
+    """Who gave a label. A label from anyone but the current labeller is stale."""
+
+    LOCAL: ClassVar[str] = "local"
+    LLM: ClassVar[str] = "llm"
+
+    name: str
+    model: str
+    prompt_hash: str

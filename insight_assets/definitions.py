@@ -1,0 +1,32 @@
+"""The code location."""
+
+import dagster as dg
+
+from insight_assets.groups import group_assets
+from insight_assets.jobs import JOBS
+from insight_assets.reply_links import reply_link_model
+from insight_assets.schedules import schedules
+from insight_core.home import Home
+from insight_core.settings import load_settings
+from resources.artifacts import ArtifactFolder
+from resources.database import Database
+from resources.llm import Llm
+from sensors.failed_partitions import failed_partitions
+from sensors.new_groups import new_groups
+
+
+def build_definitions(home: Home) -> dg.Definitions:
+    artifacts = ArtifactFolder(path=str(home.root))
+    return dg.Definitions(
+        assets=[group_assets, reply_link_model],
+        jobs=JOBS,
+        schedules=schedules(load_settings(home)),
+        sensors=[new_groups, failed_partitions],
+        resources={"artifacts": artifacts, "database": Database(artifacts=artifacts), "llm": Llm()},
+        executor=dg.in_process_executor,
+    )
+
+
+@dg.definitions
+def defs() -> dg.Definitions:
+    return build_definitions(Home.from_environment())

@@ -1,0 +1,27 @@
+"""What Dagster is told. Events outlive a member's erasure, so they hold counts, never text or member ids."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import dagster as dg
+
+from insight_core.files import digest
+from insight_core.store.chats import Chat
+from insight_core.sweep.options import Asset
+from insight_core.sweep.views import Built
+
+
+def materialization(asset: Asset, chat: Chat, built: Built) -> dg.AssetMaterialization:
+    tables = [markdown_table(title, table) for title, table in built.tables.items() if table]
+    preview = "\n\n".join(tables) or markdown_table("Figure", built.figures)
+    return dg.AssetMaterialization(
+        asset.value,
+        partition=chat.key,
+        metadata={**built.figures, "preview": dg.MetadataValue.md(preview)},
+        tags={"dagster/data_version": digest(built.content)},
+    )
+
+
+def markdown_table(title: str, rows: Mapping[Any, object]) -> str:
+    lines = (f"| {str(name).replace('_', ' ')} | {value} |" for name, value in rows.items())
+    return "\n".join([f"| {title} | |", "|---|--:|", *lines])

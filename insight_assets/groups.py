@@ -1,0 +1,75 @@
+"""The assets that are partitioned by group.
+
+They share one step, which handles many groups and reports each partition by hand: a run for each of
+a thousand partitions would take hours.
+"""
+
+from collections.abc import Iterator
+
+import dagster as dg
+
+from insight_assets.checks import CHECK_SPECS, CheckTally
+from insight_assets.events import materialization
+from insight_assets.specs import GROUP_SPECS
+from insight_core.store.chats import Chat, get_group
+from insight_core.sweep.options import Asset, SweepOptions
+from insight_core.sweep.planning import due_for_sweep
+from insight_core.sweep.run import Sweep
+from insight_core.workspace import Workspace
+from resources.database import Database
+from resources.llm import Llm
+from resources.partitions import register
+from resources.sweep_config import SWEEP_OP, SweepConfig
+
+
+@dg.multi_asset(
+    name=SWEEP_OP,
+    specs=GROUP_SPECS,
+    check_specs=CHECK_SPECS,
+    can_subset=True,
+    backfill_policy=dg.BackfillPolicy.multi_run(1024),
+)
+def group_assets(  # type: ignore[no-untyped-def]  # Dagster would read an annotation as the outputs' type
+    context: dg.AssetExecutionContext, config: SweepConfig, database: Database, llm: Llm
+):
+    with database.open() as workspace:
+        yield from _sweep(context, config, workspace, llm)
+
+
+def _sweep(
+    context: dg.AssetExecutionContext, config: SweepConfig, workspace: Workspace, llm: Llm
+) -> Iterator[object]:
+    partitioned = context.has_partition_key or context.has_partition_key_range
+    options = SweepOptions(
+        assets=frozenset(Asset(key.to_user_string()) for key in context.selected_asset_keys),
+        checks=frozenset(key.name for key in context.selected_asset_check_keys),
+        backfill=partitioned or config.rebuild,
+        label_pending=config.label_pending,
+        redo_stale=config.redo_stale,
+        send_partial=config.send_partial,
+        max_pairs=config.max_pairs,
+    )
+    chats = _groups(workspace, list(context.partition_keys) if partitioned else config.groups, options)
+    register(context.instance, chats)
+
+    sweep, checks = Sweep(workspace, llm.gate(workspace), options), CheckTally(options.checks)
+    for outcome in sweep.run(chats):
+        for asset, built in outcome.news.items():
+            yield materialization(asset, outcome.chat, built)
+        yield from checks.changes(outcome)
+    yield from checks.results()
+
+    for holdup in sweep.holdups:
+        context.log.warning(f"Pairs are left pending, {holdup}")
+    for chat, failure in sweep.failures.items():
+        context.log.error(f"{chat.key} failed: {failure}")
+    if partitioned and sweep.failures:
+        # Dagster marks as failed just the partitions that were planned and not reported.
+        raise dg.Failure(f"{len(sweep.failures)} of {len(chats)} groups failed", allow_retries=False)
+
+
+def _groups(workspace: Workspace, keys: list[str], options: SweepOptions) -> list[Chat]:
+    if not keys:
+        return due_for_sweep(workspace, options)[: workspace.settings.sweep.max_groups]
+    with workspace.store.read() as connection:
+        return [get_group(connection, key) for key in keys]

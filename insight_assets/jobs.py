@@ -1,0 +1,16 @@
+"""Jobs."""
+
+import dagster as dg
+
+from insight_assets.groups import group_assets
+from insight_assets.reply_links import reply_link_model
+from insight_core.sweep.options import FREQUENT_ASSETS
+from resources.sweep_config import SWEEP_JOB
+
+sweep_job = dg.define_asset_job(SWEEP_JOB, [group_assets], description="From new messages to profiles.")
+refresh_job = dg.define_asset_job(
+    "refresh", sorted(asset.value for asset in FREQUENT_ASSETS), description="The assets that only count."
+)
+tune_job = dg.define_asset_job("tune", [reply_link_model], description="Tune the reply-link model.")
+
+JOBS = [sweep_job, refresh_job, tune_job]

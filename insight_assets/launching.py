@@ -1,0 +1,46 @@
+"""Running a job in this process, recorded in the home's Dagster instance like any other run."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import dagster as dg
+
+from insight_assets.definitions import build_definitions
+from insight_core.errors import SweepError
+from insight_core.home import Home
+from resources.instance import prepare_dagster_home
+
+# The CLI reports in its own words; the run's log is in the Dagster UI.
+_QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+
+
+class Launcher:
+    def __init__(self, home: Home, instance: dg.DagsterInstance) -> None:
+        self.instance = instance
+        self._definitions = build_definitions(home)
+
+    def run(self, job: str, config: dg.RunConfig | None = None) -> dg.ExecuteInProcessResult:
+        result = self._execute(job, config.to_config_dict() if config else {})  # type: ignore[no-untyped-call]
+        for event in result.get_step_failure_events():
+            error = event.step_failure_data.error
+            cause = error and (error.cause or error).message.strip().partition("\n")[0]
+            raise SweepError(f"Run {result.run_id} failed: {cause}")
+        return result
+
+    def run_partition(self, job: str, key: str) -> bool:
+        return self._execute(job, {}, key).success
+
+    def _execute(self, job: str, config: dict[str, Any], key: str | None = None) -> dg.ExecuteInProcessResult:
+        return self._definitions.resolve_job_def(job).execute_in_process(
+            config | _QUIET, self.instance, partition_key=key, raise_on_error=False
+        )
+
+
+@contextmanager
+def launcher(home: Home) -> Iterator[Launcher]:
+    # Two processes that both find no storage would both try to create its tables.
+    with home.lock("dagster-storage"):
+        instance = dg.DagsterInstance.from_config(str(prepare_dagster_home(home)))
+    with instance:
+        yield Launcher(home, instance)

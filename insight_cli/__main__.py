@@ -1,0 +1,3 @@
+from insight_cli.main import run
+
+run()

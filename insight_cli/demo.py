@@ -1,0 +1,38 @@
+"""The demo: the bundled sample, learned in a home of its own."""
+
+import os
+from importlib.resources import as_file, files
+
+from insight_cli.history import import_file
+from insight_cli.learning import run_sweep
+from insight_cli.options import chosen_groups
+from insight_cli.output import say
+from insight_cli.profile_view import guidance_for, print_group
+from insight_core.home import Home
+from insight_core.workspace import Workspace
+
+_MESSAGE = "今天好累啊"
+
+
+def enter_demo_home() -> None:
+    """Point this process and its children away from the real store, endpoint and accounts."""
+    root = Home.from_environment().data / "demo"
+    for name in list(os.environ):
+        if name.upper().startswith("INSIGHT_") and not name.upper().endswith("PORT"):
+            del os.environ[name]
+    os.environ["INSIGHT_HOME"] = str(root)
+
+
+def learn_and_show(workspace: Workspace) -> None:
+    with as_file(files("insight_core") / "sample" / "messages.jsonl") as sample:
+        report = import_file(workspace, sample)
+    chats = chosen_groups(workspace, None)
+    say(f"Learning from {report.read} model-written messages in {len(chats)} groups, with no LLM.\n")
+    run_sweep(workspace, chats)
+    for chat in chats:
+        print_group(workspace, chat, shown=4)
+        say()
+    for chat in chats:
+        say(f"In group {chat.group_id}, “{_MESSAGE}” would get:", style="bold")
+        say((guidance_for(workspace, chat, _MESSAGE).render() or "no guidance") + "\n")
+    say(f"To look around with the other commands, set INSIGHT_HOME={workspace.home.root}")

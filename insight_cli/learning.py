@@ -1,0 +1,109 @@
+"""Commands that materialize assets, through Dagster."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from insight_cli.options import AsJson, OnlyGroup, chosen_groups, open_workspace
+from insight_cli.output import complain, err, print_json, print_table, say
+
+if TYPE_CHECKING:
+    from insight_core.store.chats import Chat
+    from insight_core.workspace import Workspace
+
+app = typer.Typer()
+
+
+@app.command()
+def sweep(
+    group: OnlyGroup = None,
+    max_pairs: Annotated[
+        int | None, typer.Option(min=0, metavar="N", help="Pairs that each group may send to the LLM.")
+    ] = None,
+    rebuild: Annotated[
+        bool, typer.Option("--rebuild", help="Backfill: rebuild from the database, with no LLM call.")
+    ] = False,
+    redo_stale: Annotated[
+        bool, typer.Option("--redo-stale", help="Label again what another model or prompt labelled.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Learn now from whatever is new or pending. The run shows in the Dagster UI."""
+    from insight_core.sweep.options import SweepOptions
+    from insight_core.sweep.overview import status_rows, sweep_summary
+    from insight_core.sweep.planning import due_for_sweep
+
+    with open_workspace() as workspace:
+        chats = chosen_groups(workspace, group)
+        if not (rebuild or redo_stale):
+            chosen = set(chats)
+            due = due_for_sweep(workspace, SweepOptions(send_partial=True, max_pairs=max_pairs))
+            chats = chats if group else [chat for chat in due if chat in chosen]
+        run_sweep(workspace, chats, max_pairs=max_pairs, rebuild=rebuild, redo_stale=redo_stale)
+        rows = status_rows(workspace, chats)
+        if as_json:
+            print_json(rows)
+        for line in sweep_summary(workspace, rows):
+            (err.print if as_json else say)(line)
+    failed = [row for row in rows if row["state"] == "failed"]
+    for row in failed:
+        complain(f"{row['bot_id']}:{row['group_id']} failed: {row['cause']}")
+    if failed:
+        raise typer.Exit(1)
+
+
+@app.command()
+def tune(as_json: AsJson = False) -> None:
+    """Tune the reply-link model on this deployment's own quotes, and keep it if it does better."""
+    with open_workspace() as workspace:
+        from insight_assets.launching import launcher
+
+        with err.status("Tuning"), launcher(workspace.home) as dagster:
+            (event,) = dagster.run("tune").get_asset_materialization_events()
+    metadata = event.step_materialization_data.materialization.metadata
+    figures = {name: entry.value for name, entry in metadata.items() if name != "preview"}
+    if as_json:
+        print_json([figures])
+        return
+    say(f"{'Adopted new weights' if figures['adopted'] else 'Kept the weights'}: {figures['reason']}.")
+    if accuracies := [name for name in figures if name.endswith("_accuracy")]:
+        say(
+            "Trained on {training_quotes:,} quotes, judged on {held_out_quotes:,} later ones.".format(
+                **figures
+            )
+        )
+        rows = (
+            {"rule": name.removesuffix("_accuracy").replace("_", " "), "found": f"{figures[name]:.1%}"}
+            for name in accuracies
+        )
+        print_table(["rule", "found"], rows)
+
+
+def run_sweep(
+    workspace: "Workspace",
+    chats: list["Chat"],
+    *,
+    max_pairs: int | None = None,
+    rebuild: bool = False,
+    redo_stale: bool = False,
+) -> None:
+    if not chats:
+        return
+    from insight_assets.launching import launcher
+    from insight_core.sweep.planning import groups_to_retry
+    from resources.sweep_config import SWEEP_JOB, SweepConfig
+
+    per_run = workspace.settings.sweep.max_groups
+    with err.status(f"Sweeping {len(chats):,} groups"), launcher(workspace.home) as dagster:
+        for start in range(0, len(chats), per_run):
+            config = SweepConfig(
+                groups=[chat.key for chat in chats[start : start + per_run]],
+                rebuild=rebuild,
+                label_pending=not rebuild,
+                redo_stale=redo_stale,
+                max_pairs=max_pairs,
+            )
+            dagster.run(SWEEP_JOB, config.as_run_config())
+        # The sensor would do this, but no daemon need be running.
+        for chat in groups_to_retry(workspace):
+            dagster.run_partition(SWEEP_JOB, chat.key)

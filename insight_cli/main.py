@@ -1,0 +1,31 @@
+"""The entry point. Commands import what is heavy only when they run, so that the light ones start fast."""
+
+import logging
+import sys
+
+import typer
+
+from insight_cli import history, inspecting, learning, running
+from insight_cli.output import complain
+from insight_core.errors import InsightError
+
+app = typer.Typer(
+    help="Teach a chat bot how each of its groups talks.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # they would print local variables, chat text and keys among them
+)
+for commands in (running, history, learning, inspecting):
+    app.add_typer(commands.app)
+
+
+def run() -> None:
+    # A pipe on Windows would otherwise use a code page that lacks most of what people type.
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    try:
+        app(prog_name="insight")
+    except (InsightError, OSError) as error:
+        complain(f"Error: {error}")
+        sys.exit(1)

@@ -1,0 +1,63 @@
+"""What a group has taught, for a terminal."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from insight_cli.output import say
+from insight_core.errors import DamagedFileError
+from insight_core.materialized import read_document
+from insight_core.store.chats import Chat
+from insight_core.style.documents import PROFILES_FILE, REPLY_SHAPE_FILE, Profile, Profiles, ReplyShape
+from insight_core.style.guidance import Guidance, StyleGuide
+from insight_core.sweep.pairing import CONSIDERED, PAIRED
+from insight_core.sweep.status import group_status
+from insight_core.workspace import Workspace
+
+
+def read_profile(workspace: Workspace, chat: Chat) -> Profile:
+    path = workspace.folder(chat) / PROFILES_FILE
+    if profile := read_document(path, Profiles).scene():
+        return profile
+    raise DamagedFileError(f"{path} holds no group-chat profile. Run `insight sweep --rebuild`.")
+
+
+def read_learned(workspace: Workspace, chat: Chat) -> tuple[Profile, ReplyShape]:
+    return read_profile(workspace, chat), read_document(workspace.folder(chat) / REPLY_SHAPE_FILE, ReplyShape)
+
+
+def guidance_for(workspace: Workspace, chat: Chat, text: str) -> Guidance:
+    guide = StyleGuide(read_profile(workspace, chat))
+    return guide.look_up(text, workspace.settings.for_group(chat.group_id), workspace.safety(chat.group_id))
+
+
+def print_group(workspace: Workspace, chat: Chat, shown: int = 10) -> None:
+    profile, shape = read_learned(workspace, chat)
+    with workspace.store.read() as connection:
+        status = group_status(connection, chat)
+    dropped = dict(status.funnel)
+    considered, paired = dropped.pop(CONSIDERED, 0), dropped.pop(PAIRED, 0)
+    say(f"Group {chat.key}: {status.state}" + (f" ({status.cause})" if status.cause else ""), style="bold")
+    say(f"  Funnel   {considered:,} messages → {paired:,} pairs → {_tally(status.pairs)}")
+    say(f"  Dropped  {_tally(dropped)}")
+    say(f"  Actions  {_tally(profile.action_counts)}")
+    say(
+        f"  Shape    {shape.bubble_length.p50} characters a bubble, {shape.rhythm_distribution.multi:.0%} of "
+        f"turns in several bubbles, replies up to {shape.reply_max_length} characters"
+    )
+    say(f"  Active   at {' '.join(map(str, shape.active_hours)) or 'no'} o'clock")
+    for pattern in [each for each in profile.behavior_patterns if each.injectable][: shown // 2]:
+        manner = (
+            f"{pattern.interaction_action}, {pattern.semantic_relation}, {pattern.form}, {pattern.intensity}"
+        )
+        say(f"  Pattern  {manner} ({pattern.count} cases)")
+    for habit in [each for each in profile.continuation_patterns if each.injectable][: shown // 4]:
+        say(f"  Habit    {habit.semantic_relation}, {habit.form}, {habit.intensity} ({habit.count} cases)")
+    for pair in profile.direct_pairs[-shown:]:
+        say(f"  Pair     {pair.trigger_text}  →  {pair.reply_text}")
+
+
+def _tally(counts: Mapping[Any, int]) -> str:
+    ordered = sorted(counts, key=counts.__getitem__, reverse=True)
+    return (
+        ", ".join(f"{counts[name]:,} {name.replace('_', ' ')}" for name in ordered if counts[name]) or "none"
+    )

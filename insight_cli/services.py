@@ -1,0 +1,69 @@
+"""The processes behind `insight up`."""
+
+import json
+import os
+import shutil
+import socket
+import sysconfig
+
+from filelock import Timeout
+
+from insight_cli.output import say
+from insight_cli.supervisor import Service, Supervisor
+from insight_core.errors import InsightError
+from insight_core.files import write_if_changed
+from insight_core.workspace import Workspace
+from resources.instance import prepare_dagster_home
+
+# Dagster has no login, so it never listens anywhere else.
+_LOOPBACK = "127.0.0.1"
+_LOCATION = "group_insight"
+
+
+def run_services(workspace: Workspace) -> None:
+    home, ui_port = workspace.home, workspace.settings.sweep.dagster_port
+    try:
+        only_one = home.lock("up").acquire(blocking=False)
+    except Timeout:
+        raise InsightError(f"`insight up` is already running in {home.root}") from None
+    _free_port(ui_port, "sweep.dagster_port")
+    code_port = _free_port(0, "")
+    dagster_home = prepare_dagster_home(home)
+    # One code server for both the UI and the daemon, which would otherwise each start their own.
+    locations = dagster_home / "workspace.yaml"
+    server = {"host": _LOOPBACK, "port": code_port, "location_name": _LOCATION}
+    write_if_changed(locations, json.dumps({"load_from": [{"grpc_server": server}]}).encode())
+
+    served_code = ("-m", "insight_assets.definitions", "--location-name", _LOCATION, "-d", dagster_home)
+    services = [
+        Service(
+            "code server", _dagster("dagster", "api", "grpc", *served_code, *_listening(code_port)), code_port
+        ),
+        Service("Dagster UI", _dagster("dagster-webserver", "-w", locations, *_listening(ui_port)), ui_port),
+        Service("Dagster daemon", _dagster("dagster-daemon", "run", "-w", locations)),
+    ]
+    environment = os.environ | {"INSIGHT_HOME": str(home.root), "DAGSTER_HOME": str(dagster_home)}
+    with only_one, Supervisor(environment) as supervisor:
+        say("Starting Dagster.")
+        for service in services:
+            supervisor.start(service)
+        say(f"Dagster UI: http://{_LOOPBACK}:{ui_port}/asset-groups  (Ctrl-C stops everything)", style="bold")
+        supervisor.watch()
+
+
+def _dagster(program: str, *arguments: object) -> list[str]:
+    # This environment's own copy, whether or not the environment is activated.
+    found = shutil.which(program, path=sysconfig.get_path("scripts")) or program
+    return [found, *map(str, arguments), "--log-level", "warning"]
+
+
+def _listening(port: int) -> tuple[object, ...]:
+    return "--host", _LOOPBACK, "--port", port
+
+
+def _free_port(port: int, setting: str) -> int:
+    try:
+        with socket.create_server((_LOOPBACK, port)) as probe:
+            return int(probe.getsockname()[1])
+    except OSError:
+        raise InsightError(f"Port {port} is in use. Stop what listens there, or change {setting}.") from None

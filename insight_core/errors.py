@@ -1,0 +1,102 @@
+"""Every error that the product raises on purpose. Messages never hold chat text or secrets.
+
+InsightError
+    SettingsError        insight.toml or the environment is wrong
+    InputError           a file or an event cannot be read
+    NotFoundError        no such home, group or item
+    StoreError           the database cannot be used
+    DamagedFileError     a materialized file does not parse
+    SweepError           some groups could not be swept
+    LlmError
+        BudgetSpent      the gate sent nothing
+        Denied           bad credentials, no credit or a wrong address: retrying cannot help
+        Filtered         the provider's content filter refused the input
+        Rejected         a 400 that names no cause we know; one item may be to blame
+        OptionRefused    the endpoint lacks an optional feature, and is not offered it again
+        Unavailable      an outage, a timeout or a rate limit
+        UnusableAnswer   empty, cut off or not in the shape that was asked for
+"""
+
+import traceback
+from pathlib import Path
+
+from pydantic import ValidationError
+
+
+class InsightError(Exception):
+    pass
+
+
+class SettingsError(InsightError):
+    pass
+
+
+class InputError(InsightError):
+    pass
+
+
+class NotFoundError(InsightError):
+    pass
+
+
+class StoreError(InsightError):
+    pass
+
+
+class DamagedFileError(InsightError):
+    pass
+
+
+class SweepError(InsightError):
+    pass
+
+
+class LlmError(InsightError):
+    pass
+
+
+class BudgetSpent(LlmError):
+    pass
+
+
+class Denied(LlmError):
+    pass
+
+
+class Filtered(LlmError):
+    pass
+
+
+class Rejected(LlmError):
+    pass
+
+
+class OptionRefused(LlmError):
+    pass
+
+
+class Unavailable(LlmError):
+    def __init__(self, message: str, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+class UnusableAnswer(LlmError):
+    pass
+
+
+def first_problem(error: ValidationError) -> str:
+    """Name the place and cause of a validation error, without the offending value."""
+    problem = error.errors(include_input=False)[0]
+    cause = "unknown key" if problem["type"] == "extra_forbidden" else problem["msg"]
+    place = ".".join(map(str, problem["loc"]))
+    return f"{place}: {cause}".removeprefix(": ").replace("Value error, ", "")
+
+
+def describe(error: BaseException) -> str:
+    """One line that is safe to log. A foreign error's own message might quote chat text."""
+    if isinstance(error, InsightError | OSError):
+        return str(error)
+    frames = traceback.extract_tb(error.__traceback__)
+    place = f" at {Path(frames[-1].filename).name}:{frames[-1].lineno}" if frames else ""
+    return type(error).__name__ + place

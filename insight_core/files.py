@@ -1,0 +1,46 @@
+"""Reading and writing whole files."""
+
+import hashlib
+import os
+from pathlib import Path
+
+import charset_normalizer
+from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_fixed
+
+# What Chinese and English editions of Windows and their editors save.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "gb18030", "big5"]
+
+
+def encoding_of(sample: bytes) -> str:
+    match = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS).best()
+    return match.encoding if match else "utf_8"
+
+
+def digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]
+
+
+def write_if_changed(path: Path, content: bytes) -> bool:
+    """Replace `path` in one step, so that no reader sees half a file. The caller holds its lock."""
+    if path.exists() and path.read_bytes() == content:
+        return False
+    path.parent.mkdir(parents=True, exist_ok=True)
+    # One fixed name: the next write reuses whatever a killed writer left behind.
+    draft = path.with_name(f".{path.name}.tmp")
+    with draft.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    _replace(draft, path)
+    return True
+
+
+# Windows refuses the rename while a reader has the old file open.
+@retry(
+    retry=retry_if_exception_type(PermissionError),
+    stop=stop_after_attempt(10),
+    wait=wait_fixed(0.05),
+    reraise=True,
+)
+def _replace(draft: Path, path: Path) -> None:
+    draft.replace(path)

@@ -1,0 +1,44 @@
+"""Where a deployment keeps its settings and state."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from filelock import FileLock
+
+
+@dataclass(frozen=True)
+class Home:
+    root: Path
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        return cls(Path(os.environ.get("INSIGHT_HOME") or ".").expanduser().resolve())
+
+    @property
+    def settings_file(self) -> Path:
+        return self.root / "insight.toml"
+
+    @property
+    def data(self) -> Path:
+        return self.root / "data"
+
+    @property
+    def database_file(self) -> Path:
+        return self.data / "insight.db"
+
+    @property
+    def tuned_link_model(self) -> Path:
+        return self.data / "reply_link_model.npz"
+
+    @property
+    def dagster(self) -> Path:
+        return self.root / "dagster_home"
+
+    def group_folder(self, bot_id: str, group_id: str) -> Path:
+        return self.data / "groups" / bot_id / group_id
+
+    def lock(self, name: str) -> FileLock:
+        """A lock across processes, which the system releases if its holder is killed."""
+        return FileLock(self.data / "locks" / f"{name}.lock")

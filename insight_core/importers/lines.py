@@ -1,0 +1,57 @@
+"""Streaming the lines of a text file, plain or gzipped."""
+
+import gzip
+import io
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import IO, Any
+
+from insight_core.files import encoding_of
+
+MAX_LINE_LENGTH = 1_000_000
+_GZIP_MAGIC = b"\x1f\x8b"
+_SAMPLE_BYTES = 256 * 1024
+
+
+@dataclass(frozen=True, slots=True)
+class BadLine:
+    number: int
+    cause: str
+
+
+def numbered_lines(file: IO[bytes]) -> Iterator[tuple[int, str] | BadLine]:
+    """Every line that is not blank. Bytes that do not decode stay as surrogates, for the parser to refuse."""
+    number = 0
+    try:
+        text = _as_text(file)
+        while line := text.readline(MAX_LINE_LENGTH):
+            number += 1
+            if len(line) == MAX_LINE_LENGTH and not line.endswith("\n"):
+                while line and not line.endswith("\n"):
+                    line = text.readline(MAX_LINE_LENGTH)
+                yield BadLine(number, f"longer than {MAX_LINE_LENGTH:,} characters")
+            elif line := line.strip().removeprefix("\ufeff"):
+                yield number, line
+    except (EOFError, gzip.BadGzipFile, zlib.error, UnicodeError) as error:
+        yield BadLine(number + 1, f"the file is cut off or damaged from here on ({type(error).__name__})")
+
+
+def _as_text(file: IO[bytes]) -> io.TextIOWrapper:
+    buffered = _buffered(file)
+    if buffered.peek().startswith(_GZIP_MAGIC):
+        buffered = _buffered(_Gunzip(fileobj=buffered))
+    # Whole lines only, padded to whole code units: a character cut in two would rule out its encoding.
+    sample = buffered.peek().rpartition(b"\n")[0] or buffered.peek()
+    return io.TextIOWrapper(buffered, encoding_of(sample + b" " * (-len(sample) % 4)), "surrogateescape")
+
+
+def _buffered(stream: Any) -> io.BufferedReader:
+    return io.BufferedReader(stream, _SAMPLE_BYTES)
+
+
+class _Gunzip(gzip.GzipFile):
+    """Hands over what it has, so that the lines before a cut in the archive are not lost with it."""
+
+    def readinto(self, buffer: bytearray) -> int:  # type: ignore[override]
+        return self.readinto1(buffer)

@@ -1,0 +1,118 @@
+"""Message JSONL, the native import format."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import IO, Annotated, Any
+from zoneinfo import ZoneInfo
+
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+
+from insight_core.importers.lines import BadLine, numbered_lines
+from insight_core.messages.ids import FOLDER_ID_RULE, FolderId, OpaqueId
+from insight_core.messages.model import Sighting
+from insight_core.messages.segments import Content, parse_cq, read_segments, tidy
+from insight_core.messages.times import unix_seconds
+
+_ID = "an id of up to 128 characters"
+_ANY_OBJECT = TypeAdapter(dict[str, Any])
+# Only codes that open with a known type: text that merely talks about "[CQ:" stays text.
+_MEDIA_CODE = re.compile(r"\[CQ:(?:image|face|mface|record|video|file|at|reply|json|xml|forward),")
+
+
+class _Row(BaseModel):
+    model_config = ConfigDict(hide_input_in_errors=True, str_strip_whitespace=True)
+
+    bot_id: FolderId | int | None = Field(None, description=FOLDER_ID_RULE)
+    group_id: FolderId | int | None = Field(None, description=FOLDER_ID_RULE)
+    user_id: OpaqueId | int = Field(description=_ID)
+    message_id: OpaqueId | int = Field(description=_ID)
+    reply_to_message_id: Annotated[str, Field(max_length=128)] | int | None = Field(None, description=_ID)
+    sender_name: str | int | None = Field(None, description="text")
+    time: float | datetime = Field(union_mode="left_to_right", description="Unix seconds or an ISO 8601 date")
+    plain_text: str | int | None = Field(None, description="text")
+    raw_message: str | None = Field(None, description="text")
+
+
+@dataclass(frozen=True)
+class MessageJsonl:
+    """`bot_id` and `group_id`, where given, replace those in the file."""
+
+    zone: ZoneInfo
+    bot_id: str | None = None
+    group_id: str | None = None
+
+    def read(self, file: IO[bytes]) -> Iterator[Sighting | BadLine]:
+        for item in numbered_lines(file):
+            if isinstance(item, BadLine):
+                yield item
+                continue
+            number, line = item
+            try:
+                yield self._sighting(_parse(line))
+            except ValidationError as error:
+                yield BadLine(number, _cause(error))
+            except ValueError as error:
+                yield BadLine(number, str(error))
+
+    def _sighting(self, row: _Row) -> Sighting:
+        bot_id, group_id = self.bot_id or row.bot_id, self.group_id or row.group_id
+        if bot_id is None:
+            raise ValueError("bot_id is missing; add it or pass --bot")
+        if group_id is None:
+            raise ValueError("group_id is missing; add it or pass --group")
+        content = _content(row)
+        quote_id = "" if row.reply_to_message_id is None else tidy(str(row.reply_to_message_id))
+        return Sighting(
+            str(bot_id),
+            str(group_id),
+            str(row.message_id),
+            unix_seconds(row.time, self.zone),
+            str(row.user_id),
+            tidy(str(row.sender_name or "")),
+            content.text,
+            content.mentions,
+            quote_id or content.quote_id,
+            content.is_speech,
+        )
+
+
+def _parse(line: str) -> _Row:
+    row = None
+    try:
+        row = _Row.model_validate_json(line)
+    except ValidationError as error:
+        if not any(problem["type"] == "missing" for problem in error.errors()):
+            raise
+    if row is not None and len(row.model_fields_set) >= len(_Row.model_fields) - 1:
+        return row
+    # Some key is absent, or is there in another letter case.
+    return _Row.model_validate(
+        {key.strip().lower(): value for key, value in _ANY_OBJECT.validate_json(line).items()}
+    )
+
+
+def _content(row: _Row) -> Content:
+    plain = "" if row.plain_text is None else str(row.plain_text)
+    if row.raw_message and (not plain or "[CQ:" in row.raw_message):
+        return read_segments(parse_cq(row.raw_message))
+    if not row.model_fields_set & {"plain_text", "raw_message"}:
+        raise ValueError("plain_text is missing")
+    if not row.raw_message and _MEDIA_CODE.search(plain):
+        return read_segments(parse_cq(plain))
+    return Content(tidy(plain))
+
+
+def _cause(error: ValidationError) -> str:
+    problem = error.errors(include_input=False)[0]
+    if problem["type"] == "string_unicode":
+        return "not valid text in the file's encoding; save the file as UTF-8"
+    if problem["type"] == "json_invalid":
+        return problem["msg"].replace("line 1 ", "")
+    if not problem["loc"]:
+        return "not a JSON object; each line must hold one message"
+    name = str(problem["loc"][0])
+    if problem["type"] == "missing":
+        return f"{name} is missing"
+    return f"{name} must be {_Row.model_fields[name].description}"

@@ -1,0 +1,8 @@
+"""OpenAI-compatible endpoints, behind the one gate that every call goes through."""
+
+from insight_core.llm.answers import json_object
+from insight_core.llm.background import BackgroundCalls
+from insight_core.llm.client import Prompt
+from insight_core.llm.gate import Gate, Purpose
+
+__all__ = ["BackgroundCalls", "Gate", "Prompt", "Purpose", "json_object"]

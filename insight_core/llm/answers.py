@@ -1,0 +1,27 @@
+"""What a model said, without its reasoning and wrapping."""
+
+import re
+from typing import Any
+
+from pydantic_core import from_json
+
+from insight_core.errors import UnusableAnswer
+
+_CLOSES_REASONING = re.compile(r"</(?:think|thinking|reasoning)>", re.IGNORECASE)
+_OPENS_REASONING = re.compile(r"<(?:think|thinking|reasoning)>", re.IGNORECASE)
+
+
+def without_reasoning(content: str) -> str:
+    """A block may be whole, lack its opening tag (the template wrote it) or never close (cut off)."""
+    *_, after = _CLOSES_REASONING.split(content)
+    answer, *_ = _OPENS_REASONING.split(after, maxsplit=1)
+    return answer.strip()
+
+
+def json_object(answer: str) -> dict[str, Any]:
+    """The JSON object in an answer, whatever fence or sentence surrounds it."""
+    try:
+        found: dict[str, Any] = from_json(answer[answer.index("{") : answer.rindex("}") + 1])
+    except ValueError:
+        raise UnusableAnswer("the answer holds no complete JSON object") from None
+    return found

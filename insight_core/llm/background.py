@@ -1,0 +1,79 @@
+"""Calls that nobody is waiting for: concurrent, retried, and given up early in an outage."""
+
+import asyncio
+import random
+from collections.abc import Callable
+from typing import TypeVar
+
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, stop_after_attempt
+
+from insight_core.errors import BudgetSpent, Denied, LlmError, Rejected, Unavailable, UnusableAnswer
+from insight_core.llm.client import Prompt
+from insight_core.llm.gate import Gate, Purpose
+
+T = TypeVar("T")
+
+_ATTEMPTS = 3
+_LONGEST_WAIT = 30
+
+
+class BackgroundCalls:
+    """One run's calls for one purpose.
+
+    Requests go one at a time until one succeeds, and again after any fails, so that a bad key costs
+    one request and an outage `max_wasted_requests`.
+    """
+
+    def __init__(self, gate: Gate, purpose: Purpose) -> None:
+        self.stopped: LlmError | None = None  # once set, every call raises it and sends nothing
+        self.succeeded = 0
+        self._gate = gate
+        self._purpose = purpose
+        self._wasted_in_a_row = 0
+        self._in_flight = 0
+        self._turn = asyncio.Condition()
+
+    async def ask(self, prompt: Prompt, parse: Callable[[str], T], group_id: str) -> T:
+        """`parse` raises UnusableAnswer to have the request sent again."""
+        retrying = AsyncRetrying(
+            retry=retry_if_exception_type((Unavailable, UnusableAnswer)),
+            stop=lambda state: self.stopped is not None or stop_after_attempt(_ATTEMPTS)(state),
+            wait=self._backoff,
+            reraise=True,
+        )
+        return await retrying(self._ask_once, prompt, parse, group_id)
+
+    async def _ask_once(self, prompt: Prompt, parse: Callable[[str], T], group_id: str) -> T:
+        async with self._turn:
+            await self._turn.wait_for(self._has_room)
+            if self.stopped:
+                raise self.stopped
+            self._in_flight += 1
+        try:
+            result = parse(await self._gate.ask(self._purpose, prompt, group_id))
+        except (BudgetSpent, Denied) as error:
+            self.stopped = error
+            raise
+        except (Rejected, Unavailable, UnusableAnswer) as error:
+            self._wasted_in_a_row += 1
+            if self._wasted_in_a_row >= self._gate.settings.max_wasted_requests:
+                self.stopped = Unavailable(str(error))
+            raise
+        else:
+            self.succeeded += 1
+            self._wasted_in_a_row = 0
+            return result
+        finally:
+            async with self._turn:
+                self._in_flight -= 1
+                self._turn.notify_all()
+
+    def _has_room(self) -> bool:
+        healthy = self.succeeded and not self._wasted_in_a_row
+        return self._in_flight < (self._gate.settings.concurrency if healthy else 1)
+
+    def _backoff(self, state: RetryCallState) -> float:
+        error = state.outcome and state.outcome.exception()
+        asked_for = error.retry_after if isinstance(error, Unavailable) else None
+        own = self._gate.settings.backoff_seconds * 2**state.attempt_number * random.uniform(0.5, 1)
+        return float(min(asked_for or own, _LONGEST_WAIT))

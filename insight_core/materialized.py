@@ -1,0 +1,69 @@
+"""Reading materialized files, once or for as long as a process runs."""
+
+import logging
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from insight_core.errors import DamagedFileError, NotFoundError, first_problem
+
+log = logging.getLogger(__name__)
+
+Model = TypeVar("Model", bound=BaseModel)
+T = TypeVar("T")
+
+
+def read_document(path: Path, model: type[Model]) -> Model:
+    try:
+        return model.model_validate_json(path.read_bytes())
+    except FileNotFoundError:
+        raise NotFoundError(f"{path} does not exist. Run `insight sweep`.") from None
+    except ValidationError as error:
+        raise DamagedFileError(
+            f"{path} is damaged ({first_problem(error)}). Run `insight sweep --rebuild`."
+        ) from None
+
+
+class Watched(Generic[T]):
+    """A file's loaded content, kept current. If the file goes missing or bad, the last good copy stays."""
+
+    def __init__(self, path: Path, load: Callable[[Path], T], check_every: float = 1.0) -> None:
+        self.problem: str | None = None
+        self._path = path
+        self._load = load
+        self._check_every = check_every
+        self._value: T | None = None
+        self._stamp: tuple[int, int, int] | None = None
+        self._next_check = 0.0
+
+    def get(self) -> T | None:
+        """None until there has been a good copy."""
+        if (now := time.monotonic()) >= self._next_check:
+            self._next_check = now + self._check_every
+            self.refresh()
+        return self._value
+
+    def refresh(self) -> None:
+        stamp = self._stamp_now()
+        if stamp == self._stamp:
+            return
+        self._stamp = stamp
+        try:
+            self._value, self.problem = self._load(self._path), None
+        except (DamagedFileError, NotFoundError, OSError) as error:
+            self.problem = str(error)
+            log.warning(
+                "%s %s",
+                error,
+                "No good copy is loaded." if self._value is None else "Keeping the last good copy.",
+            )
+
+    def _stamp_now(self) -> tuple[int, int, int] | None:
+        try:
+            status = self._path.stat()
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        return status.st_mtime_ns, status.st_size, status.st_ino

@@ -1,0 +1,23 @@
+"""Ids are opaque strings. Bot and group ids also name folders and partitions, so they are restricted."""
+
+from typing import Annotated
+
+from pydantic import StringConstraints, TypeAdapter, ValidationError
+
+from insight_core.errors import InputError
+
+FOLDER_ID_RULE = "an id of up to 64 letters, digits, '_' and '-'"
+
+FolderId = Annotated[str, StringConstraints(pattern=r"^[\w-]+(?:[.@][\w-]+)*$", max_length=64)]
+OpaqueId = Annotated[str, StringConstraints(pattern=r"^[^\x00-\x1f]+$", max_length=128)]
+
+
+def numeric_order(account: str) -> tuple[int, str]:
+    return len(account), account
+
+
+def check_folder_id(place: str, value: str) -> None:
+    try:
+        TypeAdapter(FolderId).validate_python(value)
+    except ValidationError:
+        raise InputError(f"{place} must be {FOLDER_ID_RULE}") from None

@@ -1,0 +1,66 @@
+"""Deciding whether a sighting is a message that is already stored."""
+
+from collections import OrderedDict, defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from insight_core.messages.model import Sighting
+
+# Two accounts may stamp one message a second apart; one account always gives the same time.
+CLOCK_SKEW = 1
+_CLAIMS_KEPT = 50_000
+
+
+class Delivery(NamedTuple):
+    """What repeats exactly when a message is delivered twice."""
+
+    bot_id: str
+    message_id: str
+    time: int
+    user_id: str
+
+
+class Stored(NamedTuple):
+    seq: int
+    bot_id: str
+    time: int
+    user_id: str
+    text: str
+
+
+class Source:
+    """One file, or one live connection.
+
+    It remembers the messages that each of its accounts has lately shown. An account shows a message
+    once, so equal text under a new id is a real repeat: the nth occurrence matches the nth.
+    """
+
+    def __init__(self) -> None:
+        self._claims: OrderedDict[tuple[str, str, int], None] = OrderedDict()
+
+    def has_shown(self, sighting: Sighting, seq: int) -> bool:
+        return (sighting.bot_id, sighting.group_id, seq) in self._claims
+
+    def claim(self, sighting: Sighting, seq: int) -> None:
+        self._claims[sighting.bot_id, sighting.group_id, seq] = None
+        if len(self._claims) > _CLAIMS_KEPT:
+            self._claims.popitem(last=False)
+
+
+class Lookalikes:
+    """One chat's messages around the time of some sightings, by sender and text."""
+
+    def __init__(self, stored: Iterable[Stored]) -> None:
+        self._by_words: defaultdict[tuple[str, str], list[Stored]] = defaultdict(list)
+        for message in stored:
+            self.add(message)
+
+    def add(self, message: Stored) -> None:
+        self._by_words[message.user_id, message.text].append(message)
+
+    def match(self, sighting: Sighting, source: Source) -> int | None:
+        for message in self._by_words.get((sighting.user_id, sighting.text), ()):
+            tolerance = 0 if message.bot_id == sighting.bot_id else CLOCK_SKEW
+            if abs(message.time - sighting.time) <= tolerance and not source.has_shown(sighting, message.seq):
+                return message.seq
+        return None

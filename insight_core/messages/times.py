@@ -1,0 +1,18 @@
+"""Message times, however their source spells them."""
+
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+_EARLIEST = 631_152_000  # 1990
+_LATEST = 4_102_444_800  # 2100
+
+
+def unix_seconds(moment: float | datetime, zone: ZoneInfo) -> int:
+    """Accepts seconds, milliseconds and dates; a date with no offset is in `zone`."""
+    if isinstance(moment, datetime):
+        moment = (moment if moment.tzinfo else moment.replace(tzinfo=zone)).timestamp()
+    if moment >= _EARLIEST * 1000:
+        moment /= 1000
+    if not 0 <= moment < _LATEST:
+        raise ValueError("time: not between 1970 and 2100")
+    return int(moment)

@@ -1,0 +1,114 @@
+"""Reading a chat's messages back, in time order and with their quotes resolved."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from sqlalchemy import Connection, Row, bindparam, func, select
+
+from insight_core.clock import DAY
+from insight_core.messages.model import Message, Speaker
+from insight_core.messages.speakers import Speakers
+from insight_core.settings import WindowSettings
+from insight_core.store.chats import Chat
+from insight_core.store.schema import aliases, messages
+
+T = TypeVar("T")
+AnyRow = Row[*tuple[Any, ...]]
+
+_IN_CHAT = messages.c.chat_id == bindparam("chat")
+_NEWEST_FIRST = (
+    select(messages)
+    .where(_IN_CHAT, messages.c.seq <= bindparam("last_seq"))
+    .order_by(messages.c.time.desc(), messages.c.seq.desc())
+    .execution_options(yield_per=500)
+)
+# The "+ 0" keeps the planner on the range of new rows instead of walking the time index from its start.
+_OLDEST_NEW = select(func.min(messages.c.time + 0)).where(_IN_CHAT, messages.c.seq > bindparam("after"))
+_BY_SEQ = select(messages).where(_IN_CHAT, messages.c.seq.in_(bindparam("seqs")))
+_ALIASES = select(aliases).where(
+    aliases.c.chat_id == bindparam("chat"), aliases.c.message_id.in_(bindparam("ids"))
+)
+
+
+@dataclass(frozen=True)
+class Window:
+    messages: list[Message]
+    start: int  # the messages before this index are only context
+
+
+def read_window(
+    connection: Connection,
+    chat: Chat,
+    speakers: Speakers,
+    size: WindowSettings,
+    *,
+    after_seq: int = 0,
+    context: int = 0,
+) -> Window:
+    """The chat's recent history, back to the oldest message past `after_seq`, and `context` more."""
+    oldest_new = connection.scalar(_OLDEST_NEW, {"chat": chat.id, "after": after_seq}) if after_seq else 0
+    if oldest_new is None:
+        return Window([], 0)
+    floor = chat.newest_time - size.window_days * DAY
+    rows: list[AnyRow] = []
+    inside = humans = 0
+    with connection.execute(_NEWEST_FIRST, {"chat": chat.id, "last_seq": chat.last_seq}) as newest_first:
+        for row in newest_first:
+            wanted = row.time >= floor or humans < size.window_min_messages
+            if wanted and row.time >= oldest_new and inside < size.window_max_messages:
+                inside += 1
+                humans += speakers.of(row.user_id, row.is_speech) is Speaker.HUMAN
+            elif len(rows) - inside == context:
+                break
+            rows.append(row)
+    return Window(_as_messages(connection, chat, speakers, rows[::-1]), len(rows) - inside)
+
+
+def read_by_seq(
+    connection: Connection, chat: Chat, speakers: Speakers, seqs: Collection[int]
+) -> list[Message]:
+    rows = [
+        row for part in _parts(seqs) for row in connection.execute(_BY_SEQ, {"chat": chat.id, "seqs": part})
+    ]
+    return _as_messages(connection, chat, speakers, rows)
+
+
+def count_messages(connection: Connection, chat: Chat) -> int:
+    return connection.execute(select(func.count()).where(_IN_CHAT), {"chat": chat.id}).scalar_one()
+
+
+def _as_messages(
+    connection: Connection, chat: Chat, speakers: Speakers, rows: Sequence[AnyRow]
+) -> list[Message]:
+    named: defaultdict[tuple[str, str], list[tuple[int, int]]] = defaultdict(list)
+    for part in _parts({row.quote_id for row in rows} - {None}):
+        for alias in connection.execute(_ALIASES, {"chat": chat.id, "ids": part}):
+            named[alias.bot_id, alias.message_id].append((alias.time, alias.seq))
+
+    def quoted_seq(bot_id: str, quote_id: str, place: tuple[int, int]) -> int | None:
+        earlier = [each for each in named.get((bot_id, quote_id), ()) if each < place]
+        _, seq = max(earlier, default=(0, None))
+        return seq
+
+    return [
+        Message(
+            seq,
+            message_id,
+            time,
+            user_id,
+            name,
+            text,
+            tuple(mentions.split()),
+            quoted_seq(bot_id, quote_id, (time, seq)) if quote_id else None,
+            speakers.of(user_id, is_speech),
+        )
+        for _, seq, time, bot_id, message_id, quote_id, user_id, name, text, mentions, is_speech in rows
+    ]
+
+
+def _parts(values: Collection[T]) -> Iterator[list[T]]:
+    """Lists short enough for one IN clause."""
+    listed = list(values)
+    return (listed[start : start + 5000] for start in range(0, len(listed), 5000))

@@ -1,0 +1,121 @@
+"""The first tables."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "aliases",
+        sa.Column("chat_id", sa.Integer(), nullable=False),
+        sa.Column("message_id", sa.Text(), nullable=False),
+        sa.Column("bot_id", sa.Text(), nullable=False),
+        sa.Column("seq", sa.BigInteger(), nullable=False),
+        sa.Column("time", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("chat_id", "message_id", "bot_id", "seq", "time"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table("bots", sa.Column("bot_id", sa.Text(), nullable=False), sa.PrimaryKeyConstraint("bot_id"))
+    op.create_table(
+        "chats",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("group_id", sa.Text(), nullable=False),
+        sa.Column("bot_id", sa.Text(), nullable=False),
+        sa.Column("last_seq", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("newest_time", sa.BigInteger(), server_default="0", nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("group_id"),
+    )
+    op.create_table("llm_days", sa.Column("day", sa.Text(), nullable=False), sa.PrimaryKeyConstraint("day"))
+    op.create_table(
+        "llm_usage",
+        sa.Column("day", sa.Text(), nullable=False),
+        sa.Column("purpose", sa.Text(), nullable=False),
+        sa.Column("group_id", sa.Text(), nullable=False),
+        sa.Column("requests", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("prompt_tokens", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("cached_tokens", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("completion_tokens", sa.BigInteger(), server_default="0", nullable=False),
+        sa.PrimaryKeyConstraint("day", "purpose", "group_id"),
+    )
+    op.create_table(
+        "messages",
+        sa.Column("chat_id", sa.Integer(), nullable=False),
+        sa.Column("seq", sa.BigInteger(), nullable=False),
+        sa.Column("time", sa.BigInteger(), nullable=False),
+        sa.Column("bot_id", sa.Text(), nullable=False),
+        sa.Column("message_id", sa.Text(), nullable=False),
+        sa.Column("quote_id", sa.Text(), nullable=True),
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("sender_name", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("mentions", sa.Text(), nullable=False),
+        sa.Column("is_speech", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["chat_id"], ["chats.id"]),
+        sa.PrimaryKeyConstraint("chat_id", "seq"),
+        sqlite_with_rowid=False,
+    )
+    op.create_index("messages_by_time", "messages", ["chat_id", "time", "seq"])
+    op.create_table(
+        "progress",
+        sa.Column("chat_id", sa.Integer(), nullable=False),
+        sa.Column("paired_seq", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("refreshed_seq", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("swept_seq", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("revision", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("swept_revision", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("swept_settings", sa.Text(), server_default="", nullable=False),
+        sa.Column("swept_at", sa.Double(), server_default="0", nullable=False),
+        sa.Column("served_at", sa.Double(), server_default="0", nullable=False),
+        sa.Column("funnel", sa.JSON(), server_default="{}", nullable=False),
+        sa.Column("holdup", sa.Text(), nullable=True),
+        sa.Column("failure", sa.Text(), nullable=True),
+        sa.Column("retry", sa.Text(), nullable=True),
+        sa.Column("reports", sa.JSON(), server_default="{}", nullable=False),
+        sa.Column("failing_checks", sa.JSON(), server_default="[]", nullable=False),
+        sa.ForeignKeyConstraint(["chat_id"], ["chats.id"]),
+        sa.PrimaryKeyConstraint("chat_id"),
+    )
+    op.create_table(
+        "pairs",
+        sa.Column("chat_id", sa.Integer(), nullable=False),
+        sa.Column("reply_seq", sa.BigInteger(), nullable=False),
+        sa.Column("trigger_seq", sa.BigInteger(), nullable=False),
+        sa.Column("time", sa.BigInteger(), nullable=False),
+        sa.Column("trigger_id", sa.Text(), nullable=False),
+        sa.Column("reply_id", sa.Text(), nullable=False),
+        sa.Column("trigger_user_id", sa.Text(), nullable=False),
+        sa.Column("reply_user_id", sa.Text(), nullable=False),
+        sa.Column("trigger_text", sa.Text(), nullable=False),
+        sa.Column("reply_text", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("quoted", sa.Boolean(), nullable=False),
+        sa.Column("confidence", sa.Double(), nullable=False),
+        sa.Column("score", sa.Double(), nullable=False),
+        sa.Column("pooled_at", sa.BigInteger(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("misses", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("is_reply_pair", sa.Boolean(), nullable=True),
+        sa.Column("transferable", sa.Boolean(), nullable=True),
+        sa.Column("action", sa.Text(), nullable=True),
+        sa.Column("relation", sa.Text(), nullable=True),
+        sa.Column("form", sa.Text(), nullable=True),
+        sa.Column("intensity", sa.Text(), nullable=True),
+        sa.Column("labeller", sa.Text(), nullable=True),
+        sa.Column("model", sa.Text(), nullable=True),
+        sa.Column("prompt_hash", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["chat_id", "reply_seq"], ["messages.chat_id", "messages.seq"], ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["chat_id", "trigger_seq"], ["messages.chat_id", "messages.seq"], ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("chat_id", "reply_seq"),
+        sqlite_with_rowid=False,
+    )
+    op.create_index("pairs_by_state", "pairs", ["chat_id", "state", "time"])
+    op.create_index("pairs_by_time", "pairs", ["chat_id", "time"])
+    op.create_index("pairs_by_trigger", "pairs", ["chat_id", "trigger_seq"])

@@ -1,0 +1,94 @@
+"""From linked messages to ranked candidate pairs."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+from insight_core.messages.model import Message, Speaker
+from insight_core.messages.text import fold, terms
+from insight_core.safety import SafetyFilter
+from insight_core.settings import PairSettings
+from insight_core.style.pairs import Candidate, PairKind
+from insight_core.style.screening import names_a_member, screen, spoken_text
+from insight_core.threads import Link
+
+_MAX_TRIGGER_LENGTH = 240
+# Conversations teach both wording and patterns; answers to our bot are only counted.
+_WORTH = {PairKind.CONVERSATION: 1.0, PairKind.CONTINUATION: 0.7, PairKind.SELF_REFLECTION: 0.3}
+_REUSABILITY_WEIGHT = 0.3
+_REPEAT_PENALTY = 0.15
+
+
+class Unpaired(StrEnum):
+    """Why a message gave no pair, besides the reasons that screening gives."""
+
+    NOT_HUMAN = "not_human"
+    OPENS_TOPIC = "opens_topic"
+    UNSURE_LINK = "unsure_link"
+    ANSWERS_OTHER_BOT = "answers_other_bot"
+    NAMES_A_MEMBER = "names_a_member"
+
+
+@dataclass(frozen=True)
+class PairFinder:
+    settings: PairSettings
+    safety: SafetyFilter
+    reusability: Callable[[str, str], float]
+    messages: Mapping[int, Message]  # by seq; holds every parent
+    names: Collection[str]
+
+    def pair_for(self, reply: Message, link: Link) -> Candidate | StrEnum:
+        """The pair that this message is the reply of, or the reason why there is none."""
+        if reply.speaker is not Speaker.HUMAN:
+            return Unpaired.NOT_HUMAN
+        if link.parent_seq is None or (trigger := self.messages.get(link.parent_seq)) is None:
+            return Unpaired.OPENS_TOPIC
+        if link.confidence < self.settings.min_confidence:
+            return Unpaired.UNSURE_LINK
+        if trigger.speaker in {Speaker.OTHER_BOT, Speaker.NOBODY}:
+            return Unpaired.ANSWERS_OTHER_BOT
+        said, answered = spoken_text(trigger.text, self.names), spoken_text(reply.text, self.names)
+        if reason := screen(said, answered, self.safety, self.settings.max_reply_length):
+            return reason
+        if names_a_member(answered, self.names) or names_a_member(said, self.names):
+            return Unpaired.NAMES_A_MEMBER
+        said = said[:_MAX_TRIGGER_LENGTH]
+        kind = _kind(trigger, reply)
+        reusable = 1 - _REUSABILITY_WEIGHT * (1 - self.reusability(said, answered))
+        return Candidate(
+            reply_seq=reply.seq,
+            trigger_seq=trigger.seq,
+            time=reply.time,
+            trigger_id=trigger.message_id,
+            reply_id=reply.message_id,
+            trigger_user_id=trigger.user_id,
+            reply_user_id=reply.user_id,
+            trigger_text=said,
+            reply_text=answered,
+            kind=kind,
+            quoted=reply.quoted_seq is not None,
+            confidence=round(link.confidence, 4),
+            score=link.confidence * reusable * _WORTH[kind],
+        )
+
+
+def favour_the_new(found: Sequence[Candidate], known: Iterable[Candidate]) -> list[Candidate]:
+    """Lower the score of each reply by how often the group already has it."""
+    repeats = Counter(_wording(pair) for pair in known)
+    ranked = []
+    for pair in sorted(found, key=lambda pair: -pair.score):
+        wording = _wording(pair)
+        ranked.append(replace(pair, score=round(pair.score / (1 + _REPEAT_PENALTY * repeats[wording]), 6)))
+        repeats[wording] += 1
+    return ranked
+
+
+def _wording(pair: Candidate) -> frozenset[str]:
+    return frozenset(terms(fold(pair.reply_text)))
+
+
+def _kind(trigger: Message, reply: Message) -> PairKind:
+    if trigger.speaker is Speaker.OWN_BOT:
+        return PairKind.SELF_REFLECTION
+    return PairKind.CONTINUATION if trigger.user_id == reply.user_id else PairKind.CONVERSATION

@@ -1,0 +1,33 @@
+"""What one sweep is asked to do."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Asset(StrEnum):
+    """The assets that are partitioned by group, upstream first."""
+
+    MESSAGES = "messages"
+    CANDIDATE_PAIRS = "candidate_pairs"
+    LABELED_EXAMPLES = "labeled_examples"
+    STYLE_PROFILES = "style_profiles"
+    REPLY_SHAPES = "reply_shapes"
+
+
+# Refreshed every 20 minutes as well as by the sweep.
+FREQUENT_ASSETS = frozenset({Asset.REPLY_SHAPES})
+
+
+@dataclass(frozen=True)
+class SweepOptions:
+    assets: frozenset[Asset] = frozenset(Asset)
+    checks: frozenset[str] = frozenset()
+    backfill: bool = False  # search the whole window again, and report every asset, changed or not
+    label_pending: bool = True  # whether the LLM may be called
+    redo_stale: bool = False
+    send_partial: bool = False
+    max_pairs: int | None = None  # in place of each group's own setting
+
+    @property
+    def is_whole(self) -> bool:
+        return self.assets >= set(Asset) - {Asset.MESSAGES}

@@ -1,0 +1,83 @@
+"""Which groups a sweep takes, and in what order they are served."""
+
+from collections.abc import Sequence
+
+from insight_core.clock import HOUR
+from insight_core.files import digest
+from insight_core.llm.gate import Purpose, requests_left
+from insight_core.store.chats import Chat, all_groups
+from insight_core.store.pairs import backlog
+from insight_core.store.progress import Progress, all_progress, claim_retries
+from insight_core.sweep.options import SweepOptions
+from insight_core.sweep.views import VIEWS
+from insight_core.workspace import Workspace
+
+
+def due_for_sweep(workspace: Workspace, options: SweepOptions) -> list[Chat]:
+    """Groups with something new, or with pairs waiting and a share of the budget, longest-waiting first."""
+    with workspace.store.read() as connection:
+        chats, progress = all_groups(connection), all_progress(connection)
+    due = {chat for chat in chats if _has_changed(workspace, chat, progress[chat.id])}
+    waiting = in_serving_order(workspace, chats, options)
+    due.update(
+        waiting[: requests_left(workspace, Purpose.LABEL)] if workspace.settings.llm.configured else waiting
+    )
+    return sorted(due, key=lambda chat: (progress[chat.id].swept_at, chat.id))
+
+
+def due_for_refresh(workspace: Workspace) -> list[Chat]:
+    with workspace.store.read() as connection:
+        chats, progress = all_groups(connection), all_progress(connection)
+    return [chat for chat in chats if chat.last_seq > progress[chat.id].refreshed_seq]
+
+
+def never_swept(workspace: Workspace) -> list[Chat]:
+    with workspace.store.read() as connection:
+        chats, progress = all_groups(connection), all_progress(connection)
+    return [chat for chat in chats if not progress[chat.id].swept_at]
+
+
+def groups_to_retry(workspace: Workspace) -> list[Chat]:
+    """The groups that are due a run of their own. Each is handed out once."""
+    with workspace.store.write() as connection:
+        claimed = claim_retries(connection)
+        return [chat for chat in all_groups(connection) if chat.id in claimed] if claimed else []
+
+
+def in_serving_order(workspace: Workspace, chats: Sequence[Chat], options: SweepOptions) -> list[Chat]:
+    """The groups with a batch to send: whoever has gone longest without a turn, then full batches."""
+    llm = workspace.settings.llm
+    ready = {}
+    with workspace.store.read() as connection:
+        progress = all_progress(connection)
+        for chat in chats:
+            waiting = backlog(connection, chat.id, pending_only=not llm.configured)
+            partial = waiting.pairs < llm.batch_size
+            hold = workspace.settings.for_group(chat.group_id).labelling.hold_hours * HOUR
+            held = partial and llm.configured and workspace.clock() - waiting.waiting_since < hold
+            if options.redo_stale or (waiting.pairs and (options.send_partial or not held)):
+                ready[chat] = (progress[chat.id].served_at, partial, waiting.waiting_since)
+    served = [chat for chat in ready if quota(workspace, chat, options) or not llm.configured]
+    return sorted(served, key=ready.__getitem__)
+
+
+def quota(workspace: Workspace, chat: Chat, options: SweepOptions) -> int:
+    own = workspace.settings.for_group(chat.group_id).labelling.max_pairs
+    return own if options.max_pairs is None else options.max_pairs
+
+
+def settings_digest(workspace: Workspace, chat: Chat) -> str:
+    """Changes when the group's files have to be built again, as after a new word on the blocklist."""
+    shaping = {"other_bots", "blocklist", "profile", "shape"}
+    own = workspace.settings.for_group(chat.group_id).model_dump_json(include=shaping)
+    return digest(f"{own}{workspace.settings.timezone}".encode())
+
+
+def _has_changed(workspace: Workspace, chat: Chat, progress: Progress) -> bool:
+    return (
+        chat.last_seq > progress.swept_seq
+        or progress.revision > progress.swept_revision
+        or progress.failure is not None
+        or progress.swept_settings != settings_digest(workspace, chat)
+        or not all((workspace.folder(chat) / view.file).exists() for view in VIEWS.values() if view.file)
+    )

@@ -1,0 +1,82 @@
+"""An opened home: its folders, settings, store and clock."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Self
+
+from filelock import FileLock
+from sqlalchemy import Connection
+
+from insight_core.clock import Clock, day_of
+from insight_core.errors import NotFoundError
+from insight_core.home import Home
+from insight_core.messages.speakers import Speakers
+from insight_core.safety import SafetyFilter
+from insight_core.settings import Settings, load_settings
+from insight_core.store import Store
+from insight_core.store.chats import Chat, local_bots
+from insight_core.store.database import database_url
+
+_safety_filter = lru_cache(maxsize=64)(SafetyFilter)
+
+
+@dataclass(frozen=True)
+class Workspace:
+    home: Home
+    settings: Settings
+    store: Store
+    clock: Clock = time.time
+
+    @classmethod
+    def open(cls, home: Home, settings: Settings | None = None, *, create: bool = True) -> Self:
+        """Without `create`, a home that holds no store is refused: it is most likely the wrong folder."""
+        settings = settings or load_settings(home)
+        configured = settings.database_url and settings.database_url.get_secret_value()
+        url = database_url(configured or None, home.database_file)
+        store = Store(url)
+        no_file = url.get_backend_name() == "sqlite" and not Path(url.database or "").exists()
+        if not create and (no_file or store.revision() is None):
+            raise NotFoundError(
+                f"Nothing is stored in {home.root}. Run `insight import FILE` there, or set INSIGHT_HOME."
+            )
+        home.data.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with home.lock("migration"):
+            store.migrate()
+        return cls(home, settings, store)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        self.store.close()
+
+    def today(self) -> str:
+        return day_of(self.clock(), self.settings.timezone)
+
+    def folder(self, chat: Chat) -> Path:
+        return self.home.group_folder(chat.bot_id, chat.group_id)
+
+    def lock(self, chat: Chat) -> FileLock:
+        """Held from reading a group's rows to writing what follows from them."""
+        return self.home.lock(f"group-{chat.id}")
+
+    def safety(self, group_id: str) -> SafetyFilter:
+        return _safety_filter(self.settings.for_group(group_id).blocklist)
+
+    def speakers(self, connection: Connection, group_id: str) -> Speakers:
+        return Speakers(local_bots(connection), frozenset(self.settings.for_group(group_id).other_bots))
+
+
+@contextmanager
+def scratch_workspace(settings: Settings) -> Iterator[Workspace]:
+    """The same settings over an empty store, which is deleted afterwards."""
+    with (
+        TemporaryDirectory(prefix="insight-") as folder,
+        Workspace.open(Home(Path(folder)), settings.model_copy(update={"database_url": None})) as workspace,
+    ):
+        yield workspace

@@ -1,0 +1,21 @@
+telemetry:
+  enabled: false
+
+# Each run is a process of about 300 MB.
+concurrency:
+  runs:
+    max_concurrent_runs: 2
+
+# A killed run would otherwise hold its place in the queue for ever.
+run_monitoring:
+  enabled: true
+  max_runtime_seconds: 10800
+
+retention:
+  schedule:
+    purge_after_days: 30
+  sensor:
+    purge_after_days:
+      skipped: 1
+      failure: 30
+      success: 30
