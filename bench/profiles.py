@@ -1,0 +1,93 @@
+"""Adding examples to one group, and looking up guidance, in process: python -m bench.profiles"""
+
+import random
+import time
+from statistics import median
+
+from bench.chatter import sample_rows
+from bench.measure import percentile, report, scratch_home
+from insight_core.materialized import read_document
+from insight_core.messages.matching import Source
+from insight_core.messages.model import Sighting
+from insight_core.settings import Settings
+from insight_core.store.chats import Chat, get_group
+from insight_core.store.pairs import add_pairs, save_labels
+from insight_core.store.recording import record
+from insight_core.style.documents import PROFILES_FILE, Profiles
+from insight_core.style.guidance import StyleGuide
+from insight_core.style.labels import Action, Form, Intensity, Label, Labeller, Manner, Relation
+from insight_core.style.pairs import Candidate, PairKind
+from insight_core.sweep.options import Asset
+from insight_core.sweep.rebuild import rebuild
+from insight_core.workspace import Workspace
+
+STYLE = (Asset.LABELED_EXAMPLES, Asset.STYLE_PROFILES)
+TEXTS = [row["plain_text"] for row in sample_rows() if row["plain_text"]]
+rng = random.Random(0)
+
+
+def new_group(workspace: Workspace, group_id: str, room_for: int) -> Chat:
+    seen = [
+        Sighting("10001", group_id, str(n), 1_790_000_000 + n, "1", "", "text") for n in range(room_for + 1)
+    ]
+    record(workspace.store, workspace.settings, seen, Source())
+    with workspace.store.read() as connection:
+        return get_group(connection, group_id)
+
+
+def add_examples(workspace: Workspace, chat: Chat, numbers: range) -> None:
+    pairs = [_candidate(chat, number + 2) for number in numbers]
+    labels = {pair.reply_seq: Label(True, True, _manner()) for pair in pairs}
+    with workspace.store.write() as connection:
+        add_pairs(connection, chat.id, pairs, time.time())
+        save_labels(connection, chat.id, labels, Labeller(Labeller.LLM, "bench", ""))
+
+
+def _candidate(chat: Chat, seq: int) -> Candidate:
+    people = rng.sample([str(20_000 + number) for number in range(30)], 2)
+    ids, texts = (str(seq - 1), str(seq)), rng.sample(TEXTS, 2)
+    return Candidate(seq, seq - 1, chat.newest_time, *ids, *people, *texts, PairKind.CONVERSATION, True, 1, 1)
+
+
+def _manner() -> Manner:
+    return Manner(*(rng.choice(list(words)[:3]) for words in (Action, Relation, Form, Intensity)))
+
+
+def add_and_rebuild(groups: int) -> float:
+    """The median over ten groups, each of 100 examples, in milliseconds."""
+    with scratch_home() as home, Workspace.open(home, Settings()) as workspace:
+        chats = [new_group(workspace, str(number), 124) for number in range(groups)]
+        for chat in chats:
+            add_examples(workspace, chat, range(100))
+        timings = []
+        for chat in rng.sample(chats, 10):
+            rebuild(workspace, chat, STYLE)
+            started = time.perf_counter()
+            add_examples(workspace, chat, range(100, 124))
+            rebuild(workspace, chat, STYLE)
+            timings.append(1000 * (time.perf_counter() - started))
+    return median(timings)
+
+
+def look_up(pairs: int) -> str:
+    settings = Settings(profile={"max_direct_pairs": pairs})
+    with scratch_home() as home, Workspace.open(home, settings) as workspace:
+        chat = new_group(workspace, "1", 2 * pairs)
+        add_examples(workspace, chat, range(2 * pairs))
+        rebuild(workspace, chat, STYLE)
+        (profile,) = read_document(workspace.folder(chat) / PROFILES_FILE, Profiles).profiles
+    guide, timings, matched = StyleGuide(profile), [], 0
+    for text in TEXTS * 3:
+        recent = rng.sample(TEXTS, 6)
+        started = time.perf_counter()
+        matched += bool(guide.look_up(text, settings, workspace.safety("1"), recent).render())
+        timings.append(1000 * (time.perf_counter() - started))
+    return f"median {median(timings):.3f} ms, p99 {percentile(timings, 0.99):.3f} ms; {matched / len(timings):.0%} match"
+
+
+if __name__ == "__main__":
+    small, large = add_and_rebuild(10), add_and_rebuild(1000)
+    report("Add 24 examples and rebuild, 1,000 stored", f"{small:.1f} ms")
+    report("Add 24 examples and rebuild, 100,000 stored", f"{large:.1f} ms, {large / small:.2f}×")
+    for size in (500, 5000):
+        report(f"Guidance lookup and rendering among {size:,} pairs", look_up(size))

@@ -1,0 +1,37 @@
+"""The first `insight sweep`, beside two baselines: python -m bench.sweep [--groups N] [--messages N]"""
+
+import argparse
+
+from bench.chatter import write_chat
+from bench.measure import insight, python, report, scratch_home
+
+TIMED_RUNS = 10
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--groups", type=int, default=1024)
+    parser.add_argument("--messages", type=int, default=170)
+    size = parser.parse_args()
+
+    with scratch_home() as home, scratch_home() as empty:
+        insight(home, "import", write_chat(home.root / "chat.jsonl", size.groups, size.messages))
+        sweep = insight(home, "sweep")
+        report(f"First sweep, {size.groups:,} groups of {size.messages:,} messages", sweep)
+        report("Second sweep", insight(home, "sweep"))
+        python(home, ["-m", "bench.sweep_baselines", "export", empty.root / "events.json"])
+        bare = python(empty, ["-m", "bench.sweep_baselines", "replay", empty.root / "events.json"])
+        report(
+            "The same events from an empty job",
+            f"{bare}; the sweep takes {sweep.cpu / bare.cpu:.2f}× its CPU",
+        )
+
+    with scratch_home() as home:
+        insight(home, "import", write_chat(home.root / "chat.jsonl", TIMED_RUNS, size.messages))
+        python(home, ["-m", "bench.sweep_baselines", "queue", home.root / "cost.txt"])
+        wall, cpu = (
+            float(each) * size.groups / TIMED_RUNS for each in (home.root / "cost.txt").read_text().split()
+        )
+        report(
+            f"One run a partition, extrapolated from {TIMED_RUNS}",
+            f"{wall / 60:.0f} min wall, {cpu / 60:.0f} min CPU; {wall / sweep.wall:.0f}× and {cpu / sweep.cpu:.0f}× the sweep",
+        )
