@@ -36,6 +36,7 @@ def print_json(rows: Iterable[Mapping[str, object]]) -> None:
                 {0x85: r"\u0085", 0x2028: r"\u2028", 0x2029: r"\u2029"}
             )
         )
+    sys.stdout.flush()  # now, while Typer still handles a closed pipe, and not at exit
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:

@@ -34,11 +34,11 @@ def print_threads(history: LinkedHistory, zone: ZoneInfo) -> None:
         evidence = "quote" if message.quoted_seq else f"{link.confidence:.0%}"
         answers = f"  (to {numbers[link.parent_seq]}, {evidence})" if link.parent_seq in numbers else ""
         when = datetime.fromtimestamp(message.time, zone)
-        speech = f"{message.sender_name or message.user_id}: {one_line(message.text)}"
+        speech = one_line(f"{message.sender_name or message.user_id}: {message.text}")
         topics.setdefault(topic, []).append(f"{number:>5} {when:%m-%d %H:%M} {'  ' * depth}{speech}{answers}")
     say(
         f"Group {history.group_id}: {len(history.messages):,} messages in {len(topics):,} topics\n",
         style="bold",
     )
     for number, lines in enumerate(topics.values(), start=1):
-        print(printable("\n".join([f"Topic {number}", *lines, ""])))
+        print(printable("\n".join([f"Topic {number}", *lines, ""])), flush=True)

@@ -47,19 +47,21 @@ class Watched(Generic[T]):
         return self._value
 
     def refresh(self) -> None:
-        stamp = self._stamp_now()
-        if stamp == self._stamp:
-            return
-        self._stamp = stamp
         try:
-            self._value, self.problem = self._load(self._path), None
-        except (DamagedFileError, NotFoundError, OSError) as error:
+            if (stamp := self._stamp_now()) != self._stamp:
+                self._stamp = stamp
+                self._value, self.problem = self._load(self._path), None
+        except (DamagedFileError, NotFoundError) as error:
+            self._report(error)
+        except OSError as error:
+            self._stamp = None  # the file may only be busy, so it is tried again even if it does not change
+            self._report(error)
+
+    def _report(self, error: Exception) -> None:
+        if str(error) != self.problem:
             self.problem = str(error)
-            log.warning(
-                "%s %s",
-                error,
-                "No good copy is loaded." if self._value is None else "Keeping the last good copy.",
-            )
+            outcome = "No good copy is loaded." if self._value is None else "Keeping the last good copy."
+            log.warning("%s %s", error, outcome)
 
     def _stamp_now(self) -> tuple[int, int, int] | None:
         try:

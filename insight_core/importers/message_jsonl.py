@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import IO, Annotated, Any
 from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from insight_core.importers.lines import BadLine, numbered_lines
 from insight_core.messages.ids import FOLDER_ID_RULE, FolderId, OpaqueId
@@ -16,19 +16,25 @@ from insight_core.messages.segments import Content, parse_cq, read_segments, tid
 from insight_core.messages.times import unix_seconds
 
 _ID = "an id of up to 128 characters"
+_ONE_A_LINE = "each line must hold one message"
 _ANY_OBJECT = TypeAdapter(dict[str, Any])
 # Only codes that open with a known type: text that merely talks about "[CQ:" stays text.
 _MEDIA_CODE = re.compile(r"\[CQ:(?:image|face|mface|record|video|file|at|reply|json|xml|forward),")
+# Tables write 12 as 12.0, but a larger float has lost its last digits. `true` is not the id 1.
+_Number = (
+    Annotated[int, Field(strict=True, gt=-(10**38), lt=10**38)]
+    | Annotated[float, Field(strict=True, gt=-(2**53), lt=2**53, multiple_of=1), AfterValidator(int)]
+)
 
 
 class _Row(BaseModel):
-    model_config = ConfigDict(hide_input_in_errors=True, str_strip_whitespace=True)
+    model_config = ConfigDict(extra="allow", hide_input_in_errors=True, str_strip_whitespace=True)
 
-    bot_id: FolderId | int | None = Field(None, description=FOLDER_ID_RULE)
-    group_id: FolderId | int | None = Field(None, description=FOLDER_ID_RULE)
-    user_id: OpaqueId | int = Field(description=_ID)
-    message_id: OpaqueId | int = Field(description=_ID)
-    reply_to_message_id: Annotated[str, Field(max_length=128)] | int | None = Field(None, description=_ID)
+    bot_id: FolderId | _Number | None = Field(None, description=FOLDER_ID_RULE)
+    group_id: FolderId | _Number | None = Field(None, description=FOLDER_ID_RULE)
+    user_id: OpaqueId | _Number = Field(description=_ID)
+    message_id: OpaqueId | _Number = Field(description=_ID)
+    reply_to_message_id: Annotated[str, Field(max_length=128)] | _Number | None = Field(None, description=_ID)
     sender_name: str | int | None = Field(None, description="text")
     time: float | datetime = Field(union_mode="left_to_right", description="Unix seconds or an ISO 8601 date")
     plain_text: str | int | None = Field(None, description="text")
@@ -79,18 +85,19 @@ class MessageJsonl:
 
 
 def _parse(line: str) -> _Row:
-    row = None
     try:
         row = _Row.model_validate_json(line)
+        if not any(_key(extra) in _Row.model_fields for extra in row.model_extra or ()):
+            return row
     except ValidationError as error:
         if not any(problem["type"] == "missing" for problem in error.errors()):
             raise
-    if row is not None and len(row.model_fields_set) >= len(_Row.model_fields) - 1:
-        return row
-    # Some key is absent, or is there in another letter case.
-    return _Row.model_validate(
-        {key.strip().lower(): value for key, value in _ANY_OBJECT.validate_json(line).items()}
-    )
+    # Some key may be there in another letter case.
+    return _Row.model_validate({_key(key): value for key, value in _ANY_OBJECT.validate_json(line).items()})
+
+
+def _key(spelling: str) -> str:
+    return spelling.strip().lower()
 
 
 def _content(row: _Row) -> Content:
@@ -109,9 +116,9 @@ def _cause(error: ValidationError) -> str:
     if problem["type"] == "string_unicode":
         return "not valid text in the file's encoding; save the file as UTF-8"
     if problem["type"] == "json_invalid":
-        return problem["msg"].replace("line 1 ", "")
+        return f"{problem['msg'].replace('line 1 ', '')}; {_ONE_A_LINE}"
     if not problem["loc"]:
-        return "not a JSON object; each line must hold one message"
+        return f"not a JSON object; {_ONE_A_LINE}"
     name = str(problem["loc"][0])
     if problem["type"] == "missing":
         return f"{name} is missing"

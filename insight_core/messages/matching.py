@@ -48,19 +48,23 @@ class Source:
 
 
 class Lookalikes:
-    """One chat's messages around the time of some sightings, by sender and text."""
+    """One chat's messages around the time of some sightings, by sender, text and time."""
 
     def __init__(self, stored: Iterable[Stored]) -> None:
-        self._by_words: defaultdict[tuple[str, str], list[Stored]] = defaultdict(list)
+        self._by_words: defaultdict[tuple[str, str], dict[int, list[Stored]]] = defaultdict(dict)
         for message in stored:
             self.add(message)
 
     def add(self, message: Stored) -> None:
-        self._by_words[message.user_id, message.text].append(message)
+        self._by_words[message.user_id, message.text].setdefault(message.time, []).append(message)
 
     def match(self, sighting: Sighting, source: Source) -> int | None:
-        for message in self._by_words.get((sighting.user_id, sighting.text), ()):
-            tolerance = 0 if message.bot_id == sighting.bot_id else CLOCK_SKEW
-            if abs(message.time - sighting.time) <= tolerance and not source.has_shown(sighting, message.seq):
-                return message.seq
+        by_time = self._by_words.get((sighting.user_id, sighting.text))
+        if by_time is None:
+            return None
+        for time in range(sighting.time - CLOCK_SKEW, sighting.time + CLOCK_SKEW + 1):
+            for message in by_time.get(time, ()):
+                could_be = time == sighting.time or message.bot_id != sighting.bot_id
+                if could_be and not source.has_shown(sighting, message.seq):
+                    return message.seq
         return None

@@ -151,7 +151,7 @@ class Settings(GroupSettings):
     llm: LlmSettings = LlmSettings()
     budget: BudgetSettings = BudgetSettings()
     sweep: SweepSettings = SweepSettings()
-    groups: dict[str, dict[str, Any]] = {}
+    groups: dict[FolderId, dict[str, Any]] = {}
 
     def for_group(self, group_id: str) -> GroupSettings:
         return self._overridden.get(group_id, self._shared)

@@ -28,6 +28,8 @@ def database_url(configured: str | None, default_file: Path) -> URL:
         url = make_url(configured)
     except (ArgumentError, ValueError):
         raise SettingsError("Bad setting database_url: not a URL") from None
+    if "@" in (url.host or ""):  # the rest of the password, which errors would print as the host
+        raise SettingsError("Bad setting database_url: write an @ in the password as %40")
     if url.get_backend_name() in {"postgres", "postgresql"}:
         return url.set(drivername="postgresql+psycopg2")  # the driver that dagster-postgres brings
     if url.drivername == "sqlite" and url.database:

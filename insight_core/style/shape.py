@@ -8,6 +8,7 @@ from math import ceil
 from zoneinfo import ZoneInfo
 
 from insight_core.messages.model import Message, Speaker
+from insight_core.messages.segments import tidy
 from insight_core.messages.text import PLACEHOLDER
 from insight_core.settings import ShapeSettings
 from insight_core.style.documents import ReplyShape, Rhythm, Spread
@@ -22,7 +23,7 @@ def build_shape(
     turns = _turns(human, settings.turn_gap_seconds)
     bubbles = [sum(message.text.count("\n") + 1 for message in turn) for turn in turns]
     # Media count as bubbles, but have no length.
-    words = [PLACEHOLDER.sub("", message.text) for message in human]
+    words = [tidy(PLACEHOLDER.sub("", message.text)) for message in human]
     bubble_length = _spread([len(line) for text in words for line in text.split("\n") if line])
     bubbles_per_turn = _spread(bubbles)
     waits = _waits(turns, settings.answer_seconds)
