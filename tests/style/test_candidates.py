@@ -1,0 +1,54 @@
+from dataclasses import replace
+
+import pytest
+
+from insight_core.messages.model import Message, Speaker
+from insight_core.safety import SafetyFilter
+from insight_core.settings import PairSettings
+from insight_core.style.candidates import PairFinder, Unpaired, favour_the_new
+from insight_core.style.pairs import Candidate, PairKind
+from insight_core.threads import Link
+
+TRIGGER = Message(1, "-5", 100, "a", "甲", "今天加班好累")
+REPLY = Message(2, "9", 105, "b", "乙", "早点休息", quoted_seq=1)
+
+
+def pair(trigger=TRIGGER, reply=REPLY, parent=1, confidence=1.0):
+    finder = PairFinder(PairSettings(), SafetyFilter(()), lambda *_: 1.0, {1: trigger}, ())
+    return finder.pair_for(reply, Link(parent_seq=parent, confidence=confidence))
+
+
+def test_a_pair_names_its_messages():
+    found = pair()
+    assert (found.trigger_id, found.reply_id, found.quoted) == ("-5", "9", True)
+    assert not pair(reply=replace(REPLY, quoted_seq=None)).quoted
+
+
+def test_kinds_in_order_of_worth():
+    found = [pair(), pair(replace(TRIGGER, user_id="b")), pair(replace(TRIGGER, speaker=Speaker.OWN_BOT))]
+    assert [each.kind for each in found] == list(PairKind)
+    assert found[0].score > found[1].score > found[2].score
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        ({"reply": replace(REPLY, speaker=Speaker.OWN_BOT)}, Unpaired.NOT_HUMAN),
+        ({"trigger": replace(TRIGGER, speaker=Speaker.OTHER_BOT)}, Unpaired.ANSWERS_OTHER_BOT),
+        ({"parent": None}, Unpaired.OPENS_TOPIC),
+        ({"confidence": 0.01}, Unpaired.UNSURE_LINK),
+    ],
+)
+def test_no_pair_comes_with_a_reason(change, reason):
+    assert pair(**change) is reason
+
+
+@pytest.mark.parametrize("text", ["[图片]", "/help", "打 138 0013 8000", TRIGGER.text, "我们再想想办法" * 12])
+def test_screened_replies_give_no_pair(text):
+    assert not isinstance(pair(reply=replace(REPLY, text=text)), Candidate)
+
+
+def test_wording_that_the_group_already_has_ranks_lower():
+    known, new = pair(), pair(reply=replace(REPLY, text="辛苦了"))
+    scores = {each.reply_text: each.score for each in favour_the_new([known, new], [known])}
+    assert scores["辛苦了"] > scores["早点休息"]
