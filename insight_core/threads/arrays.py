@@ -4,10 +4,11 @@ A message's *slots* are the choices that it has: slot 0 is the message itself, w
 "opens a topic", and slot d is the message d places before it.
 """
 
+from collections.abc import Sequence
 from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Floats: TypeAlias = NDArray[np.float32]
 Ints: TypeAlias = NDArray[np.int64]
@@ -17,6 +18,7 @@ Numbers: TypeAlias = NDArray[np.floating | np.integer | np.bool_]
 WINDOW = 50  # holds the parent of 98.6% of the messages in a busy IRC channel
 SLOTS = WINDOW + 1
 DISTANCE = np.arange(SLOTS)
+EARLIER = DISTANCE > 0
 
 
 def slot_rows(count: int) -> Ints:
@@ -24,7 +26,7 @@ def slot_rows(count: int) -> Ints:
     return np.arange(WINDOW, WINDOW + count)[:, None] - DISTANCE
 
 
-def as_features(columns: list[Numbers]) -> Floats:
+def as_features(columns: Sequence[ArrayLike]) -> Floats:
     """Stack columns of one shape along a new last axis."""
     return np.moveaxis(np.array(columns, dtype=np.float32), 0, -1)
 

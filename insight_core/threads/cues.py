@@ -8,7 +8,7 @@ recognize them by their script would expect every Chinese group to behave that w
 _WORDS = {
     "asks": "what what's whats why how where which who when 什么 怎么 为啥 咋 啥 哪 多少 如何 几 谁",
     "asks_yes_or_no": "is are do does did can could would will should have has 吗 嘛 么 是不 有没 能不",
-    "asks_the_room": "anyone anybody someone somebody guys everyone folks ppl people 大家 有人 各位 大佬 你们",
+    "asks_the_room": "anyone anybody someone somebody guys everyone folks people 大家 有人 各位 大佬 你们",
     "seeks_help": "help question problem issue trying need want looking 请问 求 帮 问题 想 纠结 推荐",
     "greets": "hi hello hey hiya howdy morning evening greetings yo welcome 你好 早上 早安 晚上 欢迎 嗨",
     "leaves": "bye night goodnight cya later brb afk gtg 再见 晚安 拜拜 睡了 溜了",

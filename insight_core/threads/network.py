@@ -1,11 +1,12 @@
 """A small network that shares one unit of probability among a message's choices."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Self
 
 import numpy as np
 
-from insight_core.threads.arrays import Flags, Floats
+from insight_core.threads.arrays import Flags, Floats, Ints
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,6 +16,17 @@ class Choices:
     shared: Floats  # (message, feature)
     each: Floats  # (message, choice, feature)
     allowed: Flags  # (message, choice)
+
+    def __getitem__(self, rows: Ints | Flags) -> "Choices":
+        return Choices(self.shared[rows], self.each[rows], self.allowed[rows])
+
+    @staticmethod
+    def join(parts: Sequence["Choices"]) -> "Choices":
+        return Choices(
+            np.concatenate([part.shared for part in parts]),
+            np.concatenate([part.each for part in parts]),
+            np.concatenate([part.allowed for part in parts]),
+        )
 
 
 @dataclass(frozen=True, slots=True)

@@ -34,7 +34,7 @@ def find_overlap(terms: Sequence[Ints], rarity: Floats) -> Overlap:
     # In this order, the earlier uses of a term lie just before each use of it.
     keys = np.sort(np.concatenate(terms) << _ROW_BITS | rows)
     rows = keys & ((1 << _ROW_BITS) - 1)
-    weights = rarity[(keys >> _ROW_BITS) % RARITY_BUCKETS] ** 2
+    weights: Floats = np.square(rarity[(keys >> _ROW_BITS) % RARITY_BUCKETS])
 
     uses = np.flatnonzero(rows >= WINDOW)
     matches = uses - np.searchsorted(keys, keys[uses] - WINDOW)
@@ -49,6 +49,6 @@ def find_overlap(terms: Sequence[Ints], rarity: Floats) -> Overlap:
     norms = np.sqrt(np.bincount(rows, weights, len(terms)) + 0.1).astype(np.float32)[slot_rows(count)]
     return Overlap(
         rare=rare,
-        local=total(weights[later] / np.repeat(matches, matches).astype(np.float32)),
+        local=total(np.divide(weights[later], np.repeat(matches, matches), dtype=np.float32)),
         cosine=rare / (norms * norms[:, :1]),
     )

@@ -7,9 +7,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from insight_core.threads.arrays import (
     DISTANCE,
+    EARLIER,
     SLOTS,
     WINDOW,
     Flags,
@@ -20,12 +22,11 @@ from insight_core.threads.arrays import (
     slot_rows,
     squash,
 )
-from insight_core.threads.overlap import find_overlap
+from insight_core.threads.overlap import Overlap, find_overlap
 from insight_core.threads.reading import NO_ONE, Reading
 
 _BASIC_TRAITS = 6  # the leading traits, which are all that the screen sees of a slot's text
-_EARLIER = DISTANCE > 0
-BETWEEN = ((DISTANCE[:, None] > DISTANCE) & _EARLIER).astype(np.float32)  # (slot, more recent slot)
+BETWEEN = ((DISTANCE[:, None] > DISTANCE) & EARLIER).astype(np.float32)  # (slot, more recent slot)
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,8 +42,8 @@ class PairFeatures:
 
 @dataclass(frozen=True, slots=True)
 class _Columns:
-    pairs: list[Numbers]
-    situation: list[Numbers]
+    pairs: list[ArrayLike]
+    situation: list[ArrayLike]
 
 
 def describe_pairs(readings: Sequence[Reading], rarity: Floats) -> PairFeatures:
@@ -54,7 +55,7 @@ def describe_pairs(readings: Sequence[Reading], rarity: Floats) -> PairFeatures:
     time = np.array([reading.time for reading in readings])[rows]
     traits = np.array([reading.traits for reading in readings])
 
-    spoken = (author != NO_ONE) & _EARLIER
+    spoken = (author != NO_ONE) & EARLIER
     mine = (author == author[:, :1]) & spoken
     same_author = (author[:, :, None] == author[:, None, :]).astype(np.float32)
     people = _People(author, addressee, also_named, spoken, mine, same_author, same_author * BETWEEN)
@@ -65,15 +66,15 @@ def describe_pairs(readings: Sequence[Reading], rarity: Floats) -> PairFeatures:
         _timing(time, people),
         _turn_taking(people),
         _naming(people),
-        _vocabulary(words.rare, words.local, words.cosine, people),
-        _vocabulary(stems.rare, stems.local, stems.cosine, people),
+        _vocabulary(words, people),
+        _vocabulary(stems, people),
     ]
     basic_traits = [trait[rows] for trait in traits.T[:_BASIC_TRAITS]]
     return PairFeatures(
         pairs=as_features([column for group in groups for column in group.pairs] + basic_traits),
         situation=as_features([column for group in groups for column in group.situation]),
         traits=traits,
-        allowed=spoken | ~_EARLIER,
+        allowed=spoken | ~EARLIER,
         mine=mine,
         same_author=same_author,
         shared_words=words.local,
@@ -82,7 +83,7 @@ def describe_pairs(readings: Sequence[Reading], rarity: Floats) -> PairFeatures:
 
 def first_of(flags: Flags) -> Flags:
     """Keep only the most recent flagged slot of each message."""
-    return flags & (DISTANCE == flags.argmax(axis=1)[:, None])
+    return np.asarray(flags & (flags.argmax(axis=1)[:, None] == DISTANCE))
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,19 +98,23 @@ class _People:
 
     def theirs(self, values: Numbers) -> Floats:
         """Sum over the window's messages by each slot's author."""
-        return np.matmul(self.same_author, values[:, :, None], dtype=np.float32)[:, :, 0]
+        return _sum_where(self.same_author, values)
 
     def theirs_since(self, values: Numbers) -> Floats:
         """Sum over the later messages by each slot's author."""
-        return np.matmul(self.same_author_since, values[:, :, None], dtype=np.float32)[:, :, 0]
+        return _sum_where(self.same_author_since, values)
 
     def wrote(self, person: Ints) -> Flags:
         return np.asarray((self.author == person[:, None]) & self.spoken)
 
 
+def _sum_where(relation: Floats, values: Numbers) -> Floats:
+    return np.asarray(np.matmul(relation, values[:, :, None], dtype=np.float32)[:, :, 0])
+
+
 def _since(flags: Flags) -> Ints:
     """How many flagged messages came after each slot."""
-    return flags.cumsum(axis=1) - flags
+    return np.asarray(flags.cumsum(axis=1) - flags)
 
 
 def _latest(values: Ints, flags: Flags, default: int) -> Ints:
@@ -133,7 +138,7 @@ def _timing(time: Ints, people: _People) -> _Columns:
             squash(distance),
             log_age / 3,
             np.maximum(log_age - mean_pause, -1) / 2,
-            (log_age - log_age[:, 1:2]) * _EARLIER / 2,
+            (log_age - log_age[:, 1:2]) * EARLIER / 2,
             (pause_after - usual_pause) / 2,
             np.maximum(np.maximum.accumulate(pause_after, axis=1) - mean_pause, -1),
         ],
@@ -231,10 +236,11 @@ def _naming(people: _People) -> _Columns:
     )
 
 
-def _vocabulary(rare: Floats, local: Floats, cosine: Floats, people: _People) -> _Columns:
+def _vocabulary(overlap: Overlap, people: _People) -> _Columns:
+    local, cosine = overlap.local, overlap.cosine
     return _Columns(
         pairs=[
-            np.log1p(rare * 2),
+            np.log1p(overlap.rare * 2),
             np.log1p(local * 4),
             cosine * 2,
             local / (local.max(axis=1, keepdims=True) + np.float32(0.1)),

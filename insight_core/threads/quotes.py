@@ -16,7 +16,7 @@ def hide_quotes(messages: Sequence[Message]) -> list[Message]:
             hidden.append(message)
         elif parent := by_seq.get(message.quoted_seq):
             hidden.append(_without_quote_of(parent, message))
-        else:
+        else:  # the quoted person is unknown, but the automatic @ always comes first
             hidden.append(replace(message, quoted_seq=None, mentions=message.mentions[1:]))
     return hidden
 

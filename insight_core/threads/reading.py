@@ -73,14 +73,16 @@ class Reader:
 
 
 def _shape(message: Message, naming: Naming, length: int) -> list[float]:
-    """Traits that hold in any language. `length` counts a Chinese character as three letters."""
+    """Traits that hold in any language. `length` counts a Chinese character as three letters.
+
+    Being a bot is not among them: nobody answers the bots in the training data, and people do answer ours.
+    """
     body = naming.body
     return [
         log1p(length) / 3,
         "?" in body,
         naming.leads or bool(message.mentions),
         body.startswith(("!", "/", "#")),
-        message.speaker in (Speaker.OWN_BOT, Speaker.OTHER_BOT),
         "http" in body or "www." in body or PLACEHOLDER.search(body) is not None,
         length <= 6,
         min(length, 300) / 150,

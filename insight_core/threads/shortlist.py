@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from insight_core.messages.model import Message
-from insight_core.threads.arrays import SLOTS, WINDOW, Floats, Ints, slot_rows
+from insight_core.threads.arrays import SLOTS, WINDOW, Flags, Floats, Ints, slot_rows
 from insight_core.threads.network import Choices, Network
 from insight_core.threads.pair_features import PairFeatures, describe_pairs
 from insight_core.threads.reading import BLANK, Reader
@@ -22,8 +22,19 @@ _BLOCK = 96  # messages described at once: enough to spread NumPy's overhead, an
 @dataclass(frozen=True, slots=True)
 class Shortlist:
     choices: Choices
-    distances: Ints  # (message, choice): how many messages back
     seqs: Ints  # (message, choice)
+    mine: Flags  # (message, choice): an earlier message by the same sender
+
+    def __getitem__(self, rows: Ints) -> "Shortlist":
+        return Shortlist(self.choices[rows], self.seqs[rows], self.mine[rows])
+
+    @staticmethod
+    def join(parts: Sequence["Shortlist"]) -> "Shortlist":
+        return Shortlist(
+            Choices.join([part.choices for part in parts]),
+            np.concatenate([part.seqs for part in parts]),
+            np.concatenate([part.mine for part in parts]),
+        )
 
 
 def screen_choices(features: PairFeatures) -> Choices:
@@ -73,4 +84,4 @@ class Shortlister:
         ]
         shared = np.concatenate([screened.shared, belief[:, :1], belief.max(axis=1, keepdims=True)], axis=1)
         choices = Choices(shared, np.concatenate(each, axis=2), features.allowed[kept])
-        return Shortlist(choices, distances, seqs[kept])
+        return Shortlist(choices, seqs[kept], features.mine[kept])

@@ -8,6 +8,7 @@ import numpy as np
 
 from insight_core.threads.arrays import (
     DISTANCE,
+    EARLIER,
     SLOTS,
     WINDOW,
     Floats,
@@ -18,8 +19,6 @@ from insight_core.threads.arrays import (
     squash,
 )
 from insight_core.threads.pair_features import BETWEEN, PairFeatures, first_of
-
-_EARLIER = DISTANCE > 0
 
 
 def describe_threads(features: PairFeatures, beliefs: Floats, shortlist: Ints) -> Floats:
@@ -32,17 +31,17 @@ def describe_threads(features: PairFeatures, beliefs: Floats, shortlist: Ints) -
     my_last = first_of(mine)
     answers = _answers(beliefs[rows])
 
-    # Each of these is (message, slot, kind), with a kind for each of `senders`.
-    senders = as_features([mine, my_last, features.allowed & ~mine & _EARLIER, belief * _EARLIER])
-    answered_by = answers.transpose(0, 2, 1) @ senders
-    answers_to = answers @ senders
+    # Everything below is summed four ways: over my messages, my last, other people's, and my likely parents.
+    kinds = as_features([mine, my_last, features.allowed & ~mine & EARLIER, belief * EARLIER])
+    answered_by = answers.transpose(0, 2, 1) @ kinds
+    answers_to = answers @ kinds
     direct = np.concatenate([answered_by, answers_to], axis=2)
     by_author = same_author[each, shortlist] @ direct
     to_themself = answers * same_author
 
     thread = _threads(beliefs.argmax(axis=1)[rows])
-    same_thread = (thread[each, shortlist][:, :, None] == thread[:, None, :]) & _EARLIER
-    contents = np.concatenate([senders, features.shared_words[:, :, None]], axis=2)
+    same_thread = (thread[each, shortlist][:, :, None] == thread[:, None, :]) & EARLIER
+    contents = np.concatenate([kinds, features.shared_words[:, :, None]], axis=2)
     in_thread = same_thread.astype(np.float32) @ contents
     in_thread_since = (same_thread * BETWEEN[shortlist]) @ contents
 

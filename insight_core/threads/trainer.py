@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
@@ -23,19 +22,16 @@ class Examples:
     def __len__(self) -> int:
         return len(self.opens)
 
-    def __getitem__(self, rows: Ints | Flags | slice) -> "Examples":
-        choices = Choices(self.choices.shared[rows], self.choices.each[rows], self.choices.allowed[rows])
-        return Examples(choices, self.parents[rows], self.opens[rows])
+    def __getitem__(self, rows: Ints | Flags) -> "Examples":
+        return Examples(self.choices[rows], self.parents[rows], self.opens[rows])
 
-    @classmethod
-    def join(cls, parts: Sequence[Self]) -> Self:
-        choices = Choices(
-            np.concatenate([part.choices.shared for part in parts]),
-            np.concatenate([part.choices.each for part in parts]),
-            np.concatenate([part.choices.allowed for part in parts]),
+    @staticmethod
+    def join(parts: Sequence["Examples"]) -> "Examples":
+        return Examples(
+            Choices.join([part.choices for part in parts]),
+            np.concatenate([part.parents for part in parts]),
+            np.concatenate([part.opens for part in parts]),
         )
-        parents = np.concatenate([part.parents for part in parts])
-        return cls(choices, parents, np.concatenate([part.opens for part in parts]))
 
     def learnable(self) -> "Examples":
         """Without the replies whose parent is not among their choices."""
@@ -63,7 +59,7 @@ def fit(start: Network, examples: Examples, schedule: Schedule, rng: np.random.G
             rate = schedule.learning_rate * (1 - step / (schedule.epochs * batches))
             step += 1
             correction = (1 - _SCALE_MOMENTUM**step) ** 0.5 / (1 - _MOMENTUM**step)
-            for name, slope in gradient(network, examples[rows]).arrays().items():
+            for name, slope in gradient(network, examples[rows]).items():
                 means[name] += (1 - _MOMENTUM) * (slope - means[name])
                 squares[name] += (1 - _SCALE_MOMENTUM) * (slope * slope - squares[name])
                 weights[name] *= 1 - rate * schedule.weight_decay
@@ -71,7 +67,7 @@ def fit(start: Network, examples: Examples, schedule: Schedule, rng: np.random.G
     return network
 
 
-def gradient(network: Network, batch: Examples) -> Network:
+def gradient(network: Network, batch: Examples) -> dict[str, Floats]:
     """The mean cross-entropy's slope along each weight."""
     seen = network.activate(batch.choices)
     # Where several parents would do, the network's own preference among them is the target.
@@ -79,16 +75,21 @@ def gradient(network: Network, batch: Examples) -> Network:
     targets[:, 0] = batch.opens
     errors = (softmax(seen.scores) - targets) / np.float32(len(batch))
 
-    # Most choices are plainly wrong and already known to be, so leaving them out costs nothing.
-    message, choice = np.nonzero(np.abs(errors) > 1e-3 / len(batch))
-    first, second, error = seen.first[message, choice], seen.second[message, choice], errors[message, choice]
-    second_error = error[:, None] * network.score_weights * (second > 0)
-    first_error = second_error @ network.second_weights.T * (first > 0)
-    return Network(
-        shared_weights=batch.choices.shared[message].T @ first_error,
-        each_weights=batch.choices.each[message, choice].T @ first_error,
-        first_bias=first_error.sum(axis=0),
-        second_weights=first.T @ second_error,
-        second_bias=second_error.sum(axis=0),
-        score_weights=error @ second,
-    )
+    first, second = _by_row(seen.first), _by_row(seen.second)
+    second_errors = np.outer(errors, network.score_weights)
+    second_errors *= second > 0
+    first_errors = second_errors @ network.second_weights.T
+    first_errors *= first > 0
+    message_errors = first_errors.reshape(seen.first.shape).sum(axis=1)
+    return {
+        "shared_weights": batch.choices.shared.T @ message_errors,
+        "each_weights": _by_row(batch.choices.each).T @ first_errors,
+        "first_bias": message_errors.sum(axis=0),
+        "second_weights": first.T @ second_errors,
+        "second_bias": second_errors.sum(axis=0),
+        "score_weights": errors.ravel() @ second,
+    }
+
+
+def _by_row(per_choice: Floats) -> Floats:
+    return per_choice.reshape(-1, per_choice.shape[-1])

@@ -1,8 +1,9 @@
 """Adapt the judges to a deployment's own quotes.
 
-Every quoted message is a reply, so quotes alone would teach that nothing opens a topic. Unquoted
-messages therefore train beside them as *anchors*, each held to the base model's probability that
-it opens one. That probability then falls only for the kinds of message that people do quote with.
+Every quoted message is a reply, nearly always to somebody else, so quotes alone would teach that
+nobody opens a topic or goes on from their own message. Unquoted messages therefore train beside
+them as *anchors*, each held to the base model's probability of doing either. Those probabilities
+then fall only for the kinds of message that people do quote with.
 """
 
 from collections.abc import Iterable, Sequence
@@ -11,16 +12,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from insight_core.messages.model import Message, Speaker
-from insight_core.threads.arrays import Flags
 from insight_core.threads.model import LinkModel
 from insight_core.threads.quote_sample import Stretch, sample_stretches
-from insight_core.threads.shortlist import Shortlister
+from insight_core.threads.shortlist import Shortlist, Shortlister
 from insight_core.threads.trainer import Examples, Schedule, fit
 
 _FEWEST_TRAINING_QUOTES = 100
 _FEWEST_HELD_OUT_QUOTES = 30
-_ANCHORS_PER_QUOTE = 1.0
-_SCHEDULE = Schedule(epochs=4, learning_rate=5e-4, batch_size=32)
+_ANCHORS_PER_QUOTE = 2
+_SCHEDULE = Schedule(epochs=4, learning_rate=1e-3, batch_size=32)
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,35 +85,38 @@ def tune(
     return replace(outcome, model=tuned, adopted=True, reason="better on the later quotes")
 
 
-def _examples(model: LinkModel, stretch: Stretch) -> Examples:
-    """Every message of the stretch: quoted ones as replies to their parent, the rest as anchors."""
+def _shortlist(model: LinkModel, stretch: Stretch) -> Shortlist:
     shortlister = Shortlister(model.rarity, model.screen, stretch.history)
-    parts, position = [], 0
-    for shortlist in shortlister.extend(stretch.messages):
-        parents = shortlist.choices.allowed.copy()
-        opens = model.probabilities(shortlist.choices)[:, 0]
-        for row in range(len(opens)):
-            if (quoted_seq := stretch.quotes.get(position + row)) is not None:
-                parents[row] &= shortlist.seqs[row] == quoted_seq
-                opens[row] = 0
-        parents[:, 0] = False
-        parts.append(Examples(shortlist.choices, parents, opens))
-        position += len(opens)
-    return Examples.join(parts)
+    return Shortlist.join(list(shortlister.extend(stretch.messages)))
 
 
-def _quoted(stretch: Stretch) -> Flags:
-    return np.array([position in stretch.quotes for position in range(len(stretch.messages))])
+def _quoted(shortlist: Shortlist, stretch: Stretch) -> Examples:
+    quoting = shortlist[np.array(list(stretch.quotes))]
+    parents = (quoting.seqs == np.array(list(stretch.quotes.values()))[:, None]) & quoting.choices.allowed
+    parents[:, 0] = False
+    return Examples(quoting.choices, parents, np.zeros(len(parents), np.float32))
+
+
+def _anchors(base: LinkModel, unquoted: Shortlist, rng: np.random.Generator) -> Examples:
+    """Labelled with the kind of link that `base` expects, but not with a particular parent."""
+    chances = base.probabilities(unquoted.choices)
+    opens = chances[:, 0]
+    goes_on = rng.random(len(opens)) * (1 - opens) < (chances * unquoted.mine).sum(axis=1)
+    parents = (unquoted.mine == goes_on[:, None]) & unquoted.choices.allowed
+    parents[:, 0] = False
+    return Examples(unquoted.choices, parents, opens)
 
 
 def _lessons(base: LinkModel, stretch: Stretch, rng: np.random.Generator) -> Examples:
-    quoted = _quoted(stretch)
-    anchors = rng.permutation(np.flatnonzero(~quoted))[: round(_ANCHORS_PER_QUOTE * quoted.sum())]
-    return _examples(base, stretch)[np.concatenate([np.flatnonzero(quoted), anchors])].learnable()
+    shortlist = _shortlist(base, stretch)
+    quoted = _quoted(shortlist, stretch).learnable()
+    unquoted = np.setdiff1d(np.arange(len(stretch.messages)), list(stretch.quotes))
+    chosen = rng.permutation(unquoted)[: _ANCHORS_PER_QUOTE * len(quoted)]
+    return Examples.join([quoted, _anchors(base, shortlist[chosen], rng).learnable()])
 
 
 def _exam(model: LinkModel, stretches: list[Stretch]) -> Examples:
-    return Examples.join([_examples(model, stretch)[_quoted(stretch)] for stretch in stretches])
+    return Examples.join([_quoted(_shortlist(model, stretch), stretch) for stretch in stretches])
 
 
 def _accuracy(model: LinkModel, exam: Examples) -> float:

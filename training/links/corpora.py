@@ -68,9 +68,12 @@ def read_gitter(data: Path) -> list[Chat]:
     return chats
 
 
-def without_leading_mention(message: Message) -> Message:
-    mention = _LEADING_MENTION.match(message.text)
-    return replace(message, text=message.text[mention.end() :]) if mention else message
+def without_leading_mentions(chat: Chat) -> Chat:
+    def rewrite(message: Message) -> Message:
+        mention = _LEADING_MENTION.match(message.text)
+        return replace(message, text=message.text[mention.end() :]) if mention else message
+
+    return replace(chat, messages=[rewrite(message) for message in chat.messages])
 
 
 def _read_groups(data: Path, name: str) -> dict[str, list[Message]]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from insight_core.threads.arrays import SLOTS, Floats
+from insight_core.threads.arrays import Floats
 from insight_core.threads.model import LinkModel
 from insight_core.threads.network import Network
 from insight_core.threads.overlap import measure_rarity
@@ -18,12 +18,13 @@ from training.links.variants import hide_names, vary
 
 log = logging.getLogger(__name__)
 
-SCREEN_WIDTH, SCREEN_SCHEDULE = 48, Schedule(epochs=3, learning_rate=5e-3, weight_decay=0.02)
-JUDGE_WIDTH, JUDGE_SCHEDULE = 96, Schedule(epochs=4, learning_rate=3e-3, weight_decay=0.1)
+SCREEN_WIDTH, SCREEN_SCHEDULE = 48, Schedule(epochs=4, learning_rate=5e-3, weight_decay=0.1)
+JUDGE_WIDTH, JUDGE_SCHEDULE = 96, Schedule(epochs=5, learning_rate=3e-3, weight_decay=0.3)
 JUDGES = 3
+_TEMPERATURE = 1.06  # makes mean confidence match accuracy on held-out training chats
 _WEIBO_REPEATS = 2  # it is the only Chinese set, and a tenth of the size of IRC
-_LONGEST_GITTER_ROOM = 4000  # so that a few large rooms do not outweigh the many slow ones
-_GITTER_UNLABELLED_SHARE = 0.25
+_LONGEST_GITTER_ROOM = 12000  # so that a few large rooms do not outweigh the many slow ones
+_GITTER_UNLABELLED_SHARE = 0.08
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +41,7 @@ def train(corpora: Corpora, rng: np.random.Generator) -> LinkModel:
     screen = train_screen(chats, rarity, rng)
     log.info("Training the judges")
     examples = Examples.join([part for chat in chats for part in judge_examples(chat, rarity, screen)])
-    judges = tuple(_from_scratch(examples, JUDGE_WIDTH, JUDGE_SCHEDULE, rng) for _ in range(JUDGES))
+    judges = tuple(_train_judge(examples, rng) for _ in range(JUDGES))
     return LinkModel(rarity, screen, judges)
 
 
@@ -53,14 +54,15 @@ def learn_rarity(corpora: Corpora) -> Floats:
 
 
 def curriculum(corpora: Corpora, rarity: Floats, rng: np.random.Generator) -> list[Chat]:
-    """Each annotated chat as it is and as a variant, and the Gitter rooms without their mentions."""
+    """Each chat as it is and as a variant. Gitter's mentions are its labels, so they are hidden."""
     originals = [*corpora.irc, *corpora.weibo * _WEIBO_REPEATS]
     annotated = originals + [vary(chat, rng) for chat in originals]
-    log.info("Labelling the rest of Gitter")
+    log.info("Labelling Gitter")
     teacher = train_screen(annotated[::3], rarity, rng)
     rooms = [replace(room, messages=room.messages[:_LONGEST_GITTER_ROOM]) for room in corpora.gitter]
-    rooms = [_fill_in_labels(room, rarity, teacher, rng) for room in rooms]
-    return annotated + [hide_names(room, rng.choice([0.6, 1.0, 1.0]), rng) for room in rooms]
+    as_they_are = [hide_names(_label_room(room, rarity, teacher, rng), 1.0, rng) for room in rooms]
+    varied = [vary(_label_room(room, rarity, teacher, rng), rng) for room in rooms]
+    return annotated + as_they_are + varied
 
 
 def train_screen(chats: Iterable[Chat], rarity: Floats, rng: np.random.Generator) -> Network:
@@ -68,19 +70,28 @@ def train_screen(chats: Iterable[Chat], rarity: Floats, rng: np.random.Generator
     return _from_scratch(examples, SCREEN_WIDTH, SCREEN_SCHEDULE, rng)
 
 
-def _fill_in_labels(room: Chat, rarity: Floats, teacher: Network, rng: np.random.Generator) -> Chat:
-    """Mentions label only replies to others. Alone, they would teach that such rooms have no openers.
+def _label_room(room: Chat, rarity: Floats, teacher: Network, rng: np.random.Generator) -> Chat:
+    """Draw labels from a model of the annotated chats, which still sees the mentions.
 
-    So some of the other messages get a label drawn from a model of the annotated chats.
+    A mention says who is answered, and the teacher says which of their messages. Some messages
+    without one are labelled too, or the rooms would teach that nobody opens a topic or goes on.
     """
-    parents = dict(room.parents)
+    parents = {}
     for block in screen_blocks(room.messages, rarity):
-        cumulative = teacher.probabilities(block.choices).cumsum(axis=1)
-        drawn = (cumulative < rng.random((len(cumulative), 1))).sum(axis=1) % SLOTS
-        for seq, distance in enumerate(drawn.tolist(), block.first):
-            if rng.random() < _GITTER_UNLABELLED_SHARE:
-                parents.setdefault(seq, [seq - distance])
+        scores = teacher.activate(block.choices).scores
+        draws = scores + rng.gumbel(size=scores.shape)  # the highest is a sample from the softmax
+        for seq, draw in enumerate(draws, block.first):
+            if seq in room.parents:
+                distances = seq - np.array(room.parents[seq])
+                parents[seq] = [seq - int(distances[draw[distances].argmax()])]
+            elif rng.random() < _GITTER_UNLABELLED_SHARE:
+                parents[seq] = [seq - int(draw.argmax())]
     return replace(room, parents=parents)
+
+
+def _train_judge(examples: Examples, rng: np.random.Generator) -> Network:
+    judge = _from_scratch(examples, JUDGE_WIDTH, JUDGE_SCHEDULE, rng)
+    return replace(judge, score_weights=judge.score_weights / np.float32(_TEMPERATURE))
 
 
 def _from_scratch(examples: Examples, width: int, schedule: Schedule, rng: np.random.Generator) -> Network:
