@@ -42,10 +42,10 @@ def refuses_thinking_switch(status: int, body: str) -> bool:
 
 def failure(status: int, body: str, retry_after: str | None) -> LlmError:
     """Classify an error response. Its body may quote the chat or the key, so none of it is passed on."""
+    if status < 500 and _FILTERED.search(body):  # first, as the chat that it quotes may speak of credit
+        return Filtered("the provider's content filter refused the request")
     if status == 402 or _NO_CREDIT.search(body):
         return Denied(f"the account has no credit (HTTP {status})")
-    if status < 500 and _FILTERED.search(body):
-        return Filtered("the provider's content filter refused the request")
     if status in {401, 403}:
         return Denied(f"the endpoint refused llm.api_key (HTTP {status})")
     if status in _BAD_REQUEST:

@@ -1,6 +1,7 @@
 """Stage two with an LLM: groups take turns at the budget, one batch each."""
 
 import asyncio
+import random
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
@@ -56,7 +57,10 @@ class LlmLabelling:
                 await asyncio.gather(
                     *(self._serve(this_round) for _ in range(self._gate.settings.concurrency))
                 )
-        return {seat.chat: seat.holdup if seat.finished else self._calls.stopped for seat in seats}
+        for seat in seats:
+            if not seat.finished and self._next_batch(seat):
+                seat.holdup = self._calls.stopped
+        return {seat.chat: seat.holdup for seat in seats}
 
     async def _serve(self, seats: Iterator[_Seat]) -> None:
         while not self._calls.stopped and (seat := next(seats, None)):
@@ -124,8 +128,10 @@ class LlmLabelling:
             )
         except (Filtered, Rejected) as error:
             if len(batch) > 1:
-                await self._label(seat, batch[: len(batch) // 2])
-                await self._label(seat, batch[len(batch) // 2 :])
+                # In a fixed order, two rejected pairs at the front would look like an outage in every sweep.
+                mixed = random.sample(batch, len(batch))
+                await self._label(seat, mixed[: len(batch) // 2])
+                await self._label(seat, mixed[len(batch) // 2 :])
             elif isinstance(error, Filtered):
                 self._save(seat, dict.fromkeys(asked), set())
             elif self._calls.succeeded:

@@ -78,6 +78,8 @@ def _has_changed(workspace: Workspace, chat: Chat, progress: Progress) -> bool:
         chat.last_seq > progress.swept_seq
         or progress.revision > progress.swept_revision
         or progress.failure is not None
+        or not progress.reports
+        or (progress.holdup is not None and not workspace.settings.llm.configured)
         or progress.swept_settings != settings_digest(workspace, chat)
         or not all((workspace.folder(chat) / view.file).exists() for view in VIEWS.values() if view.file)
     )

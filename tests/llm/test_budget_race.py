@@ -1,0 +1,40 @@
+import os
+import subprocess
+import sys
+from contextlib import ExitStack
+
+from tests.support.scripted_llm import completion
+
+SPENDER = """
+import asyncio, contextlib, dataclasses
+from insight_core.errors import BudgetSpent
+from insight_core.home import Home
+from insight_core.llm import Gate, Prompt, Purpose
+from insight_core.workspace import Workspace
+
+async def spend(workspace):
+    async with Gate(workspace) as gate:
+        print("ready", flush=True)
+        group = input()
+        with contextlib.suppress(BudgetSpent):
+            while True:
+                await gate.ask(Purpose.LABEL, Prompt("system", "user", 1), group)
+
+asyncio.run(spend(dataclasses.replace(Workspace.open(Home.from_environment()), clock=lambda: 1e9)))
+"""
+
+
+def test_eight_processes_spend_exactly_the_budget(both_databases, llm):
+    llm.script = lambda _: completion("ok")
+    environment = os.environ | llm.environment | {"INSIGHT_BUDGET__LABEL": "100"}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with ExitStack() as stack:
+        racers = [
+            stack.enter_context(subprocess.Popen([sys.executable, "-c", SPENDER], env=environment, **pipes))
+            for _ in range(8)
+        ]
+        assert [racer.stdout.readline() for racer in racers] == ["ready\n"] * 8
+        for group, racer in enumerate(racers):
+            print(group, file=racer.stdin, flush=True)
+        assert [racer.wait(120) for racer in racers] == [0] * 8
+    assert len(llm.requests) == 100
