@@ -4,8 +4,9 @@ from collections.abc import Collection, Iterator
 
 import dagster as dg
 
-from insight_core.sweep.checks import CHECKS, Check
+from insight_core.sweep.checks import CHECKS, Check, groups_failing
 from insight_core.sweep.run import GroupOutcome
+from insight_core.workspace import Workspace
 
 CHECK_SPECS = [
     dg.AssetCheckSpec(check.name, asset=check.asset.value, description=check.description) for check in CHECKS
@@ -16,11 +17,11 @@ _LISTED = 20
 
 class CheckTally:
     def __init__(self, selected: Collection[str]) -> None:
-        self._failing: dict[Check, dict[str, str]] = {check: {} for check in CHECKS if check.name in selected}
+        self._checks = [check for check in CHECKS if check.name in selected]
+        self._complaints: dict[Check, str] = {}
 
     def changes(self, outcome: GroupOutcome) -> Iterator[dg.AssetCheckEvaluation]:
-        for check, complaint in outcome.complaints.items():
-            self._failing[check][outcome.chat.key] = complaint
+        self._complaints |= outcome.complaints
         for check in outcome.turned:
             yield dg.AssetCheckEvaluation(
                 dg.AssetKey(check.asset.value),
@@ -30,13 +31,15 @@ class CheckTally:
                 partition=outcome.chat.key,
             )
 
-    def results(self) -> Iterator[dg.AssetCheckEvaluation]:
+    def results(self, workspace: Workspace) -> Iterator[dg.AssetCheckEvaluation]:
+        """Over all groups, or a run of healthy ones would hide another's failure."""
         # Not AssetCheckResult, which Dagster cannot resolve in a run that has no partition.
-        for check, failing in self._failing.items():
+        for check in self._checks:
+            failing = [chat.key for chat in groups_failing(workspace, check)]
             yield dg.AssetCheckEvaluation(
                 dg.AssetKey(check.asset.value),
                 check.name,
                 passed=not failing,
-                description=next(iter(failing.values()), None),
-                metadata={"failing_groups": len(failing), "first_of_them": list(failing)[:_LISTED]},
+                description=self._complaints.get(check),
+                metadata={"failing_groups": len(failing), "first_of_them": failing[:_LISTED]},
             )

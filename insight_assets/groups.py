@@ -17,6 +17,7 @@ from insight_core.sweep.planning import due_for_sweep
 from insight_core.sweep.run import Sweep
 from insight_core.workspace import Workspace
 from resources.database import Database
+from resources.liveness import alive
 from resources.llm import Llm
 from resources.partitions import register
 from resources.sweep_config import SWEEP_OP, SweepConfig
@@ -32,7 +33,7 @@ from resources.sweep_config import SWEEP_OP, SweepConfig
 def group_assets(  # type: ignore[no-untyped-def]  # Dagster would read an annotation as the outputs' type
     context: dg.AssetExecutionContext, config: SweepConfig, database: Database, llm: Llm
 ):
-    with database.open() as workspace:
+    with database.open() as workspace, alive(context, workspace.home):
         yield from _sweep(context, config, workspace, llm)
 
 
@@ -40,10 +41,14 @@ def _sweep(
     context: dg.AssetExecutionContext, config: SweepConfig, workspace: Workspace, llm: Llm
 ) -> Iterator[object]:
     partitioned = context.has_partition_key or context.has_partition_key_range
+    assets = frozenset(Asset(key.to_user_string()) for key in context.selected_asset_keys)
+    if not partitioned and Asset.CANDIDATE_PAIRS not in assets:
+        assets -= {Asset.MESSAGES}  # a refresh has to select it, but leaves reporting it to the sweep
     options = SweepOptions(
-        assets=frozenset(Asset(key.to_user_string()) for key in context.selected_asset_keys),
+        assets=assets,
         checks=frozenset(key.name for key in context.selected_asset_check_keys),
         backfill=partitioned or config.rebuild,
+        partitioned=partitioned,
         label_pending=config.label_pending,
         redo_stale=config.redo_stale,
         send_partial=config.send_partial,
@@ -51,13 +56,17 @@ def _sweep(
     )
     chats = _groups(workspace, list(context.partition_keys) if partitioned else config.groups, options)
     register(context.instance, chats)
+    if partitioned and Asset.MESSAGES in assets and Asset.CANDIDATE_PAIRS not in assets:
+        # With reply_link_model in the run, Dagster splits this step around it, and skips all that
+        # follows the first half unless that yields a real output.
+        yield dg.MaterializeResult(asset_key=Asset.MESSAGES.value)
 
     sweep, checks = Sweep(workspace, llm.gate(workspace), options), CheckTally(options.checks)
     for outcome in sweep.run(chats):
         for asset, built in outcome.news.items():
             yield materialization(asset, outcome.chat, built)
         yield from checks.changes(outcome)
-    yield from checks.results()
+    yield from checks.results(workspace)
 
     for holdup in sweep.holdups:
         context.log.warning(f"Pairs are left pending, {holdup}")

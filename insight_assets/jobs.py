@@ -4,12 +4,15 @@ import dagster as dg
 
 from insight_assets.groups import group_assets
 from insight_assets.reply_links import reply_link_model
-from insight_core.sweep.options import FREQUENT_ASSETS
+from insight_core.sweep.options import FREQUENT_ASSETS, Asset
 from resources.sweep_config import SWEEP_JOB
 
 sweep_job = dg.define_asset_job(SWEEP_JOB, [group_assets], description="From new messages to profiles.")
+# In a run with no partition, Dagster fails a step whose partitioned upstream is not selected with it.
 refresh_job = dg.define_asset_job(
-    "refresh", sorted(asset.value for asset in FREQUENT_ASSETS), description="The assets that only count."
+    "refresh",
+    sorted(asset.value for asset in FREQUENT_ASSETS | {Asset.MESSAGES}),
+    description="The assets that only count.",
 )
 tune_job = dg.define_asset_job("tune", [reply_link_model], description="Tune the reply-link model.")
 

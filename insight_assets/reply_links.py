@@ -7,12 +7,13 @@ from insight_assets.specs import REPLY_LINK_MODEL
 from insight_core.sweep.link_model import tune_link_model
 from insight_core.sweep.options import Asset
 from resources.database import Database
+from resources.liveness import alive
 
 
 @dg.asset(name=REPLY_LINK_MODEL, deps=[Asset.MESSAGES.value], group_name="chat", kinds={"numpy"})
-def reply_link_model(database: Database) -> dg.MaterializeResult[None]:
+def reply_link_model(context: dg.AssetExecutionContext, database: Database) -> dg.MaterializeResult[None]:
     """The weights that find what a message answers, tuned on this deployment's own quotes."""
-    with database.open() as workspace:
+    with database.open() as workspace, alive(context, workspace.home):
         tuning = tune_link_model(workspace)
     measured = {
         "previous_message_accuracy": tuning.previous_message_accuracy,

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from insight_core.errors import DamagedFileError, NotFoundError
 from insight_core.materialized import read_document
-from insight_core.store.chats import Chat
-from insight_core.store.progress import get_progress
+from insight_core.store.chats import Chat, all_groups
+from insight_core.store.progress import all_progress, get_progress
 from insight_core.style.documents import PROFILES_FILE, REPLY_SHAPE_FILE, Document, Profiles, ReplyShape
 from insight_core.style.labels import HOSTILE_ACTIONS
 from insight_core.sweep.options import Asset
@@ -20,6 +20,13 @@ class Check:
     asset: Asset
     description: str
     run: Callable[[Workspace, Chat], str | None]
+
+
+def groups_failing(workspace: Workspace, check: Check) -> list[Chat]:
+    """Every group that failed this check when it was last run on it."""
+    with workspace.store.read() as connection:
+        chats, progress = all_groups(connection), all_progress(connection)
+    return [chat for chat in chats if check.name in progress[chat.id].failing_checks]
 
 
 def _parses(file: str, model: type[Document]) -> Callable[[Workspace, Chat], str | None]:

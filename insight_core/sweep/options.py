@@ -23,6 +23,7 @@ class SweepOptions:
     assets: frozenset[Asset] = frozenset(Asset)
     checks: frozenset[str] = frozenset()
     backfill: bool = False  # search the whole window again, and report every asset, changed or not
+    partitioned: bool = False  # the run names its partitions, so a failure turns them red with no retry
     label_pending: bool = True  # whether the LLM may be called
     redo_stale: bool = False
     send_partial: bool = False

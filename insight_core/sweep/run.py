@@ -131,7 +131,7 @@ class Sweep:
         retries_left = self._workspace.settings.sweep.max_retries
         for chat, failure in self.failures.items():
             with self._workspace.store.write() as connection:
-                retry = Retry.MADE if self._options.backfill else get_progress(connection, chat.id).retry
+                retry = Retry.MADE if self._options.partitioned else get_progress(connection, chat.id).retry
                 if retry is None and retries_left:
                     retry, retries_left = Retry.DUE, retries_left - 1
                 # With its reports forgotten, its recovery reports every asset and turns them all green.
