@@ -82,7 +82,10 @@ def look_up(pairs: int) -> str:
         started = time.perf_counter()
         matched += bool(guide.look_up(text, settings, workspace.safety("1"), recent).render())
         timings.append(1000 * (time.perf_counter() - started))
-    return f"median {median(timings):.3f} ms, p99 {percentile(timings, 0.99):.3f} ms; {matched / len(timings):.0%} match"
+    return (
+        f"median {median(timings):.3f} ms, p99 {percentile(timings, 0.99):.3f} ms; "
+        f"{matched / len(timings):.0%} match"
+    )
 
 
 if __name__ == "__main__":

@@ -33,5 +33,6 @@ if __name__ == "__main__":
         )
         report(
             f"One run a partition, extrapolated from {TIMED_RUNS}",
-            f"{wall / 60:.0f} min wall, {cpu / 60:.0f} min CPU; {wall / sweep.wall:.0f}× and {cpu / sweep.cpu:.0f}× the sweep",
+            f"{wall / 60:.0f} min wall, {cpu / 60:.0f} min CPU; "
+            f"{wall / sweep.wall:.0f}× and {cpu / sweep.cpu:.0f}× the sweep",
         )

@@ -25,7 +25,13 @@ def run() -> None:
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     try:
-        app(prog_name="insight")
+        sys.exit(app(prog_name="insight", standalone_mode=False))
+    except typer.TyperException as error:
+        if message := error.format_message():
+            complain(f"Error: {message}")
+        sys.exit(error.exit_code)
+    except typer.Abort:
+        sys.exit(1)
     except (InsightError, OSError) as error:
         complain(f"Error: {error}")
         sys.exit(1)

@@ -7,8 +7,8 @@ from pathlib import Path
 import charset_normalizer
 from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_fixed
 
-# What Chinese and English editions of Windows and their editors save.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "gb18030", "big5"]
+# Unicode, and what Chinese editions of Windows save.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "gb18030"]
 _BYTES_IN_A_CHARACTER = 4
 
 

@@ -74,7 +74,6 @@ def test_a_failure_is_one_line(insight, learned, command, named):
     assert done.stdout == ""
 
 
-@pytest.mark.xfail(strict=True, reason="Typer draws a box of five lines")
 def test_a_usage_mistake_is_one_line(insight):
     (line,) = insight("status", "--nope", status=2).stderr.splitlines()
     assert "--nope" in line
