@@ -23,6 +23,7 @@ def build_definitions(home: Home) -> dg.Definitions:
         schedules=schedules(load_settings(home)),
         sensors=[new_groups, failed_partitions],
         resources={"artifacts": artifacts, "database": Database(artifacts=artifacts), "llm": Llm()},
+        loggers={"console": dg.colored_console_logger.configured({"log_level": "WARNING"}, None)},
         executor=dg.in_process_executor,
     )
 

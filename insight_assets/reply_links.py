@@ -3,14 +3,14 @@
 import dagster as dg
 
 from insight_assets.events import markdown_table
-from insight_assets.specs import REPLY_LINK_MODEL
+from insight_assets.specs import ASSET_GROUP, REPLY_LINK_MODEL
 from insight_core.sweep.link_model import tune_link_model
 from insight_core.sweep.options import Asset
 from resources.database import Database
 from resources.liveness import alive
 
 
-@dg.asset(name=REPLY_LINK_MODEL, deps=[Asset.MESSAGES.value], group_name="chat", kinds={"numpy"})
+@dg.asset(name=REPLY_LINK_MODEL, deps=[Asset.MESSAGES.value], group_name=ASSET_GROUP, kinds={"numpy"})
 def reply_link_model(context: dg.AssetExecutionContext, database: Database) -> dg.MaterializeResult[None]:
     """The weights that find what a message answers, tuned on this deployment's own quotes."""
     with database.open() as workspace, alive(context, workspace.home):

@@ -5,15 +5,17 @@ import dagster as dg
 from insight_core.sweep.options import Asset
 from resources.partitions import group_partitions
 
+# One for all, since the lineage page opens with several groups collapsed.
+ASSET_GROUP = "group_insight"
 REPLY_LINK_MODEL = "reply_link_model"
 
 
-def _spec(asset: Asset, group: str, kinds: set[str], deps: list[str], description: str) -> dg.AssetSpec:
+def _spec(asset: Asset, kinds: set[str], deps: list[str], description: str) -> dg.AssetSpec:
     return dg.AssetSpec(
         asset.value,
         deps=[str(dep) for dep in deps],
         description=description,
-        group_name=group,
+        group_name=ASSET_GROUP,
         kinds=kinds,
         partitions_def=group_partitions,
         skippable=True,
@@ -23,35 +25,30 @@ def _spec(asset: Asset, group: str, kinds: set[str], deps: list[str], descriptio
 GROUP_SPECS = [
     _spec(
         Asset.MESSAGES,
-        "chat",
         {"sql"},
         [],
         "One row is one message, however many bots or exports saw it.",
     ),
     _spec(
         Asset.CANDIDATE_PAIRS,
-        "style",
         {"parquet"},
         [Asset.MESSAGES, REPLY_LINK_MODEL],
         "One row is a message and a reply to it that passed the filters, with its rank.",
     ),
     _spec(
         Asset.LABELED_EXAMPLES,
-        "style",
         {"json", "llm"},
         [Asset.CANDIDATE_PAIRS],
         "One row is a pair labelled as a real reply that could be reused.",
     ),
     _spec(
         Asset.STYLE_PROFILES,
-        "style",
         {"json"},
         [Asset.LABELED_EXAMPLES],
         "One entry is how the group answers: concrete pairs, patterns and habits.",
     ),
     _spec(
         Asset.REPLY_SHAPES,
-        "style",
         {"json"},
         [Asset.MESSAGES],
         "How long the group's messages are, in how many bubbles, and when.",

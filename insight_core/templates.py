@@ -12,9 +12,9 @@ def quoted(text: str) -> str:
 
 
 @cache
-def template(subject: str, name: str) -> Template:
+def template(package: str, name: str) -> Template:
     environment = Environment(
-        loader=PackageLoader(f"insight_core.{subject}", "prompts"),
+        loader=PackageLoader(package, "prompts"),
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

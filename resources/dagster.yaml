@@ -1,6 +1,9 @@
 telemetry:
   enabled: false
 
+nux:
+  enabled: false
+
 # Each run is a process of about 300 MB.
 concurrency:
   runs:

@@ -43,7 +43,7 @@ def import_messages(
         chunk.append(item)
         characters += len(item.text)
         if len(chunk) == _CHUNK_MESSAGES or characters > _CHUNK_CHARACTERS:
-            report.stored += record(workspace.store, workspace.settings, chunk, source)
+            report.stored += len(record(workspace.store, workspace.settings, chunk, source))
             chunk, characters = [], 0
-    report.stored += record(workspace.store, workspace.settings, chunk, source)
+    report.stored += len(record(workspace.store, workspace.settings, chunk, source))
     return report

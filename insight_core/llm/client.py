@@ -10,7 +10,7 @@ from pydantic import AliasChoices, AliasPath, BaseModel, Field, NonNegativeInt, 
 from insight_core.errors import Filtered, OptionRefused, Unavailable, UnusableAnswer
 from insight_core.llm import providers
 from insight_core.llm.answers import without_reasoning
-from insight_core.settings import LlmSettings
+from insight_core.settings.llm import LlmSettings
 
 _MAX_BODY_BYTES = 4_000_000
 # Some providers count reasoning against max_tokens, and then answer with nothing.

@@ -5,8 +5,12 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, select
 
 from insight_core.errors import NotFoundError
+from insight_core.messages.private import private_peer
 from insight_core.store.database import upsert
-from insight_core.store.schema import bots, chats, progress
+from insight_core.store.schema.chat import bots, chats
+from insight_core.store.schema.style import progress
+
+_IS_GROUP = ~chats.c.group_id.contains("/")
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,15 +28,21 @@ class Chat:
 
 
 def all_groups(connection: Connection) -> list[Chat]:
-    return [Chat(*row) for row in connection.execute(select(chats).order_by(chats.c.id))]
+    return [Chat(*row) for row in connection.execute(select(chats).where(_IS_GROUP).order_by(chats.c.id))]
+
+
+def find_chat(connection: Connection, chat_id: str) -> Chat | None:
+    """A group or a private chat."""
+    row = connection.execute(select(chats).where(chats.c.group_id == chat_id)).first()
+    return Chat(*row) if row else None
 
 
 def get_group(connection: Connection, name: str) -> Chat:
     """`name` is a group id or a partition key."""
-    row = connection.execute(select(chats).where(chats.c.group_id == name.rpartition(":")[2])).first()
-    if row is None or name not in {row.group_id, Chat(*row).key}:
+    chat = find_chat(connection, name.rpartition(":")[2])
+    if chat is None or private_peer(chat.group_id) or name not in {chat.group_id, chat.key}:
         raise NotFoundError(f"No group {name}. `insight status` lists the groups.")
-    return Chat(*row)
+    return chat
 
 
 def lock_chats(connection: Connection, collectors: dict[str, str]) -> dict[str, Chat]:

@@ -10,9 +10,9 @@ from sqlalchemy import Connection, Row, bindparam, func, select
 from insight_core.clock import DAY
 from insight_core.messages.model import Message, Speaker
 from insight_core.messages.speakers import Speakers
-from insight_core.settings import WindowSettings
+from insight_core.settings.learning import WindowSettings
 from insight_core.store.chats import Chat
-from insight_core.store.schema import aliases, messages
+from insight_core.store.schema.chat import aliases, messages
 
 T = TypeVar("T")
 AnyRow = Row[*tuple[Any, ...]]
@@ -29,6 +29,13 @@ _OLDEST_NEW = select(func.min(messages.c.time + 0)).where(_IN_CHAT, messages.c.s
 _BY_SEQ = select(messages).where(_IN_CHAT, messages.c.seq.in_(bindparam("seqs")))
 _ALIASES = select(aliases).where(
     aliases.c.chat_id == bindparam("chat"), aliases.c.message_id.in_(bindparam("ids"))
+)
+_LATEST_NAMED = (
+    select(aliases.c.seq)
+    .filter_by(chat_id=bindparam("chat"), message_id=bindparam("id"), bot_id=bindparam("bot"))
+    .where(aliases.c.time <= bindparam("until"))
+    .order_by(aliases.c.time.desc(), aliases.c.seq.desc())
+    .limit(1)
 )
 
 
@@ -73,6 +80,12 @@ def read_by_seq(
         row for part in _parts(seqs) for row in connection.execute(_BY_SEQ, {"chat": chat.id, "seqs": part})
     ]
     return _as_messages(connection, chat, speakers, rows)
+
+
+def find_seq(connection: Connection, chat: Chat, bot_id: str, message_id: str, until: float) -> int | None:
+    """The latest message up to `until` that this account saw under this id."""
+    place = {"chat": chat.id, "bot": bot_id, "id": message_id, "until": int(until)}
+    return connection.scalar(_LATEST_NAMED, place)
 
 
 def count_messages(connection: Connection, chat: Chat) -> int:

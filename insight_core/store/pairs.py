@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Row, bindparam, case, func, select
 
 from insight_core.store.progress import revise
-from insight_core.store.schema import pairs
+from insight_core.store.schema.style import pairs
 from insight_core.style.labels import Action, Form, Intensity, Label, Labeller, Manner, Relation
 from insight_core.style.pairs import Candidate, Example, PairKind, PairState
 

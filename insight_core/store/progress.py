@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, select
 
-from insight_core.store.schema import progress
+from insight_core.store.schema.style import progress
 
 _OF_CHAT = progress.c.chat_id == bindparam("chat")
 _READ = select(progress).where(_OF_CHAT)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, select
 
@@ -13,7 +13,7 @@ from insight_core.messages.model import Sighting
 from insight_core.settings import Settings
 from insight_core.store.chats import Chat, add_local_bots, lock_chats
 from insight_core.store.database import Store
-from insight_core.store.schema import aliases, chats, messages
+from insight_core.store.schema.chat import aliases, chats, messages
 
 # About 40 ms of work, so that other writers never wait long.
 _ROWS_PER_TRANSACTION = 2000
@@ -37,8 +37,14 @@ _AT_TIMES = select(*(messages.c[name] for name in Stored._fields)).where(
 )
 
 
-def record(store: Store, settings: Settings, sightings: Sequence[Sighting], source: Source) -> int:
-    """Store and commit the sightings. Returns how many were new messages."""
+class Recorded(NamedTuple):
+    chat: Chat
+    seq: int
+    sighting: Sighting
+
+
+def record(store: Store, settings: Settings, sightings: Sequence[Sighting], source: Source) -> list[Recorded]:
+    """Store and commit the sightings. Returns those that were new messages."""
     by_group: defaultdict[str, list[Sighting]] = defaultdict(list)
     for sighting in sightings:
         by_group[sighting.group_id].append(sighting)
@@ -47,7 +53,7 @@ def record(store: Store, settings: Settings, sightings: Sequence[Sighting], sour
         group: settings.for_group(group).collector or min(bots[group], key=numeric_order)
         for group in by_group
     }
-    stored = 0
+    stored: list[Recorded] = []
     for batch in _batches(by_group):
         with store.write() as connection:
             add_local_bots(connection, {bot for group in batch for bot in bots[group]})
@@ -55,7 +61,7 @@ def record(store: Store, settings: Settings, sightings: Sequence[Sighting], sour
             for group, chat in lock_chats(connection, {group: collectors[group] for group in batch}).items():
                 changes.take(connection, chat, batch[group], source)
             changes.apply(connection)
-        stored += len(changes.messages)
+        stored += changes.recorded
     return stored
 
 
@@ -79,7 +85,7 @@ def _batches(by_group: dict[str, list[Sighting]]) -> Iterator[dict[str, list[Sig
 class _Changes:
     """The rows of one transaction, gathered so that each table is written once."""
 
-    messages: list[Row] = field(default_factory=list)
+    recorded: list[Recorded] = field(default_factory=list)
     aliases: list[Row] = field(default_factory=list)
     quotes: list[Row] = field(default_factory=list)
     chats: list[Row] = field(default_factory=list)
@@ -99,7 +105,7 @@ class _Changes:
             if seq is None:
                 seq = last_seq = last_seq + 1
                 lookalikes.add(Stored(seq, sighting.bot_id, sighting.time, sighting.user_id, sighting.text))
-                self.messages.append(_message_row(chat, seq, sighting))
+                self.recorded.append(Recorded(chat, seq, sighting))
             elif sighting.quote_id:  # this source may know a link that the first one lacked
                 self.quotes.append({"chat": chat.id, "number": seq, **_platform_ids(sighting)})
             delivered[delivery] = seq
@@ -119,7 +125,7 @@ class _Changes:
 
     def apply(self, connection: Connection) -> None:
         for statement, rows in (
-            (messages.insert(), self.messages),
+            (messages.insert(), [_message_row(*each) for each in self.recorded]),
             (aliases.insert(), self.aliases),
             (_ADD_QUOTE, self.quotes),
             (_ADVANCE_CHAT, self.chats),

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from sqlalchemy import Connection, func, select
 
 from insight_core.store.database import upsert
-from insight_core.store.schema import llm_days, llm_usage
+from insight_core.store.schema.llm import llm_days, llm_usage
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,7 @@ from enum import StrEnum
 from insight_core.messages.model import Message, Speaker
 from insight_core.messages.text import fold, terms
 from insight_core.safety import SafetyFilter
-from insight_core.settings import PairSettings
+from insight_core.settings.learning import PairSettings
 from insight_core.style.pairs import Candidate, PairKind
 from insight_core.style.screening import names_a_member, screen, spoken_text
 from insight_core.threads import Link

@@ -50,7 +50,7 @@ class Guidance:
     def render(self) -> str:
         if not self:
             return ""
-        blocks = template("style", "guidance.j2")
+        blocks = template("insight_core.style", "guidance.j2")
         return blocks.render(pairs=self.pairs, patterns=self.patterns, habits=self.habits).strip()
 
 

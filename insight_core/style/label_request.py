@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from insight_core.errors import UnusableAnswer
 from insight_core.files import digest
 from insight_core.llm import Prompt, json_object
-from insight_core.settings import LlmSettings
+from insight_core.settings.llm import LlmSettings
 from insight_core.style.labels import Action, Form, Intensity, Label, Labeller, Manner, Relation
 from insight_core.style.pairs import Candidate
 from insight_core.templates import template
@@ -22,7 +22,7 @@ _TOKENS_PER_PAIR = 128
 
 @cache
 def _instructions() -> str:
-    return template("style", "label.txt").render()
+    return template("insight_core.style", "label.txt").render()
 
 
 def llm_labeller(settings: LlmSettings) -> Labeller:

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, TypeVar
 
-from insight_core.settings import ProfileSettings
+from insight_core.settings.learning import ProfileSettings
 from insight_core.style.documents import (
     BehaviorPattern,
     ContinuationPattern,

@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 from insight_core.messages.model import Message, Speaker
 from insight_core.messages.segments import tidy
 from insight_core.messages.text import PLACEHOLDER
-from insight_core.settings import ShapeSettings
+from insight_core.settings.learning import ShapeSettings
 from insight_core.style.documents import ReplyShape, Rhythm, Spread
 
 _QUARTER_HOUR = 900  # every zone's offset is a multiple of it

@@ -8,7 +8,7 @@ from insight_core.errors import DamagedFileError
 from insight_core.files import write_if_changed
 from insight_core.home import Home
 from insight_core.messages.model import Message
-from insight_core.settings import WindowSettings
+from insight_core.settings.learning import WindowSettings
 from insight_core.store.chats import Chat, all_groups
 from insight_core.store.history import read_window
 from insight_core.threads import Link, LinkModel, Tuning, assign_topics, link_messages, tune

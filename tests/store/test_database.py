@@ -9,7 +9,8 @@ from sqlalchemy import text
 
 from insight_core.errors import SettingsError, StoreError
 from insight_core.store.database import HEAD_REVISION, alembic_config, database_url
-from insight_core.store.schema import bots, metadata
+from insight_core.store.schema import metadata
+from insight_core.store.schema.chat import bots
 from tests.support.chat import sighting, write_jsonl
 
 

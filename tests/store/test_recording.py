@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from insight_core.clock import DAY
 from insight_core.messages.matching import Source
 from insight_core.messages.speakers import Speakers
-from insight_core.settings import Settings, WindowSettings
+from insight_core.settings import Settings
+from insight_core.settings.learning import WindowSettings
 from insight_core.store.history import read_by_seq, read_window
 from insight_core.store.recording import record
 from insight_core.workspace import scratch_workspace

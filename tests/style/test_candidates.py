@@ -4,7 +4,7 @@ import pytest
 
 from insight_core.messages.model import Message, Speaker
 from insight_core.safety import SafetyFilter
-from insight_core.settings import PairSettings
+from insight_core.settings.learning import PairSettings
 from insight_core.style.candidates import PairFinder, Unpaired, favour_the_new
 from insight_core.style.pairs import Candidate, PairKind
 from insight_core.threads import Link

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from insight_core.clock import DAY
 from insight_core.materialized import read_document
-from insight_core.settings import ProfileSettings
+from insight_core.settings.learning import ProfileSettings
 from insight_core.style.documents import PROFILES_FILE, ExampleLabel, ExampleRow, Profiles
 from insight_core.style.labels import HOSTILE_ACTIONS
 from insight_core.style.profile import balance_authors, build_profile

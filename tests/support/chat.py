@@ -48,7 +48,7 @@ def exchanges(count, *, group="1", first=0, people=12):
 
 
 def store(workspace, sightings):
-    return record(workspace.store, workspace.settings, sightings, Source())
+    return len(record(workspace.store, workspace.settings, sightings, Source()))
 
 
 def write_jsonl(path, sightings):

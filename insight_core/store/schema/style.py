@@ -1,4 +1,4 @@
-"""The tables. A change here needs a migration in `migrations/versions`."""
+"""Pairs, labels and the progress of learning."""
 
 from sqlalchemy import (
     JSON,
@@ -10,55 +10,11 @@ from sqlalchemy import (
     ForeignKeyConstraint,
     Index,
     Integer,
-    MetaData,
     Table,
     Text,
 )
 
-metadata = MetaData()
-
-bots = Table("bots", metadata, Column("bot_id", Text, primary_key=True))
-
-chats = Table(
-    "chats",
-    metadata,
-    Column("id", Integer, primary_key=True),
-    Column("group_id", Text, nullable=False, unique=True),
-    Column("bot_id", Text, nullable=False),  # the collector
-    # Numbers are handed out under this row's lock, so they commit in order and no cursor skips one.
-    Column("last_seq", BigInteger, nullable=False, server_default="0"),
-    Column("newest_time", BigInteger, nullable=False, server_default="0"),
-)
-
-messages = Table(
-    "messages",
-    metadata,
-    Column("chat_id", ForeignKey("chats.id"), primary_key=True),
-    Column("seq", BigInteger, primary_key=True),
-    Column("time", BigInteger, nullable=False),
-    Column("bot_id", Text, nullable=False),  # the account whose ids the next two columns use
-    Column("message_id", Text, nullable=False),
-    Column("quote_id", Text),
-    Column("user_id", Text, nullable=False),
-    Column("sender_name", Text, nullable=False),
-    Column("text", Text, nullable=False),
-    Column("mentions", Text, nullable=False),  # user ids, separated by spaces
-    Column("is_speech", Boolean, nullable=False),
-    Index("messages_by_time", "chat_id", "time", "seq"),
-    sqlite_with_rowid=False,
-)
-
-# Every platform id under which a message was seen. Ids repeat, so one can name several messages.
-aliases = Table(
-    "aliases",
-    metadata,
-    Column("chat_id", Integer, primary_key=True),
-    Column("message_id", Text, primary_key=True),
-    Column("bot_id", Text, primary_key=True),
-    Column("seq", BigInteger, primary_key=True),
-    Column("time", BigInteger, primary_key=True),
-    sqlite_with_rowid=False,
-)
+from insight_core.store.schema.base import metadata
 
 pairs = Table(
     "pairs",
@@ -118,19 +74,4 @@ progress = Table(
     Column("retry", Text),
     Column("reports", JSON, nullable=False, server_default="{}"),
     Column("failing_checks", JSON, nullable=False, server_default="[]"),
-)
-
-# One row a day, locked by whoever reserves a request on that day.
-llm_days = Table("llm_days", metadata, Column("day", Text, primary_key=True))
-
-llm_usage = Table(
-    "llm_usage",
-    metadata,
-    Column("day", Text, primary_key=True),
-    Column("purpose", Text, primary_key=True),
-    Column("group_id", Text, primary_key=True),
-    Column("requests", Integer, nullable=False, server_default="0"),
-    Column("prompt_tokens", BigInteger, nullable=False, server_default="0"),
-    Column("cached_tokens", BigInteger, nullable=False, server_default="0"),
-    Column("completion_tokens", BigInteger, nullable=False, server_default="0"),
 )
