@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from functools import partial
 from pathlib import Path
 
 import charset_normalizer
@@ -28,14 +29,15 @@ def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:16]
 
 
-def write_if_changed(path: Path, content: bytes) -> bool:
+def write_if_changed(path: Path, content: bytes, mode: int = 0o666) -> bool:
     """Replace `path` in one step, so that no reader sees half a file. The caller holds its lock."""
     if path.exists() and path.read_bytes() == content:
         return False
     path.parent.mkdir(parents=True, exist_ok=True)
-    # One fixed name: the next write reuses whatever a killed writer left behind.
+    # One fixed name: the next write clears whatever a killed writer left behind.
     draft = path.with_name(f".{path.name}.tmp")
-    with draft.open("wb") as file:
+    draft.unlink(missing_ok=True)
+    with open(draft, "xb", opener=partial(os.open, mode=mode)) as file:
         file.write(content)
         file.flush()
         os.fsync(file.fileno())

@@ -1,0 +1,21 @@
+"""The token that every client of the chat runtime must present."""
+
+import secrets
+
+from insight_core.files import write_if_changed
+from insight_core.home import Home
+from insight_core.settings.model import Settings
+
+
+def access_token(home: Home, settings: Settings) -> str:
+    """`settings.token`, or else one that is generated on first use and kept in data/token."""
+    if settings.token and (configured := settings.token.get_secret_value().strip()):
+        return configured
+    path = home.data / "token"
+    home.data.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with home.lock("token"):
+        if path.exists() and (stored := path.read_text(encoding="utf-8-sig").strip()):
+            return stored
+        token = secrets.token_hex(24)
+        write_if_changed(path, f"{token}\n".encode(), mode=0o600)
+        return token
