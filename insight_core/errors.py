@@ -14,6 +14,7 @@ InsightError
         Rejected         a 400 that names no cause we know; one item may be to blame
         OptionRefused    the endpoint lacks an optional feature, and is not offered it again
         Unavailable      an outage, a timeout or a rate limit
+            Unanswered   the request went out and nothing readable came back, so it may have been billed
         UnusableAnswer   empty, cut off or not in the shape that was asked for
 """
 
@@ -79,6 +80,10 @@ class Unavailable(LlmError):
     def __init__(self, message: str, retry_after: float | None = None) -> None:
         super().__init__(message)
         self.retry_after = retry_after
+
+
+class Unanswered(Unavailable):
+    pass
 
 
 class UnusableAnswer(LlmError):

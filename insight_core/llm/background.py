@@ -1,15 +1,15 @@
 """Calls that nobody is waiting for: concurrent, retried, and given up early in an outage."""
 
 import asyncio
-import random
 from collections.abc import Callable
 from typing import TypeVar
 
-from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, stop_after_attempt
+from tenacity import RetryCallState
 
 from insight_core.errors import BudgetSpent, Denied, LlmError, Rejected, Unavailable, UnusableAnswer
 from insight_core.llm.client import Prompt
 from insight_core.llm.gate import Gate, Purpose
+from insight_core.llm.retrying import retrying
 
 T = TypeVar("T")
 
@@ -35,13 +35,8 @@ class BackgroundCalls:
 
     async def ask(self, prompt: Prompt, parse: Callable[[str], T], group_id: str) -> T:
         """`parse` raises UnusableAnswer to have the request sent again."""
-        retrying = AsyncRetrying(
-            retry=retry_if_exception_type((Unavailable, UnusableAnswer)),
-            stop=lambda state: self.stopped is not None or stop_after_attempt(_ATTEMPTS)(state),
-            wait=self._backoff,
-            reraise=True,
-        )
-        return await retrying(self._ask_once, prompt, parse, group_id)
+        attempts = retrying(self._gate, self._gives_up, _LONGEST_WAIT)
+        return await attempts(self._ask_once, prompt, parse, group_id)
 
     async def _ask_once(self, prompt: Prompt, parse: Callable[[str], T], group_id: str) -> T:
         async with self._turn:
@@ -72,8 +67,5 @@ class BackgroundCalls:
         healthy = self.succeeded and not self._wasted_in_a_row
         return self._in_flight < (self._gate.settings.concurrency if healthy else 1)
 
-    def _backoff(self, state: RetryCallState) -> float:
-        error = state.outcome and state.outcome.exception()
-        asked_for = error.retry_after if isinstance(error, Unavailable) else None
-        own = self._gate.settings.backoff_seconds * 2**state.attempt_number * random.uniform(0.5, 1)
-        return float(min(asked_for or own, _LONGEST_WAIT))
+    def _gives_up(self, state: RetryCallState) -> bool:
+        return self.stopped is not None or state.attempt_number >= _ATTEMPTS

@@ -7,7 +7,7 @@ from typing import Any
 import httpx
 from pydantic import AliasChoices, AliasPath, BaseModel, Field, NonNegativeInt, OnErrorOmit, ValidationError
 
-from insight_core.errors import Filtered, OptionRefused, Unavailable, UnusableAnswer
+from insight_core.errors import Filtered, OptionRefused, Unanswered, Unavailable, UnusableAnswer
 from insight_core.llm import providers
 from insight_core.llm.answers import without_reasoning
 from insight_core.settings.llm import LlmSettings
@@ -15,6 +15,7 @@ from insight_core.settings.llm import LlmSettings
 _MAX_BODY_BYTES = 4_000_000
 # Some providers count reasoning against max_tokens, and then answer with nothing.
 _ROOM_FOR_REASONING = 3072
+_CHAT_TEMPLATE_TOKENS = 64
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +29,13 @@ class Prompt:
     temperature: float = 0
 
 
+@dataclass(frozen=True, slots=True)
+class Tokens:
+    prompt: int  # the cached ones included
+    completion: int
+    cached: int = 0
+
+
 class Usage(BaseModel):
     prompt_tokens: NonNegativeInt | None = None
     completion_tokens: NonNegativeInt | None = None
@@ -37,6 +45,13 @@ class Usage(BaseModel):
             "prompt_cache_hit_tokens", AliasPath("prompt_tokens_details", "cached_tokens")
         ),
     )
+
+    def or_else(self, estimate: Tokens) -> Tokens:
+        """Relays that do not count report nothing, or zeros throughout."""
+        completion = self.completion_tokens
+        if completion is None or not (completion or self.prompt_tokens):
+            completion = estimate.completion
+        return Tokens(self.prompt_tokens or estimate.prompt, completion, self.cached_tokens or 0)
 
 
 class _Choice(BaseModel):
@@ -59,9 +74,23 @@ class Completion(BaseModel):
         raise UnusableAnswer("the answer was empty")
 
 
+def connection_pool() -> httpx.AsyncClient:
+    # Unlimited, since a hanging call must not hold up another chat's.
+    return httpx.AsyncClient(timeout=None, limits=httpx.Limits(max_connections=None))
+
+
+def output_limit(settings: LlmSettings, answer_tokens: int, thinking_off: bool | None = None) -> int:
+    """The `max_tokens` that an answer of this length is sent with."""
+    if isinstance(fixed := settings.extra_body.get("max_tokens"), int):
+        return fixed
+    if thinking_off is None:
+        thinking_off = bool(providers.thinking_off(httpx.URL(str(settings.base_url or ""))))
+    return answer_tokens + (0 if thinking_off else _ROOM_FOR_REASONING)
+
+
 class ChatClient:
-    def __init__(self, settings: LlmSettings) -> None:
-        self._settings = settings
+    def __init__(self, settings: LlmSettings, http: httpx.AsyncClient) -> None:
+        self.settings = settings
         base = httpx.URL(str(settings.base_url))
         self._url = base.copy_with(
             path=base.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
@@ -69,11 +98,13 @@ class ChatClient:
         self._thinking_off = providers.thinking_off(base)
         self._json_mode = True
         key = settings.api_key.get_secret_value()
-        self._http = httpx.AsyncClient(
-            headers={"Authorization": f"Bearer {key}"} if key else {},
-            timeout=None,
-            limits=httpx.Limits(max_connections=None),  # a hanging call must not hold up another chat's
-        )
+        self._headers = {"Authorization": f"Bearer {key}"} if key else {}
+        self._http = http
+
+    def most_tokens(self, prompt: Prompt) -> Tokens:
+        """No tokenizer makes more than one token of a byte."""
+        text_bytes = len((prompt.system + prompt.user).encode(errors="replace"))
+        return Tokens(text_bytes + _CHAT_TEMPLATE_TOKENS, self._output_limit(prompt))
 
     async def complete(self, prompt: Prompt) -> Completion:
         request = self._request(prompt)
@@ -82,7 +113,7 @@ class ChatClient:
             try:
                 return Completion.model_validate_json(body)
             except ValidationError:
-                raise Unavailable("the endpoint did not answer with a chat completion") from None
+                raise Unanswered("the endpoint did not answer with a chat completion") from None
         status, text = response.status_code, body.decode(errors="replace")
         if "response_format" in request and providers.refuses_json_mode(status, text):
             self._json_mode = False
@@ -92,37 +123,39 @@ class ChatClient:
             raise OptionRefused("the model has no thinking switch")
         raise providers.failure(status, text, response.headers.get("Retry-After"))
 
-    async def aclose(self) -> None:
-        await self._http.aclose()
+    def _output_limit(self, prompt: Prompt) -> int:
+        return output_limit(self.settings, prompt.max_tokens, bool(self._thinking_off))
 
     def _request(self, prompt: Prompt) -> dict[str, Any]:
         request = {
-            "model": self._settings.model,
+            "model": self.settings.model,
             "messages": [
                 {"role": "system", "content": prompt.system},
                 {"role": "user", "content": prompt.user},
             ],
-            "max_tokens": prompt.max_tokens + (0 if self._thinking_off else _ROOM_FOR_REASONING),
+            "max_tokens": self._output_limit(prompt),
             "temperature": prompt.temperature,
         }
         if prompt.json and self._json_mode:
             request["response_format"] = {"type": "json_object"}
-        return request | self._thinking_off | self._settings.extra_body
+        return request | self._thinking_off | self.settings.extra_body
 
     async def _post(self, request: dict[str, Any]) -> tuple[httpx.Response, bytes]:
         body = bytearray()
         try:
             # A deadline for the whole: a queueing server sends blank lines, which reset any read timeout.
             async with (
-                asyncio.timeout(self._settings.timeout_seconds),
-                self._http.stream("POST", self._url, json=request) as response,
+                asyncio.timeout(self.settings.timeout_seconds),
+                self._http.stream("POST", self._url, json=request, headers=self._headers) as response,
             ):
                 async for chunk in response.aiter_bytes():
                     body += chunk
                     if len(body) > _MAX_BODY_BYTES:
-                        raise Unavailable(f"the answer is over {_MAX_BODY_BYTES:,} bytes")
+                        raise Unanswered(f"the answer is over {_MAX_BODY_BYTES:,} bytes")
         except TimeoutError:
-            raise Unavailable(f"no answer within {self._settings.timeout_seconds:g} s") from None
-        except httpx.RequestError as error:
+            raise Unanswered(f"no answer within {self.settings.timeout_seconds:g} s") from None
+        except (httpx.ConnectError, httpx.ProxyError) as error:
             raise Unavailable(f"cannot reach {self._url.host} ({type(error).__name__})") from None
+        except httpx.RequestError as error:
+            raise Unanswered(f"lost the connection to {self._url.host} ({type(error).__name__})") from None
         return response, bytes(body)

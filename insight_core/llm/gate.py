@@ -1,64 +1,99 @@
-"""The gate: no request leaves before its unit of the day's budget is reserved."""
+"""The gate: no request leaves before its unit, and the most that it can cost, are reserved."""
 
 import asyncio
-from enum import StrEnum
 from typing import Self
 
-from insight_core.errors import BudgetSpent, OptionRefused
-from insight_core.llm.client import ChatClient, Prompt, Usage
-from insight_core.store.usage import Account, charge, lock_day, requests_made
+from sqlalchemy import Connection
+
+from insight_core.errors import BudgetSpent, Denied, LlmError, OptionRefused, Unanswered
+from insight_core.llm.budget import Limit, Purpose, cost_of, limits
+from insight_core.llm.client import ChatClient, Prompt, Tokens, Usage, connection_pool, output_limit
+from insight_core.settings import Settings
+from insight_core.settings.llm import LlmSettings
+from insight_core.store.usage import Account, Amounts, charge, correct, lock_month, read_spent
 from insight_core.workspace import Workspace
 
+__all__ = ["Gate", "Purpose", "requests_left"]
 
-class Purpose(StrEnum):
-    """Each has a daily cap of the same name under `[budget]`."""
-
-    LABEL = "label"
+# A full batch of labels, which stands in for a request that is not written yet.
+_LARGE_PROMPT_BYTES = 8000
+_LARGE_ANSWER_TOKENS = 1200
 
 
 def requests_left(workspace: Workspace, purpose: Purpose) -> int:
+    """How many more the gate is sure to let through today. Under a money ceiling, cheap ones go further."""
+    settings = workspace.settings
+    large = Tokens(_LARGE_PROMPT_BYTES, output_limit(settings.llm, _LARGE_ANSWER_TOKENS))
+    cost = max(1, cost_of(large, settings.budget.prices))
     with workspace.store.read() as connection:
-        made = requests_made(connection, workspace.today(), purpose)
-    return max(0, _cap(workspace, purpose) - made)
+        binding = _limits(connection, settings, Account(workspace.today(), purpose.value, ""), cost)
+    return max(0, min(limit.left // cost if limit.is_money else limit.left for limit in binding))
 
 
 class Gate:
-    """Use it as an async context manager, within one event loop."""
+    """Use it as an async context manager, within one event loop. It follows the workspace's settings."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self.settings = workspace.settings.llm
         self._workspace = workspace
 
+    @property
+    def settings(self) -> LlmSettings:
+        return self._workspace.settings.llm
+
     async def __aenter__(self) -> Self:
-        self._client = ChatClient(self.settings)
+        self._http = connection_pool()
+        self._client: ChatClient | None = None
         return self
 
     async def __aexit__(self, *_exception: object) -> None:
-        await self._client.aclose()
+        await self._http.aclose()
 
-    async def ask(self, purpose: Purpose, prompt: Prompt, group_id: str) -> str:
-        account = Account(self._workspace.today(), purpose.value, group_id)
-        await asyncio.to_thread(self._reserve, purpose, account)
+    async def ask(self, purpose: Purpose, prompt: Prompt, group_id: str, user_id: str = "") -> str:
+        """`group_id` is a chat id, and `user_id` the member who caused the request, if one did."""
+        settings = self._workspace.settings
+        client, prices = self._client_for(settings.llm), settings.budget.prices
+        account = Account(self._workspace.today(), purpose.value, group_id, user_id)
+        most = client.most_tokens(prompt)
+        reserved = cost_of(most, prices)
+        await asyncio.to_thread(self._reserve, settings, account, reserved)
         try:
-            completion = await self._client.complete(prompt)
-        except OptionRefused:
-            return await self.ask(purpose, prompt, group_id)
-        if completion.usage:  # an empty or unusable answer is billed too
-            await asyncio.to_thread(self._record, account, completion.usage)
+            completion = await client.complete(prompt)
+        except LlmError as error:
+            if reserved and not isinstance(error, Unanswered):
+                await asyncio.to_thread(self._correct, account, Amounts(cost=-reserved))
+            if isinstance(error, OptionRefused):
+                return await self.ask(purpose, prompt, group_id, user_id)
+            raise
+        if usage := completion.usage:  # an empty or unusable answer is billed too
+            difference = cost_of(usage.or_else(most), prices) - reserved
+            await asyncio.to_thread(self._correct, account, _amounts(usage, difference))
         return completion.text()
 
-    def _reserve(self, purpose: Purpose, account: Account) -> None:
-        cap = _cap(self._workspace, purpose)
+    def _client_for(self, settings: LlmSettings) -> ChatClient:
+        if not settings.configured:
+            raise Denied("no model is set up; run `insight init`")
+        if self._client is None or self._client.settings != settings:
+            self._client = ChatClient(settings, self._http)
+        return self._client
+
+    def _reserve(self, settings: Settings, account: Account, cost: int) -> None:
         with self._workspace.store.write() as connection:
-            lock_day(connection, account.day)
-            if requests_made(connection, account.day, purpose) >= cap:
-                raise BudgetSpent(f"today's {purpose} budget of {cap} requests is spent")
-            charge(connection, account, requests=1)
+            lock_month(connection, account.month)
+            for limit in _limits(connection, settings, account, cost):
+                if not limit.allows(cost):
+                    raise BudgetSpent(f"{limit.name} is spent")
+            charge(connection, account, Amounts(requests=1, cost=cost))
 
-    def _record(self, account: Account, usage: Usage) -> None:
+    def _correct(self, account: Account, amounts: Amounts) -> None:
         with self._workspace.store.write() as connection:
-            charge(connection, account, **{name: tokens or 0 for name, tokens in usage})
+            correct(connection, account, amounts)
 
 
-def _cap(workspace: Workspace, purpose: Purpose) -> int:
-    return int(getattr(workspace.settings.budget, purpose))
+def _limits(connection: Connection, settings: Settings, account: Account, cost: int) -> list[Limit]:
+    spent = read_spent(connection, account, settings.owner, unshared=Purpose.LABEL.value)
+    return list(limits(settings.budget, settings.owner, account, spent, cost))
+
+
+def _amounts(usage: Usage, cost: int) -> Amounts:
+    reported = usage.or_else(Tokens(0, 0))
+    return Amounts(0, reported.prompt, reported.cached, reported.completion, cost)

@@ -15,7 +15,9 @@ from pydantic import (
     model_validator,
 )
 
-from insight_core.settings.section import Section
+from insight_core.settings.section import Section, Share
+
+Money = Annotated[float, Field(ge=0, le=1e9)]
 
 
 class LlmSettings(Section):
@@ -49,7 +51,33 @@ class LlmSettings(Section):
         return self.base_url is not None
 
 
+class PriceSettings(Section):
+    """Per million tokens, in any one currency."""
+
+    input: Money
+    cached: Money | None = None  # the same as `input` unless it is given
+    output: Money
+
+
 class BudgetSettings(Section):
-    """Requests a day, by purpose."""
+    """Requests a day by purpose, who may take how much of them, and ceilings in money over them all."""
 
     label: NonNegativeInt = 600
+    chat: NonNegativeInt = 1000
+    decision: NonNegativeInt = 300
+    summary: NonNegativeInt = 100
+    memory: NonNegativeInt = 200
+    lexicon: NonNegativeInt = 50
+    embedding: NonNegativeInt = 500
+    member_share: Share = 0.1
+    group_share: Share = 0.5
+    owner_reserve: Share = 0.05
+    prices: PriceSettings | None = None
+    daily_money: Money | None = None
+    monthly_money: Money | None = None
+
+    @model_validator(mode="after")
+    def _ceilings_have_prices(self) -> Self:
+        if self.prices is None and (self.daily_money is not None or self.monthly_money is not None):
+            raise ValueError("a ceiling in money needs budget.prices.input and budget.prices.output")
+        return self

@@ -29,17 +29,24 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("group_id"),
     )
-    op.create_table("llm_days", sa.Column("day", sa.Text(), nullable=False), sa.PrimaryKeyConstraint("day"))
+    op.create_table(
+        "llm_months",
+        sa.Column("month", sa.Text(), nullable=False),
+        sa.Column("cost", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("month"),
+    )
     op.create_table(
         "llm_usage",
         sa.Column("day", sa.Text(), nullable=False),
         sa.Column("purpose", sa.Text(), nullable=False),
         sa.Column("group_id", sa.Text(), nullable=False),
+        sa.Column("user_id", sa.Text(), nullable=False),
         sa.Column("requests", sa.Integer(), server_default="0", nullable=False),
         sa.Column("prompt_tokens", sa.BigInteger(), server_default="0", nullable=False),
         sa.Column("cached_tokens", sa.BigInteger(), server_default="0", nullable=False),
         sa.Column("completion_tokens", sa.BigInteger(), server_default="0", nullable=False),
-        sa.PrimaryKeyConstraint("day", "purpose", "group_id"),
+        sa.Column("cost", sa.BigInteger(), server_default="0", nullable=False),
+        sa.PrimaryKeyConstraint("day", "purpose", "group_id", "user_id"),
     )
     op.create_table(
         "messages",
