@@ -53,4 +53,10 @@ GROUP_SPECS = [
         [Asset.MESSAGES],
         "How long the group's messages are, in how many bubbles, and when.",
     ),
+    _spec(
+        Asset.PROTOCOL_PATTERNS,
+        {"json"},
+        [Asset.MESSAGES],
+        "One entry is another bot's prompt and the command that people send back.",
+    ),
 ]

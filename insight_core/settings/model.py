@@ -29,6 +29,7 @@ from insight_core.settings.learning import (
     SweepSettings,
 )
 from insight_core.settings.llm import BudgetSettings, LlmSettings
+from insight_core.settings.protocols import ProtocolSettings
 from insight_core.settings.section import Section
 
 
@@ -44,6 +45,7 @@ class GroupSettings(Section):
     profile: ProfileSettings = ProfileSettings()
     guidance: GuidanceSettings = GuidanceSettings()
     shape: ShapeSettings = ShapeSettings()
+    protocols: ProtocolSettings = ProtocolSettings()
     persona: PersonaSettings = PersonaSettings()
     turn: TurnSettings = TurnSettings()
 

@@ -12,6 +12,7 @@ class Asset(StrEnum):
     LABELED_EXAMPLES = "labeled_examples"
     STYLE_PROFILES = "style_profiles"
     REPLY_SHAPES = "reply_shapes"
+    PROTOCOL_PATTERNS = "protocol_patterns"
 
 
 # Refreshed every 20 minutes as well as by the sweep.

@@ -11,6 +11,8 @@ from sqlalchemy import Connection
 from insight_core.clock import DAY
 from insight_core.messages.model import Speaker
 from insight_core.messages.speakers import Speakers
+from insight_core.protocols.documents import PROTOCOLS_FILE
+from insight_core.protocols.history import learn_protocols
 from insight_core.store import pairs as pair_store
 from insight_core.store.chats import Chat
 from insight_core.store.history import count_messages, read_window
@@ -135,6 +137,14 @@ def _reply_shapes(group: GroupRecord) -> Built:
     )
 
 
+def _protocol_patterns(group: GroupRecord) -> Built:
+    safety = group.workspace.safety(group.chat.group_id)
+    found = learn_protocols(group.connection, group.chat, group.speakers, safety, group.settings.protocols)
+    return Built(
+        found.model_dump_json().encode(), {"patterns": len(found.patterns), "ready": len(found.ready())}
+    )
+
+
 @dataclass(frozen=True)
 class View:
     file: str | None
@@ -147,4 +157,5 @@ VIEWS = {
     Asset.LABELED_EXAMPLES: View(EXAMPLES_FILE, _labeled_examples),
     Asset.STYLE_PROFILES: View(PROFILES_FILE, _style_profiles),
     Asset.REPLY_SHAPES: View(REPLY_SHAPE_FILE, _reply_shapes),
+    Asset.PROTOCOL_PATTERNS: View(PROTOCOLS_FILE, _protocol_patterns),
 }

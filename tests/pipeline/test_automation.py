@@ -27,6 +27,7 @@ def test_the_code_location(home):
         "labeled_examples": ["candidate_pairs"],
         "style_profiles": ["labeled_examples"],
         "reply_shapes": ["messages"],
+        "protocol_patterns": ["messages"],
     }
     assert {job.name for job in repository.get_all_jobs()} == {"__ASSET_JOB", "sweep", "refresh", "tune"}
     assert {each.job_name: each.cron_schedule for each in repository.schedule_defs} == {

@@ -1,0 +1,1 @@
+"""Game protocols: the commands that other bots offer, and that people are seen to send back."""
