@@ -20,6 +20,7 @@ from insight_core.settings.bot import (
     ServeSettings,
     TurnSettings,
 )
+from insight_core.settings.experiment import ExperimentSettings
 from insight_core.settings.learning import (
     GuidanceSettings,
     LabellingSettings,
@@ -48,6 +49,7 @@ class GroupSettings(Section):
     protocols: ProtocolSettings = ProtocolSettings()
     persona: PersonaSettings = PersonaSettings()
     turn: TurnSettings = TurnSettings()
+    experiment: ExperimentSettings = ExperimentSettings()
 
 
 class Settings(GroupSettings):

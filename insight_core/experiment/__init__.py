@@ -1,0 +1,1 @@
+"""Whether injected style helps: control days, exposures, their outcomes and the breaker."""

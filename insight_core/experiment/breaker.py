@@ -1,0 +1,25 @@
+"""The breaker, as the chat runtime sees it."""
+
+from functools import partial
+from pathlib import Path
+
+from insight_core.experiment.verdicts import VERDICT_FILE, State, Verdict, fleet_verdict_file
+from insight_core.materialized import Watched, read_document
+
+__all__ = ["VERDICT_FILE", "BreakerView", "fleet_verdict_file"]
+
+
+class BreakerView:
+    """One verdict file, looked at on every question so that a trip or a resume holds at once."""
+
+    def __init__(self, path: Path) -> None:
+        self._verdict = Watched(path, partial(read_document, model=Verdict), check_every=0)
+
+    def allows_injection(self) -> bool:
+        """With no verdict yet it does. With a damaged one and no good copy, it does not."""
+        verdict = self._verdict.get()
+        return self.problem is None if verdict is None else verdict.state is not State.TRIPPED
+
+    @property
+    def problem(self) -> str | None:
+        return self._verdict.problem
