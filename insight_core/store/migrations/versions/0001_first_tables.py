@@ -20,6 +20,16 @@ def upgrade() -> None:
     )
     op.create_table("bots", sa.Column("bot_id", sa.Text(), nullable=False), sa.PrimaryKeyConstraint("bot_id"))
     op.create_table(
+        "breakers",
+        sa.Column("scope", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("resumed_at", sa.Double(), server_default="0", nullable=False),
+        sa.Column("tripped_at", sa.Double(), nullable=True),
+        sa.Column("reason", sa.Text(), nullable=True),
+        sa.Column("revision", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("judged_revision", sa.BigInteger(), server_default="0", nullable=False),
+        sa.PrimaryKeyConstraint("scope"),
+    )
+    op.create_table(
         "chats",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("group_id", sa.Text(), nullable=False),
@@ -48,6 +58,41 @@ def upgrade() -> None:
         sa.Column("cost", sa.BigInteger(), server_default="0", nullable=False),
         sa.PrimaryKeyConstraint("day", "purpose", "group_id", "user_id"),
     )
+    op.create_table(
+        "exposure_days",
+        sa.Column("chat_id", sa.Integer(), nullable=False),
+        sa.Column("day", sa.Text(), nullable=False),
+        sa.Column("control", sa.Boolean(), nullable=False),
+        sa.Column("resumed_at", sa.Double(), nullable=False),
+        sa.Column("turns", sa.Integer(), nullable=False),
+        sa.Column("follow_ups", sa.Integer(), nullable=False),
+        sa.Column("negatives", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["chat_id"], ["chats.id"]),
+        sa.PrimaryKeyConstraint("chat_id", "day", "control", "resumed_at"),
+        sqlite_with_rowid=False,
+    )
+    op.create_index("exposure_days_by_day", "exposure_days", ["day", "chat_id"])
+    op.create_table(
+        "exposures",
+        sa.Column("turn_id", sa.Text(), nullable=False),
+        sa.Column("chat_id", sa.Integer(), nullable=False),
+        sa.Column("bot_id", sa.Text(), nullable=False),
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("day", sa.Text(), nullable=False),
+        sa.Column("control", sa.Boolean(), nullable=False),
+        sa.Column("injection_types", sa.JSON(), nullable=False),
+        sa.Column("source_ids", sa.JSON(), nullable=False),
+        sa.Column("delivery_source", sa.Text(), nullable=False),
+        sa.Column("delivered_at", sa.Double(), nullable=False),
+        sa.Column("after_seq", sa.BigInteger(), nullable=False),
+        sa.Column("resumed_at", sa.Double(), nullable=False),
+        sa.Column("outcome", sa.Text(), nullable=True),
+        sa.Column("cause", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["chat_id"], ["chats.id"]),
+        sa.PrimaryKeyConstraint("turn_id"),
+    )
+    op.create_index("exposures_by_chat", "exposures", ["chat_id", "bot_id", "delivered_at"])
+    op.create_index("exposures_by_outcome", "exposures", ["outcome", "delivered_at"])
     op.create_table(
         "messages",
         sa.Column("chat_id", sa.Integer(), nullable=False),
@@ -86,6 +131,16 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["chat_id"], ["chats.id"]),
         sa.PrimaryKeyConstraint("chat_id"),
     )
+    op.create_table(
+        "exposure_bubbles",
+        sa.Column("turn_id", sa.Text(), nullable=False),
+        sa.Column("message_id", sa.Text(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["turn_id"], ["exposures.turn_id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("turn_id", "message_id"),
+        sqlite_with_rowid=False,
+    )
+    op.create_index("bubbles_by_message", "exposure_bubbles", ["message_id"])
     op.create_table(
         "pairs",
         sa.Column("chat_id", sa.Integer(), nullable=False),
