@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
+from insight_core.messages.text import RECENT_TEXTS
 from insight_core.safety.blocklist import Blocklist
 from insight_core.safety.contacts import CONTACT_RULES
 from insight_core.safety.disguises import unmask
@@ -21,9 +23,13 @@ _WIDE_GAP = re.compile(r"[^\S\n]+")
 class SafetyFilter:
     def __init__(self, blocklist: Sequence[str] = ()) -> None:
         self._blocklist = Blocklist(blocklist)
+        self._recent_hazard = lru_cache(RECENT_TEXTS)(self._find_hazard)
 
     def hazard(self, text: str) -> Hazard | None:
         """Say why the text must not reach a prompt or a chat, or None if it may."""
+        return self._recent_hazard(text)
+
+    def _find_hazard(self, text: str) -> Hazard | None:
         unmasked = unmask(text)
         if "  " in unmasked or not unmasked.isprintable():
             unmasked = _WIDE_GAP.sub(" ", unmasked)

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Collection, Container
 from enum import StrEnum
+from functools import lru_cache
 
-from insight_core.messages.text import PLACEHOLDER, fold, one_line
+from insight_core.messages.text import PLACEHOLDER, RECENT_TEXTS, fold, one_line
 from insight_core.safety import Hazard, SafetyFilter
 
 
@@ -91,7 +92,7 @@ def names_a_member(text: str, names: Collection[str]) -> bool:
     if any(word in names for word in _LATIN_NAME.findall(lowered)):
         return True
     return not lowered.isascii() and any(
-        name in lowered for name in names if len(name) > 1 and not name.isascii()
+        len(name) > 1 and not name.isascii() for name in names if name in lowered
     )
 
 
@@ -116,6 +117,7 @@ def _without_media(text: str) -> str:
     return fold(PLACEHOLDER.sub("", text)).strip()
 
 
+@lru_cache(RECENT_TEXTS)
 def _not_chat(folded: str) -> Drop | None:
     if _is_bot_text(folded):
         return Drop.BOT_TEXT

@@ -5,6 +5,8 @@ deliberate: the Chinese training threads are interleaved artificially, and a mod
 recognize them by their script would expect every Chinese group to behave that way.
 """
 
+from collections.abc import Set
+
 _WORDS = {
     "asks": "what what's whats why how where which who when 什么 怎么 为啥 咋 啥 哪 多少 如何 几 谁",
     "asks_yes_or_no": "is are do does did can could would will should have has 吗 嘛 么 是不 有没 能不",
@@ -34,4 +36,14 @@ _WORDS = {
     "introduces": "just new today now recently installed bought 刚 今天 现在 最近 入手",
 }
 
-CUES = tuple(frozenset(words.split()) for words in _WORDS.values())
+_CUES = [words.split() for words in _WORDS.values()]
+_CUES_OF = {word: [n for n, cue in enumerate(_CUES) if word in cue] for words in _CUES for word in words}
+
+
+def cues_among(words: Set[str]) -> list[float]:
+    """For each cue, 1 if one of its words is there, or else 0."""
+    found = [0.0] * len(_CUES)
+    for word in _CUES_OF.keys() & words:
+        for cue in _CUES_OF[word]:
+            found[cue] = 1.0
+    return found

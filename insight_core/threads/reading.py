@@ -10,7 +10,7 @@ import numpy as np
 from insight_core.messages.model import Message, Speaker
 from insight_core.messages.text import PLACEHOLDER, fold, terms
 from insight_core.threads.arrays import Floats, Ints
-from insight_core.threads.cues import CUES
+from insight_core.threads.cues import cues_among
 from insight_core.threads.roster import Naming, Roster
 
 NO_ONE = -1  # never the result of hash()
@@ -57,8 +57,8 @@ class Reader:
         opening = {*ordered[:1], *characters[:1]}
         traits = [
             *_shape(message, naming, length=len(naming.body) + 2 * len(characters)),
-            *[not cue.isdisjoint(vocabulary) for cue in CUES],
-            *[not cue.isdisjoint(opening) for cue in CUES],
+            *cues_among(vocabulary),
+            *cues_among(opening),
         ]
         return Reading(
             seq=message.seq,
@@ -68,7 +68,7 @@ class Reader:
             also_named=next(named, NO_ONE),
             words=_checksums(words),
             stems=_checksums(stems),
-            traits=np.array(traits, dtype=np.float32),
+            traits=np.fromiter(traits, np.float32, len(traits)),
         )
 
 
@@ -100,8 +100,8 @@ def _shape(message: Message, naming: Naming, length: int) -> list[float]:
 
 
 def _checksums(distinct: set[str]) -> Ints:
-    # Sorted, so that sums over them do not depend on the process's hash seed.
-    return np.array(sorted(map(crc32, map(str.encode, distinct))), dtype=np.int64)
+    """In an order that depends on the process's hash seed: sort them before summing floats over them."""
+    return np.fromiter(map(crc32, map(str.encode, distinct)), np.int64, len(distinct))
 
 
 # Stands in for the messages before a chat's first.

@@ -145,7 +145,7 @@ def test_weights_survive_saving(tmp_path: Path) -> None:
     LABELLER.weights.save(tmp_path / "weights.npz")
     loaded = Weights.load(tmp_path / "weights.npz")
     assert np.array_equal(loaded.acts.table, LABELLER.weights.acts.table)
-    assert loaded.vocabulary == LABELLER.weights.vocabulary
+    assert loaded.vocabulary.costs == LABELLER.weights.vocabulary.costs
 
 
 def test_training_learns_which_feature_decides() -> None:

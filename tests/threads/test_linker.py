@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from insight_core.messages.model import Message, Speaker
+from insight_core.messages.text import fold
 from insight_core.threads import CONTEXT, Link, LinkModel, LiveLinker, assign_topics, link_messages
 
 quick = settings(max_examples=6, deadline=None, derandomize=True, database=None)
@@ -152,6 +153,7 @@ def test_a_live_linker_does_not_grow(model: LinkModel) -> None:
     def talk(linker: LiveLinker, seqs: range) -> int:
         for seq in seqs:
             linker.add(say(seq, "alice", f"word{seq}", user_id=str(seq)))
+        fold.cache_clear()  # bounded, and shared by every linker
         return tracemalloc.get_traced_memory()[0]
 
     linker = LiveLinker(model)

@@ -1,8 +1,9 @@
 """Whether a pair could be shown to a model without passing on names, in-jokes or facts."""
 
 import re
+from functools import lru_cache
 
-from insight_core.messages.text import fold
+from insight_core.messages.text import RECENT_TEXTS, fold
 from insight_core.style.local.utterance import EMOTICON, fold_chat
 from insight_core.style.local.vocabulary import CHINESE_RUN, WORD, Vocabulary, plain_spelling
 
@@ -25,6 +26,7 @@ _EASY_TRIGGER = 60  # characters; a longer one is ever less likely to be met aga
 _COST_PER_CHARACTER = 0.01
 
 
+@lru_cache(RECENT_TEXTS)
 def reusability(trigger: str, reply: str, vocabulary: Vocabulary) -> float:
     """From 0 to 1, halving with each unit of specificity. A trigger may have a subject, but no names."""
     cost = vocabulary.specificity(fold_chat(reply))
@@ -45,10 +47,12 @@ def strangeness(trigger: str, vocabulary: Vocabulary) -> float:
     return sum(_RULED_OUT if word.istitle() else _STRANGE_WORD for word in unknown)
 
 
+@lru_cache(RECENT_TEXTS)
 def _is_known(word: str, vocabulary: Vocabulary) -> bool:
     return all(map(vocabulary.knows, plain_spelling(word.lower()).split()))
 
 
+@lru_cache(RECENT_TEXTS)
 def _identifies(text: str, vocabulary: Vocabulary) -> bool:
     if _HANDLE_OR_CODE.search(text):
         return True

@@ -1,12 +1,12 @@
 """How much a word ties a text to one subject, place or person."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Self
 
-from insight_core.style.local.linear import stable_hash
+from insight_core.messages.text import bigrams
+from insight_core.style.local.linear import stable_hash, stable_hashes
 from insight_core.style.local.utterance import EMOTICON
 
 CHINESE_RUN = re.compile(r"[\u3400-\u9fff]+")
@@ -22,10 +22,10 @@ _DRAWN_OUT = re.compile(r"([a-z])\1\1")
 
 def plain_spelling(folded: str) -> str:
     """Drop laughs and emoticons, which are never specific, and spell "sooo" as "so"."""
-    return _DRAWN_OUT.sub(r"\1", _NOISE.sub(" ", folded))
+    return _DRAWN_OUT.sub(lambda letters: letters[1], _NOISE.sub(" ", folded))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)  # hashed by identity, so that it can key a cache
 class Vocabulary:
     """Costs of Latin words, and per character of Chinese characters and bigrams, by hash."""
 
@@ -39,20 +39,20 @@ class Vocabulary:
         return stable_hash(term) in self.costs
 
     def is_small_talk(self, term: str) -> bool:
-        return self._cost(term, UNKNOWN_WORD) <= _SMALL_TALK
+        return self.costs.get(stable_hash(term), UNKNOWN_WORD) <= _SMALL_TALK
 
     def specificity(self, folded: str) -> float:
         """Sum the costs. A text over 1 says too much to be reused."""
         plain = plain_spelling(folded)
-        total = sum(self._cost(word, UNKNOWN_WORD) for word in WORD.findall(plain))
+        total = sum(self._costs(WORD.findall(plain), UNKNOWN_WORD))
         return total if plain.isascii() else total + sum(map(self._run_cost, CHINESE_RUN.findall(plain)))
 
     def _run_cost(self, run: str) -> float:
         # With no word boundaries to go by, a character costs the least of its three readings.
-        bigrams = [self._cost(first + second, _UNKNOWN_CHARACTER) for first, second in pairwise(run)]
-        alone = [self._cost(character, _UNKNOWN_CHARACTER) for character in run]
-        cheapest = map(min, alone, [_UNKNOWN_CHARACTER, *bigrams], [*bigrams, _UNKNOWN_CHARACTER])
-        return sum(cheapest) + SUBJECT_BIGRAM * bigrams.count(SUBJECT_BIGRAM)
+        paired = self._costs(bigrams(run), _UNKNOWN_CHARACTER)
+        alone = self._costs(run, _UNKNOWN_CHARACTER)
+        cheapest = map(min, alone, [_UNKNOWN_CHARACTER, *paired], [*paired, _UNKNOWN_CHARACTER])
+        return sum(cheapest) + SUBJECT_BIGRAM * paired.count(SUBJECT_BIGRAM)
 
-    def _cost(self, term: str, unknown: float) -> float:
-        return self.costs.get(stable_hash(term), unknown)
+    def _costs(self, terms: Iterable[str], unknown: float) -> list[float]:
+        return [self.costs.get(checksum, unknown) for checksum in stable_hashes(terms)]
