@@ -6,7 +6,7 @@ import pytest
 
 from insight_core.clock import HOUR
 from insight_core.sweep import pairing
-from insight_core.sweep.options import FREQUENT_ASSETS
+from insight_core.sweep.options import FREQUENT_ASSETS, Asset
 from tests.support.chat import exchanges, sighting, store, sweep
 from tests.support.learned import counts, group_files, status
 
@@ -22,7 +22,7 @@ def test_a_backfill_makes_no_call_and_gives_the_same_files(both_databases, open_
     assert {path: path.read_bytes() for path in group_files(home)} == {
         path: content for path, (content, _) in before.items()
     }
-    assert (len(llm.requests), len(outcome.news), counts(workspace)) == (calls, 5, (48, 12, 0))
+    assert (len(llm.requests), len(outcome.news), counts(workspace)) == (calls, len(Asset), (48, 12, 0))
 
 
 def test_the_pool_is_bounded_and_counts_what_it_lets_go(open_workspace, llm):
