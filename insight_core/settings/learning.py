@@ -1,6 +1,9 @@
 """Settings of the sweep and of what it learns."""
 
+from typing import Annotated
+
 from pydantic import (
+    Field,
     NonNegativeFloat,
     NonNegativeInt,
     PositiveFloat,
@@ -8,6 +11,10 @@ from pydantic import (
 )
 
 from insight_core.settings.section import Port, Section, Share
+
+CURRENT, V2 = "v3", "v2"
+# Which profile guidance reads: the current one, the v2 backup, or the backup with this stamp.
+Pipeline = Annotated[str, Field(pattern=rf"^({CURRENT}|{V2}|[0-9]{{14}})$")]
 
 
 class WindowSettings(Section):
@@ -38,6 +45,10 @@ class ProfileSettings(Section):
     max_direct_pairs: PositiveInt = 500
     pattern_min_cases: PositiveInt = 3
     pattern_min_people: PositiveInt = 2
+    direct_min_people: PositiveInt = 2
+    require_approval: bool = False
+    history_days: PositiveFloat = 14
+    max_backups: PositiveInt = 60
 
 
 class GuidanceSettings(Section):
@@ -47,6 +58,7 @@ class GuidanceSettings(Section):
     pair_similarity: Share = 0.45
     pattern_similarity: Share = 0.3
     recent_replies: NonNegativeInt = 6
+    direct_share: Share = 0.15
 
 
 class ShapeSettings(WindowSettings):

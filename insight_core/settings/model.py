@@ -22,9 +22,11 @@ from insight_core.settings.bot import (
 )
 from insight_core.settings.experiment import ExperimentSettings
 from insight_core.settings.learning import (
+    CURRENT,
     GuidanceSettings,
     LabellingSettings,
     PairSettings,
+    Pipeline,
     ProfileSettings,
     ShapeSettings,
     SweepSettings,
@@ -41,6 +43,7 @@ class GroupSettings(Section):
     collector: FolderId | None = None
     other_bots: tuple[str, ...] = ()
     blocklist: tuple[str, ...] = ()
+    active_pipeline: Pipeline = CURRENT
     pairs: PairSettings = PairSettings()
     labelling: LabellingSettings = LabellingSettings()
     profile: ProfileSettings = ProfileSettings()

@@ -1,11 +1,11 @@
 """The pool of candidate pairs, and their labels."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, bindparam, case, func, select
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, case, func, select, union
 
 from insight_core.store.progress import revise
 from insight_core.store.schema.style import pairs
@@ -16,6 +16,7 @@ _CANDIDATE_COLUMNS = [field.name for field in fields(Candidate)]
 _MANNER_COLUMNS = [field.name for field in fields(Manner)]
 _IN_CHAT = pairs.c.chat_id == bindparam("chat")
 _THIS_PAIR = _IN_CHAT & (pairs.c.reply_seq == bindparam("number"))
+_SIDES = (pairs.c.reply_seq, pairs.c.trigger_seq)  # each has an index, which an OR would not use
 _PENDING = pairs.c.state == PairState.PENDING.value
 _BEST_FIRST = (pairs.c.score.desc(), pairs.c.reply_seq.desc())
 _CANDIDATES = select(*(pairs.c[name] for name in _CANDIDATE_COLUMNS)).where(_IN_CHAT)
@@ -43,6 +44,24 @@ def add_pairs(connection: Connection, chat_id: int, found: Sequence[Candidate], 
 def remove_pending(connection: Connection, chat_id: int, reply_seqs: set[int]) -> None:
     if rows := [{"chat": chat_id, "number": seq} for seq in reply_seqs]:
         connection.execute(pairs.delete().where(_THIS_PAIR, _PENDING), rows)
+
+
+def pairs_naming(connection: Connection, chat_id: int, seqs: Collection[int]) -> list[Candidate]:
+    """The pairs with one of these messages on either side."""
+    query = union(*(_CANDIDATES.where(side.in_(seqs)) for side in _SIDES))
+    return [_candidate(row) for row in connection.execute(query, {"chat": chat_id})]
+
+
+def remove_pairs_naming(connection: Connection, chat_id: int, seqs: Collection[int]) -> None:
+    for side in _SIDES:
+        connection.execute(pairs.delete().where(_IN_CHAT, side.in_(seqs)), {"chat": chat_id})
+
+
+def replies_involving(connection: Connection, chat_id: int, user_ids: Collection[str]) -> list[int]:
+    """The pairs, by reply, with the words of one of these members on either side."""
+    involved = pairs.c.reply_user_id.in_(user_ids) | pairs.c.trigger_user_id.in_(user_ids)
+    query = select(pairs.c.reply_seq).where(_IN_CHAT, involved)
+    return list(connection.scalars(query, {"chat": chat_id})) if user_ids else []
 
 
 def paired_replies(connection: Connection, chat_id: int, since: int) -> set[int]:

@@ -1,8 +1,9 @@
 """The materialized files: the contract between the pipeline and whatever reads it."""
 
+from enum import StrEnum
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from insight_core.style.labels import Action, Form, Intensity, Relation
 from insight_core.style.pairs import PairKind
@@ -54,6 +55,21 @@ class DirectPair(Document):
     source_example_id: str
 
 
+class Gesture(StrEnum):
+    """What a direct reply does. Each has a few fixed phrases."""
+
+    AGREE = "agree"
+    CHEER = "cheer"
+    CONGRATULATE = "congratulate"
+    SYMPATHIZE = "sympathize"
+
+
+class DirectTrigger(Document):
+    trigger_text: str
+    gesture: Gesture
+    source_example_ids: list[str]
+
+
 class Pattern(Document):
     semantic_relation: Relation
     form: Form
@@ -92,6 +108,7 @@ class Profile(Document):
     direct_pairs: list[DirectPair]
     behavior_patterns: list[BehaviorPattern]
     continuation_patterns: list[ContinuationPattern]
+    direct_triggers: list[DirectTrigger] = Field(default_factory=list)
 
 
 class Profiles(Document):

@@ -1,18 +1,23 @@
 """The style guidance for one turn, from a materialized profile."""
 
-from collections.abc import Callable, Iterator, Sequence
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import islice
-from typing import NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic_core import from_json, to_json
 
 from insight_core.safety import SafetyFilter
 from insight_core.settings import GroupSettings
+from insight_core.style.bans import NO_RULINGS, Review
+from insight_core.style.direct import DirectReply, phrases_for, trigger_key
 from insight_core.style.documents import BehaviorPattern, ContinuationPattern, Pattern, Profile
 from insight_core.style.labels import HOSTILE_ACTIONS
+from insight_core.style.packed import Packed
 from insight_core.style.similarity import TextIndex, cosine, term_weights
 from insight_core.templates import template
 
@@ -47,6 +52,15 @@ class Guidance:
         )
         return [pair.source_example_id for pair in self.pairs] + list(from_patterns)
 
+    @property
+    def injection_types(self) -> list[str]:
+        held = {
+            "direct_example": self.pairs,
+            "behavior_pattern": self.patterns,
+            "continuation_pattern": self.habits,
+        }
+        return [name for name, items in held.items() if items]
+
     def render(self) -> str:
         if not self:
             return ""
@@ -54,43 +68,112 @@ class Guidance:
         return blocks.render(pairs=self.pairs, patterns=self.patterns, habits=self.habits).strip()
 
 
+@dataclass(frozen=True, slots=True)
+class _Censor:
+    """A profile may be older than the blocklist and the rulings, so both are applied on the way out."""
+
+    safety: SafetyFilter
+    review: Review
+    require_approval: bool
+
+    def passes(self, example_ids: Iterable[str], *texts: str) -> bool:
+        return all(
+            self.review.allows(each, require_approval=self.require_approval) for each in example_ids
+        ) and not any(self.safety.hazard(text) or self.review.bans(text) for text in texts)
+
+
+class _Patterns(Generic[AnyPattern]):
+    """Patterns, the commonest first, found by the scores of their triggers."""
+
+    def __init__(self, patterns: Sequence[AnyPattern], model: type[AnyPattern]) -> None:
+        self._packed = Packed(map(_without_evidence, patterns), model.model_validate_json)
+        self.owners = array(
+            "H", (number for number, each in enumerate(patterns) for _ in each.representative_triggers)
+        )
+
+    def matching(self, scores: NDArray[np.float64], threshold: float) -> list[int]:
+        return list(dict.fromkeys(self.owners[index] for index in _best(scores, threshold)))
+
+    def take(self, numbers: Iterable[int] | None, limit: int, censor: _Censor) -> list[AnyPattern]:
+        """With no `numbers`, the commonest."""
+        patterns = (self._packed[each] for each in (range(len(self._packed)) if numbers is None else numbers))
+        return list(islice((each for each in patterns if censor.passes(each.source_example_ids)), limit))
+
+
 class StyleGuide:
     def __init__(self, profile: Profile) -> None:
-        # Newest first, so that the newer of two equal matches wins.
-        self._pairs = [LearnedPair(**dict(pair)) for pair in reversed(profile.direct_pairs)]
-        self._habits = [habit for habit in profile.continuation_patterns if habit.injectable]
+        pairs = profile.direct_pairs[::-1]  # newest first, so that the newer of two equal matches wins
+        habits = [habit for habit in profile.continuation_patterns if habit.injectable]
         patterns = [
             pattern
             for pattern in profile.behavior_patterns
             if pattern.injectable and pattern.interaction_action not in HOSTILE_ACTIONS
         ]
-        self._pattern_of = [pattern for pattern in patterns for _ in pattern.representative_triggers]
-        self._habit_of = [habit for habit in self._habits for _ in habit.representative_triggers]
+        self._pairs = Packed((to_json(LearnedPair(**dict(pair))) for pair in pairs), _parse_pair)
+        self._patterns = _Patterns(patterns, BehaviorPattern)
+        self._habits = _Patterns(habits, ContinuationPattern)
+        self._direct = {trigger_key(each.trigger_text): each for each in profile.direct_triggers}
         self._index = TextIndex(
-            [pair.trigger_text for pair in self._pairs]
-            + [trigger for each in (*patterns, *self._habits) for trigger in each.representative_triggers]
+            [pair.trigger_text for pair in pairs]
+            + [trigger for each in (*patterns, *habits) for trigger in each.representative_triggers]
         )
 
     def look_up(
-        self, text: str, settings: GroupSettings, safety: SafetyFilter, recent_replies: Sequence[str] = ()
+        self,
+        text: str,
+        settings: GroupSettings,
+        safety: SafetyFilter,
+        recent_replies: Sequence[str] = (),
+        review: Review = NO_RULINGS,
     ) -> Guidance:
         """`recent_replies` are the bot's own, oldest first."""
-        limits = settings.guidance
+        limits, censor = settings.guidance, _Censor(safety, review, settings.profile.require_approval)
         scores = self._index.similarities(text)
         patterns_start = len(self._pairs)
-        habits_start = patterns_start + len(self._pattern_of)
-        avoided = list(islice(reversed(recent_replies), limits.recent_replies))
+        habits_start = patterns_start + len(self._patterns.owners)
         matches = (self._pairs[index] for index in _best(scores[:patterns_start], limits.pair_similarity))
-        pairs = list(islice(_fresh(matches, avoided, lambda text: not safety.hazard(text)), limits.max_pairs))
-        patterns = (
-            []
-            if pairs
-            else _matching(self._pattern_of, scores[patterns_start:habits_start], limits.pattern_similarity)
-        )
-        habits = _matching(self._habit_of, scores[habits_start:], limits.pair_similarity)
+        pairs = list(islice(_fresh(matches, _latest(recent_replies, settings), censor), limits.max_pairs))
+        like = self._patterns.matching(scores[patterns_start:habits_start], limits.pattern_similarity)
+        patterns = [] if pairs else self._patterns.take(like, limits.max_patterns, censor)
+        like = self._habits.matching(scores[habits_start:], limits.pair_similarity)
+        habits = self._habits.take(like, limits.max_habits, censor)
         if not habits and (pairs or patterns):
-            habits = self._habits  # the commonest comes first
-        return Guidance(pairs, patterns[: limits.max_patterns], habits[: limits.max_habits])
+            habits = self._habits.take(None, limits.max_habits, censor)
+        return Guidance(pairs, patterns, habits)
+
+    def direct_reply(
+        self,
+        text: str,
+        settings: GroupSettings,
+        safety: SafetyFilter,
+        recent_replies: Sequence[str] = (),
+        review: Review = NO_RULINGS,
+    ) -> DirectReply | None:
+        """The first fitting phrase that the bot has not just used."""
+        trigger = self._direct.get(key) if self._direct and (key := trigger_key(text)) else None
+        if trigger is None:
+            return None
+        censor = _Censor(safety, review, settings.profile.require_approval)
+        avoided, sources = _latest(recent_replies, settings), trigger.source_example_ids
+        for phrase in phrases_for(trigger.gesture, text):
+            is_fresh = not any(_alike(phrase, reply) for reply in avoided)
+            if is_fresh and censor.passes(sources, trigger.trigger_text, phrase):
+                return DirectReply(phrase, list(sources))
+        return None
+
+
+def _without_evidence(pattern: Pattern) -> bytes:
+    """Its triggers are in the index already, and a prompt has no use for its people."""
+    emptied: dict[str, object] = {name: [] for name, value in pattern if isinstance(value, list)}
+    return to_json(dict(pattern) | emptied | {"source_example_ids": pattern.source_example_ids})
+
+
+def _parse_pair(document: bytes) -> LearnedPair:
+    return LearnedPair(*from_json(document, cache_strings=False))
+
+
+def _latest(replies: Sequence[str], settings: GroupSettings) -> list[str]:
+    return list(islice(reversed(replies), settings.guidance.recent_replies))
 
 
 def _best(scores: NDArray[np.float64], threshold: float) -> list[int]:
@@ -98,17 +181,11 @@ def _best(scores: NDArray[np.float64], threshold: float) -> list[int]:
     return sorted(above.tolist(), key=lambda index: -scores.item(index))
 
 
-def _matching(owners: list[AnyPattern], scores: NDArray[np.float64], threshold: float) -> list[AnyPattern]:
-    return list({id(owners[index]): owners[index] for index in _best(scores, threshold)}.values())
-
-
-def _fresh(
-    pairs: Iterator[LearnedPair], avoided: list[str], is_safe: Callable[[str], bool]
-) -> Iterator[LearnedPair]:
-    """Pairs that are safe, and whose reply is like neither an avoided one nor one already given."""
+def _fresh(pairs: Iterator[LearnedPair], avoided: list[str], censor: _Censor) -> Iterator[LearnedPair]:
+    """Pairs that pass, and whose reply is like neither an avoided one nor one already given."""
     for pair in pairs:
-        if not any(_alike(pair.reply_text, reply) for reply in avoided) and (
-            is_safe(pair.reply_text) and is_safe(pair.trigger_text)
+        if not any(_alike(pair.reply_text, reply) for reply in avoided) and censor.passes(
+            [pair.source_example_id], pair.reply_text, pair.trigger_text
         ):
             avoided.append(pair.reply_text)
             yield pair

@@ -1,10 +1,12 @@
 """From a group's examples to its profile."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, TypeVar
 
 from insight_core.settings.learning import ProfileSettings
+from insight_core.style.direct import direct_triggers
 from insight_core.style.documents import (
     BehaviorPattern,
     ContinuationPattern,
@@ -23,6 +25,12 @@ _KEPT_PER_PATTERN = 8
 
 def example_id(group_id: str, reply_seq: int) -> str:
     return f"{group_id}:{reply_seq}"
+
+
+def reply_seq_of(group_id: str, example: str) -> int | None:
+    """None if that is not the id of one of this group's examples."""
+    parts = re.fullmatch(rf"{re.escape(group_id)}:([0-9]{{1,18}})", example)
+    return int(parts.group(1)) if parts else None
 
 
 def example_row(bot_id: str, group_id: str, example: Example) -> ExampleRow:
@@ -83,6 +91,7 @@ def build_profile(
             ContinuationPattern(**_pattern(cases, settings), speaker_ids=_authors(cases))
             for cases in by_habit
         ],
+        direct_triggers=direct_triggers(conversations, settings),
     )
 
 

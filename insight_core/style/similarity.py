@@ -1,13 +1,15 @@
 """Finding the learned triggers that resemble a message."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from math import sqrt
 
 import numpy as np
 from numpy.typing import NDArray
 
 from insight_core.messages.text import PLACEHOLDER, fold
+
+PARTICLES = "啊呀啦吧嘛呢哦噢喔哇呐哟"  # they end a clause and change only its tone
 
 _TOKEN = re.compile(
     r"([\u3400-\u9fff]+)|([^\W_\u3400-\u9fff]+(?:'[a-z]+)?|[\U0001f300-\U0001faff\u2600-\u27bf])"
@@ -52,23 +54,28 @@ class TextIndex:
 
     def __init__(self, texts: Sequence[str]) -> None:
         vectors = [term_weights(text) for text in texts]
-        hashes = np.array([hash(term) for vector in vectors for term in vector], dtype=np.int64)
+        hashes = _hashes(term for vector in vectors for term in vector)
         order = np.argsort(hashes)
         self._size = len(texts)
         self._hashes = hashes[order]
-        self._texts = np.repeat(np.arange(len(texts), dtype=np.int32), [len(v) for v in vectors])[order]
+        numbers = np.arange(len(texts), dtype=np.min_scalar_type(len(texts)))
+        self._texts = numbers.repeat([len(vector) for vector in vectors])[order]
         self._weights = np.array([w for vector in vectors for w in vector.values()], dtype=np.float32)[order]
 
     def similarities(self, text: str) -> NDArray[np.float64]:
         """The cosine between `text` and each indexed text."""
         query = term_weights(text)
-        hashes = np.array([hash(term) for term in query], dtype=np.int64)
+        hashes = _hashes(query)
         starts = self._hashes.searchsorted(hashes)
         counts = self._hashes.searchsorted(hashes, "right") - starts
         # Every term's range of postings, laid end to end.
         postings = (starts - counts.cumsum() + counts).repeat(counts) + np.arange(counts.sum())
         products = self._weights[postings] * np.array(list(query.values())).repeat(counts)
         return np.bincount(self._texts[postings], products, self._size).astype(np.float64, copy=False)
+
+
+def _hashes(terms: Iterable[str]) -> NDArray[np.int32]:
+    return np.array([hash(term) for term in terms], dtype=np.int64).astype(np.int32)
 
 
 def cosine(first: dict[str, float], second: dict[str, float]) -> float:

@@ -4,6 +4,8 @@ from collections.abc import Collection
 
 from insight_core.files import write_if_changed
 from insight_core.store.chats import Chat, get_group
+from insight_core.style.backups import back_up, prune
+from insight_core.style.bans import NO_RULINGS, REVIEW_FILE
 from insight_core.sweep.options import Asset
 from insight_core.sweep.views import VIEWS, Built, GroupRecord
 from insight_core.workspace import Workspace
@@ -12,11 +14,29 @@ from insight_core.workspace import Workspace
 def rebuild(workspace: Workspace, chat: Chat, assets: Collection[Asset] = VIEWS.keys()) -> dict[Asset, Built]:
     """Bring the group's files in line with the database. Calls no LLM and leaves unchanged files alone."""
     with workspace.lock(chat):
-        with workspace.store.read() as connection:
-            # Read again under the lock, or a slow caller could write an older state over a newer one.
-            group = GroupRecord(workspace, connection, get_group(connection, chat.group_id))
-            built = {asset: view.build(group) for asset, view in VIEWS.items() if asset in assets}
-        for asset, output in built.items():
-            if name := VIEWS[asset].file:
-                write_if_changed(workspace.folder(chat) / name, output.content)
+        return rebuild_under_lock(workspace, chat, assets)
+
+
+def rebuild_under_lock(
+    workspace: Workspace, chat: Chat, assets: Collection[Asset], *, keep_history: bool = True
+) -> dict[Asset, Built]:
+    """For a caller that holds the group's lock. Even without `keep_history`, a v2 profile is backed up."""
+    with workspace.store.read() as connection:
+        # Read again under the lock, or a slow caller could write an older state over a newer one.
+        group = GroupRecord(workspace, connection, get_group(connection, chat.group_id))
+        built = {asset: view.build(group) for asset, view in VIEWS.items() if asset in assets}
+    if profiles := built.get(Asset.STYLE_PROFILES):
+        _prepare_for(profiles, group, keep_history=keep_history)
+    for asset, output in built.items():
+        if name := VIEWS[asset].file:
+            write_if_changed(workspace.folder(chat) / name, output.content)
     return built
+
+
+def _prepare_for(profiles: Built, group: GroupRecord, *, keep_history: bool) -> None:
+    """Write the rulings that the new profile was built under, and keep the profile that it replaces."""
+    folder, now = group.workspace.folder(group.chat), group.workspace.clock()
+    if group.review != NO_RULINGS or (folder / REVIEW_FILE).exists():
+        write_if_changed(folder / REVIEW_FILE, group.review.model_dump_json().encode())
+    back_up(folder, profiles.content, now, only_v2=not keep_history)
+    prune(folder, group.settings.profile, {group.review.pin, group.settings.active_pipeline}, now)

@@ -16,10 +16,12 @@ from insight_core.protocols.history import learn_protocols
 from insight_core.store import pairs as pair_store
 from insight_core.store.chats import Chat
 from insight_core.store.history import count_messages, read_window
+from insight_core.style.bans import Review
 from insight_core.style.documents import EXAMPLES_FILE, PROFILES_FILE, REPLY_SHAPE_FILE, ExampleRow, Profiles
 from insight_core.style.pairs import Candidate, PairKind
 from insight_core.style.profile import build_profile, example_row
 from insight_core.style.shape import build_shape
+from insight_core.style.standing import read_review
 from insight_core.sweep.local_labelling import current_labeller
 from insight_core.sweep.options import Asset
 from insight_core.sweep.status import GroupStatus, group_status
@@ -51,7 +53,17 @@ class GroupRecord:
         return group_status(self.connection, self.chat)
 
     @cached_property
+    def review(self) -> Review:
+        return read_review(self.connection, self.chat)
+
+    @cached_property
     def examples(self) -> list[ExampleRow]:
+        allows = self.review.allows
+        return [row for row in self.accepted if allows(row.example_id, (row.trigger_text, row.reply_text))]
+
+    @cached_property
+    def accepted(self) -> list[ExampleRow]:
+        """The examples before the operator's rulings."""
         chat, profile = self.chat, self.settings.profile
         since = chat.newest_time - profile.expiry_days * DAY
         return [
@@ -100,7 +112,9 @@ def _labeled_examples(group: GroupRecord) -> Built:
 
 
 def _style_profiles(group: GroupRecord) -> Built:
-    profile = build_profile(group.chat.bot_id, group.chat.group_id, group.examples, group.settings.profile)
+    settings, approved = group.settings.profile, group.review.approved_examples
+    examples = [row for row in group.examples if not settings.require_approval or row.example_id in approved]
+    profile = build_profile(group.chat.bot_id, group.chat.group_id, examples, settings)
     return Built(
         Profiles(profiles=[profile]).model_dump_json().encode(),
         {

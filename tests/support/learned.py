@@ -17,5 +17,5 @@ def counts(workspace, group_id="1"):
 
 def group_files(home):
     """A file that was written again differs, even with the same content."""
-    paths = (path for path in (home.data / "groups").rglob("*") if path.is_file())
+    paths = (path for path in (home.data / "groups").glob("*/*/*") if path.is_file())
     return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in paths}
