@@ -132,6 +132,15 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("chat_id"),
     )
     op.create_table(
+        "rulings",
+        sa.Column("chat_id", sa.Integer(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["chat_id"], ["chats.id"]),
+        sa.PrimaryKeyConstraint("chat_id", "kind", "subject"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
         "exposure_bubbles",
         sa.Column("turn_id", sa.Text(), nullable=False),
         sa.Column("message_id", sa.Text(), nullable=False),
