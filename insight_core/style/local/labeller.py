@@ -27,6 +27,8 @@ class _Band:
 
 _IS_REPLY = _Band(no_below=0.3, yes_from=0.7)
 _TRANSFERABLE = _Band(no_below=0.36, yes_from=0.5)
+# Whole words say more than Chinese characters do, so a middling score in English is a real doubt.
+_TRANSFERABLE_IN_ENGLISH = _Band(no_below=0.36, yes_from=0.65)
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,8 +53,9 @@ class LocalLabeller:
         linked = self._link_probability(pair, trigger, reply)
         reusable = self.reusability(pair.trigger_text, pair.reply_text)
         reusable *= 0.5 ** strangeness(pair.trigger_text, self.weights.vocabulary)
-        is_reply, transferable = linked >= _IS_REPLY.yes_from, reusable >= _TRANSFERABLE.yes_from
-        if linked < _IS_REPLY.no_below or reusable < _TRANSFERABLE.no_below:
+        band = _TRANSFERABLE_IN_ENGLISH if pair.reply_text.isascii() else _TRANSFERABLE
+        is_reply, transferable = linked >= _IS_REPLY.yes_from, reusable >= band.yes_from
+        if linked < _IS_REPLY.no_below or reusable < band.no_below:
             return Label(is_reply, transferable)
         if not (is_reply and transferable):
             return None
