@@ -28,7 +28,7 @@ def learn_and_show(workspace: Workspace) -> None:
         report = import_file(workspace, sample)
     chats = chosen_groups(workspace, None)
     say(f"Learning from {report.read} model-written messages in {len(chats)} groups, with no LLM.\n")
-    run_sweep(workspace, chats)
+    run_sweep(workspace, chats, rebuild=True)
     for chat in chats:
         print_group(workspace, chat, shown=4)
         say()

@@ -21,7 +21,7 @@ for commands in (running, history, learning, inspecting):
 
 def run() -> None:
     # A pipe on Windows would otherwise use a code page that lacks most of what people type.
-    for stream in (sys.stdout, sys.stderr):
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     try:

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import socket
+import sys
 import sysconfig
 
 from filelock import Timeout
@@ -27,6 +28,7 @@ def run_services(workspace: Workspace) -> None:
     except Timeout:
         raise InsightError(f"`insight up` is already running in {home.root}") from None
     _free_port(ui_port, "sweep.dagster_port")
+    _free_port(workspace.settings.serve.port, "serve.port")
     code_port = _free_port(0, "")
     dagster_home = prepare_dagster_home(home)
     # One code server for both the UI and the daemon, which would otherwise each start their own.
@@ -36,6 +38,7 @@ def run_services(workspace: Workspace) -> None:
 
     served_code = ("-m", "insight_assets.definitions", "--location-name", _LOCATION, "-d", dagster_home)
     services = [
+        Service("chat runtime", [sys.executable, "-P", "-m", "insight_cli", "serve"]),
         Service(
             "code server", _dagster("dagster", "api", "grpc", *served_code, *_listening(code_port)), code_port
         ),
@@ -44,7 +47,7 @@ def run_services(workspace: Workspace) -> None:
     ]
     environment = os.environ | {"INSIGHT_HOME": str(home.root), "DAGSTER_HOME": str(dagster_home)}
     with only_one, Supervisor(environment) as supervisor:
-        say("Starting Dagster.")
+        say("Starting.")
         for service in services:
             supervisor.start(service)
         say(f"Dagster UI: http://{_LOOPBACK}:{ui_port}/asset-groups  (Ctrl-C stops everything)", style="bold")

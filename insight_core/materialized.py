@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from insight_core.errors import DamagedFileError, NotFoundError, first_problem
+from insight_core.errors import DamagedFileError, InsightError, NotFoundError, first_problem
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +51,7 @@ class Watched(Generic[T]):
             if (stamp := self._stamp_now()) != self._stamp:
                 self._stamp = stamp
                 self._value, self.problem = self._load(self._path), None
-        except (DamagedFileError, NotFoundError) as error:
+        except InsightError as error:
             self._report(error)
         except OSError as error:
             self._stamp = None  # the file may only be busy, so it is tried again even if it does not change

@@ -26,6 +26,12 @@ _NEWEST_FIRST = (
 )
 # The "+ 0" keeps the planner on the range of new rows instead of walking the time index from its start.
 _OLDEST_NEW = select(func.min(messages.c.time + 0)).where(_IN_CHAT, messages.c.seq > bindparam("after"))
+_LATEST = (
+    select(messages)
+    .where(_IN_CHAT, messages.c.is_speech | (messages.c.text != ""))
+    .order_by(messages.c.time.desc(), messages.c.seq.desc())
+    .limit(bindparam("count"))
+)
 _BY_SEQ = select(messages).where(_IN_CHAT, messages.c.seq.in_(bindparam("seqs")))
 _ALIASES = select(aliases).where(
     aliases.c.chat_id == bindparam("chat"), aliases.c.message_id.in_(bindparam("ids"))
@@ -73,6 +79,12 @@ def read_window(
     return Window(_as_messages(connection, chat, speakers, rows[::-1]), len(rows) - inside)
 
 
+def read_latest(connection: Connection, chat: Chat, speakers: Speakers, count: int) -> list[Message]:
+    """Oldest first, and without recalled messages."""
+    rows = connection.execute(_LATEST, {"chat": chat.id, "count": count}).all()
+    return _as_messages(connection, chat, speakers, rows[::-1])
+
+
 def read_by_seq(
     connection: Connection, chat: Chat, speakers: Speakers, seqs: Collection[int]
 ) -> list[Message]:
@@ -85,7 +97,8 @@ def read_by_seq(
 def find_seq(connection: Connection, chat: Chat, bot_id: str, message_id: str, until: float) -> int | None:
     """The latest message up to `until` that this account saw under this id."""
     place = {"chat": chat.id, "bot": bot_id, "id": message_id, "until": int(until)}
-    return connection.scalar(_LATEST_NAMED, place)
+    seq: int | None = connection.scalar(_LATEST_NAMED, place)
+    return seq
 
 
 def count_messages(connection: Connection, chat: Chat) -> int:

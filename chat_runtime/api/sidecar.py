@@ -1,0 +1,85 @@
+"""The routes through which another bot uses what was learned."""
+
+from collections import OrderedDict
+from dataclasses import replace
+
+from fastapi import APIRouter, HTTPException, Request
+from pydantic_core import from_json
+
+from chat_runtime.api.bodies import (
+    BadEvent,
+    ContextAnswer,
+    ContextRequest,
+    DeliveryAnswer,
+    DeliveryRequest,
+    EventsAnswer,
+)
+from chat_runtime.context import TurnContext
+from chat_runtime.recorder import ChatEvent
+from chat_runtime.runtime import Runtime
+from insight_core.errors import InputError
+from insight_core.messages.events import parse_event
+from insight_core.messages.model import Speaker
+from insight_core.messages.speakers import Speakers
+
+MAX_EVENTS = 10_000
+_OPEN_TURNS_KEPT = 10_000
+_EVENTS_BODY = {
+    "content": {"application/json": {"schema": {"oneOf": [{"type": "object"}, {"type": "array"}]}}}
+}
+
+
+def sidecar_router(runtime: Runtime) -> APIRouter:
+    router = APIRouter(prefix="/v1")
+    # In memory, so that asking for context never waits for a write.
+    open_turns: OrderedDict[str, TurnContext] = OrderedDict()
+
+    @router.post("/events", openapi_extra={"requestBody": _EVENTS_BODY})
+    async def events(request: Request) -> EventsAnswer:
+        """Record a OneBot v11 event, or a list of them. It answers after the commit, and never replies."""
+        raw_events = _listed(await request.body())
+        accepted: list[ChatEvent] = []
+        errors: list[BadEvent] = []
+        for index, raw in enumerate(raw_events):
+            try:
+                event = parse_event(raw, runtime.workspace.settings.timezone)
+            except InputError as error:
+                errors.append(BadEvent(index=index, error=str(error)))
+            else:
+                accepted += [event] if isinstance(event, ChatEvent) else []
+        if errors and len(errors) == len(raw_events):
+            raise InputError(f"event {errors[0].index}: {errors[0].error}")
+        return EventsAnswer(stored=await runtime.recorder.store(accepted), errors=errors)
+
+    @router.post("/context")
+    async def context(body: ContextRequest) -> ContextAnswer:
+        """What to add to your model's prompt for one turn."""
+        turn = runtime.contexts.build(body.bot_id, body.chat_id, body.user_id, body.text)
+        other_bots = frozenset(runtime.workspace.settings.for_group(body.chat_id).other_bots)
+        from_a_bot = Speakers(other_bots=other_bots).of(body.user_id) is Speaker.OTHER_BOT
+        if from_a_bot and (body.addressed or body.bot_id in body.text):
+            turn = runtime.contexts.command_for(body.bot_id, body.chat_id, body.user_id, body.text) or turn
+        open_turns[turn.turn_id] = replace(turn, prompt="")
+        if len(open_turns) > _OPEN_TURNS_KEPT:
+            open_turns.popitem(last=False)
+        return ContextAnswer.model_validate(turn, from_attributes=True)
+
+    @router.post("/deliveries")
+    async def deliveries(body: DeliveryRequest) -> DeliveryAnswer:
+        """Report a reply that you sent, once for each of its bubbles. This is what the experiment counts."""
+        if (turn := open_turns.get(body.turn_id)) is None:
+            raise HTTPException(404, "No such turn_id. Turns are not kept over a restart.")
+        await runtime.deliveries.record(turn.as_delivered(body.text), body.message_id, body.text)
+        return DeliveryAnswer()
+
+    return router
+
+
+def _listed(body: bytes) -> list[object]:
+    try:
+        decoded = from_json(body)
+    except ValueError as error:
+        raise InputError(f"the body is not JSON: {error}") from None
+    if isinstance(decoded, list) and len(decoded) > MAX_EVENTS:
+        raise HTTPException(413, f"A list holds at most {MAX_EVENTS:,} events.")
+    return decoded if isinstance(decoded, list) else [decoded]

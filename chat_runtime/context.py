@@ -1,0 +1,135 @@
+"""What a turn is given from all that was learned. The built-in bot and the sidecar both get it here."""
+
+import uuid
+from collections import defaultdict, deque
+from dataclasses import dataclass, field, replace
+
+from chat_runtime.library import GroupFiles, Library
+from chat_runtime.metrics import Metrics
+from insight_core.experiment.buckets import is_control
+from insight_core.experiment.exposures import DeliverySource
+from insight_core.settings.bot import Mode
+from insight_core.store.exposures import last_delivery
+from insight_core.workspace import Workspace
+
+_TURNS_COUNTED = 100
+_REPLIES_KEPT = 12
+
+
+@dataclass(frozen=True, slots=True)
+class TurnContext:
+    bot_id: str
+    chat_id: str
+    user_id: str
+    day: str
+    reply_max_length: int
+    usual_bubbles: int = 1
+    turn_id: str = field(default_factory=lambda: uuid.uuid4().hex)
+    prompt: str = ""
+    direct_reply: str | None = None
+    delivery_source: DeliverySource = DeliverySource.PROVIDER
+    # On a control day, these two hold what would have been injected.
+    injection_types: tuple[str, ...] = ()
+    source_ids: tuple[str, ...] = ()
+    control: bool = False
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return () if self.control else self.source_ids
+
+    def as_delivered(self, text: str) -> "TurnContext":
+        """A host may ignore the direct reply and ask its model after all."""
+        return self if text == self.direct_reply else replace(self, delivery_source=DeliverySource.PROVIDER)
+
+
+@dataclass(frozen=True, slots=True)
+class Said:
+    text: str
+    time: float
+
+
+class ContextBuilder:
+    """It only reads, so it never waits for a writer."""
+
+    def __init__(self, workspace: Workspace, library: Library, metrics: Metrics) -> None:
+        self._workspace = workspace
+        self._library = library
+        self._metrics = metrics
+        self._said: defaultdict[str, deque[Said]] = defaultdict(lambda: deque(maxlen=_REPLIES_KEPT))
+        self._was_direct: defaultdict[str, deque[bool]] = defaultdict(
+            lambda: deque(maxlen=_TURNS_COUNTED - 1)
+        )
+        self._last_command: dict[tuple[str, str], float] = {}
+
+    def build(self, bot_id: str, chat_id: str, user_id: str, text: str) -> TurnContext:
+        with self._metrics.context_seconds.time():
+            context = self._bare(bot_id, chat_id, user_id)
+            files = self._files(chat_id)
+            return self._with_style(context, files, text) if files else context
+
+    def command_for(self, bot_id: str, chat_id: str, sender_id: str, text: str) -> TurnContext | None:
+        """The learned answer to a game bot's prompt, unless one was given within the cooldown."""
+        files, now = self._files(chat_id), self._workspace.clock()
+        match = files and files.protocols.command_for(sender_id, text, self._workspace.safety(chat_id))
+        if not (files and match):
+            return None
+        with self._workspace.store.read() as connection:
+            delivered = last_delivery(connection, files.chat.id, bot_id, DeliverySource.PROTOCOL_DIRECT)
+        last = max(delivered or 0, self._last_command.get((bot_id, chat_id), 0))
+        if now - last < self._workspace.settings.for_group(chat_id).protocols.cooldown_seconds:
+            return None
+        self._last_command[bot_id, chat_id] = now
+        return replace(
+            self._bare(bot_id, chat_id, sender_id),
+            direct_reply=match.command,
+            delivery_source=DeliverySource.PROTOCOL_DIRECT,
+            source_ids=tuple(match.source_ids),
+        )
+
+    def note_said(self, chat_id: str, text: str) -> None:
+        self._said[chat_id].append(Said(text, self._workspace.clock()))
+
+    def said(self, chat_id: str, within: float = float("inf")) -> list[str]:
+        """The bot's last replies in this chat, oldest first."""
+        now = self._workspace.clock()
+        return [each.text for each in self._said.get(chat_id, ()) if now - each.time < within]
+
+    def _files(self, chat_id: str) -> GroupFiles | None:
+        return None if self._workspace.settings.mode_of(chat_id) is Mode.OFF else self._library.group(chat_id)
+
+    def _bare(self, bot_id: str, chat_id: str, user_id: str) -> TurnContext:
+        longest = self._workspace.settings.for_group(chat_id).shape.max_length
+        return TurnContext(bot_id, chat_id, user_id, self._workspace.today(), longest)
+
+    def _with_style(self, context: TurnContext, files: GroupFiles, text: str) -> TurnContext:
+        chat = files.chat
+        settings = self._workspace.settings.for_group(chat.group_id)
+        if (shape := files.style.shape()) and shape.message_count:
+            context = replace(
+                context, reply_max_length=shape.reply_max_length, usual_bubbles=shape.bubbles_per_turn.p90
+            )
+        if not (files.breaker.allows_injection() and self._library.fleet_breaker.allows_injection()):
+            return context
+        lookup = text, settings, self._workspace.safety(chat.group_id), self.said(chat.group_id)
+        guidance = files.style.guidance(*lookup)
+        context = replace(
+            context,
+            injection_types=tuple(guidance.injection_types),
+            source_ids=tuple(guidance.source_ids),
+            control=is_control(chat.bot_id, chat.group_id, context.day, settings),
+        )
+        if context.control:
+            return context
+        was_direct = self._was_direct[chat.group_id]
+        has_quota = sum(was_direct) + 1 <= round(settings.guidance.direct_share * _TURNS_COUNTED)
+        direct = files.style.direct_reply(*lookup) if has_quota else None
+        was_direct.append(direct is not None)
+        if direct is None:
+            return replace(context, prompt=guidance.render())
+        return replace(
+            context,
+            prompt=guidance.render(),
+            direct_reply=direct.text,
+            delivery_source=DeliverySource.SEMANTIC_DIRECT,
+            source_ids=tuple(dict.fromkeys((*direct.source_ids, *context.source_ids))),
+        )

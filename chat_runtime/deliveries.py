@@ -1,0 +1,52 @@
+"""Recording a reply that went out: as a message of its chat, and as an exposure of the experiment."""
+
+import asyncio
+
+from chat_runtime.context import ContextBuilder, TurnContext
+from chat_runtime.recorder import Recorder
+from insight_core.experiment.exposures import Exposure
+from insight_core.messages.events import MessageEvent
+from insight_core.messages.model import Sighting
+from insight_core.messages.private import private_peer
+from insight_core.settings.bot import Mode
+from insight_core.store.chats import find_chat
+from insight_core.store.exposures import record_exposure
+from insight_core.workspace import Workspace
+
+
+class Deliveries:
+    def __init__(self, workspace: Workspace, recorder: Recorder, contexts: ContextBuilder) -> None:
+        self._workspace = workspace
+        self._recorder = recorder
+        self._contexts = contexts
+
+    async def record(self, context: TurnContext, message_id: str | None, text: str) -> None:
+        """With no id, the send's outcome is unknown, and the message is stored only if its echo comes."""
+        now, settings = self._workspace.clock(), self._workspace.settings
+        if settings.mode_of(context.chat_id) is Mode.OFF:
+            return
+        self._contexts.note_said(context.chat_id, text)
+        if message_id is not None:
+            name = settings.for_group(context.chat_id).persona.name
+            own = Sighting(context.bot_id, context.chat_id, message_id, int(now), context.bot_id, name, text)
+            await self._recorder.store([MessageEvent(own, is_admin=False)])
+        if not private_peer(context.chat_id):
+            await asyncio.to_thread(self._expose, context, message_id, now)
+
+    def _expose(self, context: TurnContext, message_id: str | None, now: float) -> None:
+        with self._workspace.store.write() as connection:
+            if chat := find_chat(connection, context.chat_id):
+                exposure = Exposure(
+                    turn_id=context.turn_id,
+                    chat_id=chat.id,
+                    bot_id=context.bot_id,
+                    user_id=context.user_id,
+                    day=context.day,
+                    control=context.control,
+                    injection_types=context.injection_types,
+                    source_ids=context.source_ids,
+                    delivery_source=context.delivery_source,
+                    message_ids=() if message_id is None else (message_id,),
+                    delivered_at=now,
+                )
+                record_exposure(connection, exposure)

@@ -1,0 +1,43 @@
+"""Taking things back: a recalled message, and a reply that an admin vetoes. Both work in a thread."""
+
+from chat_runtime.heard import Heard
+from insight_core.experiment.exposures import Exposure
+from insight_core.messages.events import RecallEvent
+from insight_core.messages.speakers import Speakers
+from insight_core.store.chats import find_chat
+from insight_core.store.exposures import exposure_of_message, mark_negative
+from insight_core.store.history import find_seq, read_by_seq
+from insight_core.style.review import ban, withdraw_messages
+from insight_core.workspace import Workspace
+
+_CLOCK_SKEW = 60
+
+
+def apply_recall(workspace: Workspace, event: RecallEvent) -> None:
+    """An id that we never saw changes nothing."""
+    with workspace.store.read() as connection:
+        chat = find_chat(connection, event.chat_id)
+        seq = chat and find_seq(connection, chat, event.bot_id, event.message_id, event.time + _CLOCK_SKEW)
+        if not (chat and seq):
+            return
+        (message,) = read_by_seq(connection, chat, Speakers(), [seq])
+        exposure = exposure_of_message(connection, chat.id, message.user_id, event.message_id)
+    if exposure:
+        with workspace.store.write() as connection:
+            mark_negative(connection, exposure.turn_id, "recall")
+    withdraw_messages(workspace, chat, [seq])
+
+
+def apply_veto(workspace: Workspace, heard: Heard) -> Exposure | None:
+    """Ban the quoted reply and what it was made from. Returns its exposure, if it had one."""
+    if heard.quoted is None:
+        return None
+    with workspace.store.write() as connection:
+        exposure = exposure_of_message(
+            connection, heard.chat.id, heard.quoted.user_id, heard.quoted.message_id
+        )
+        if exposure:
+            mark_negative(connection, exposure.turn_id, "veto")
+    sources = exposure.source_ids if exposure and not exposure.control else ()
+    ban(workspace, heard.chat, sources, lines=[heard.quoted.text], missing_ok=True)
+    return exposure

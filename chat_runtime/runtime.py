@@ -1,0 +1,91 @@
+"""The parts of the live process, put together, started and stopped."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import partial
+
+from chat_runtime.context import ContextBuilder
+from chat_runtime.deliveries import Deliveries
+from chat_runtime.heard import Heard
+from chat_runtime.library import Library
+from chat_runtime.metrics import Metrics
+from chat_runtime.onebot import Accounts, run_forward
+from chat_runtime.recorder import Recorder
+from chat_runtime.retractions import apply_recall
+from chat_runtime.turn.composing import Composer
+from chat_runtime.turn.conversations import Conversations
+from chat_runtime.turn.outgoing import Outgoing
+from insight_core.llm import Gate
+from insight_core.materialized import Watched
+from insight_core.settings import load_settings
+from insight_core.workspace import Workspace
+
+_RELOAD_SECONDS = 0.5
+_DRAIN_SECONDS = 60
+
+
+class Runtime:
+    def __init__(self, workspace: Workspace) -> None:
+        settings = workspace.settings
+        self.workspace = workspace
+        self.metrics = metrics = Metrics()
+        self.library = Library(workspace)
+        self.contexts = ContextBuilder(workspace, self.library, metrics)
+        self.recorder = Recorder(workspace, metrics, self._hear, partial(apply_recall, workspace))
+        self.deliveries = Deliveries(workspace, self.recorder, self.contexts)
+        self.accounts = Accounts(
+            self.recorder.submit,
+            zone=settings.timezone,
+            call_timeout=settings.sending.timeout_seconds,
+            clock=workspace.clock,
+        )
+        self.outgoing = Outgoing(workspace, self.accounts, self.library, self.deliveries, metrics)
+        self.gate = Gate(workspace)
+        self.composer = Composer(workspace, self.contexts, self.gate)
+        self._conversations = Conversations(
+            workspace, self.accounts, self.contexts, self.composer, self.outgoing, metrics
+        )
+        self._settings = Watched(
+            workspace.home.settings_file, lambda _: load_settings(workspace.home), check_every=0
+        )
+        metrics.accounts.set_function(lambda: len(self.accounts.connected))
+        metrics.bad_events.set_function(lambda: self.accounts.bad_events)
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """If a part fails, so does this block: a process that no longer records must not look alive."""
+        async with self.gate, asyncio.TaskGroup() as tasks:
+            recording = tasks.create_task(self.recorder.run())
+            chores = [tasks.create_task(self._follow_settings())] + [
+                tasks.create_task(run_forward(self.accounts, str(each.url), each.token.get_secret_value()))
+                for each in self.workspace.settings.serve.forward
+            ]
+            yield
+            for chore in chores:
+                chore.cancel()
+            await asyncio.wait_for(self.recorder.drain(), _DRAIN_SECONDS)
+            await self._conversations.close()
+            recording.cancel()
+
+    def faults(self) -> list[str]:
+        """What keeps the bot from hearing or speaking."""
+        accounts = (
+            f"account {each.bot_id}: {each.problem}" for each in self.accounts.health() if each.problem
+        )
+        found = [*accounts, *self.outgoing.problems(), *filter(None, [self.recorder.problem])]
+        if self.workspace.settings.serve.forward and not self.accounts.health():
+            found.append("no forward connection has opened yet")
+        return found
+
+    def warnings(self) -> list[str]:
+        """What it is working around."""
+        return [*filter(None, [self._settings.problem]), *self.library.problems()]
+
+    async def _follow_settings(self) -> None:
+        while True:
+            self.workspace.settings = self._settings.get() or self.workspace.settings
+            await asyncio.sleep(_RELOAD_SECONDS)
+
+    def _hear(self, heard: Heard) -> None:
+        self._conversations.hear(heard)

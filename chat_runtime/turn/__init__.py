@@ -1,0 +1,1 @@
+"""The built-in bot's turn: waking, the prompt, the reply and the way out."""

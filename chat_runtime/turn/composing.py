@@ -1,0 +1,59 @@
+"""Working out what to say. A terminal and a QQ chat both get their replies here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from chat_runtime.context import ContextBuilder, TurnContext
+from chat_runtime.turn.prompting import turn_prompt
+from chat_runtime.turn.replies import as_bubbles, is_serious, repeats, spoken_lines
+from insight_core.llm import Gate, Purpose, ask_live
+from insight_core.messages.model import Message
+from insight_core.style.screening import spoken_text
+from insight_core.workspace import Workspace
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    context: TurnContext
+    lines: list[str]  # whole, so that a link cannot slip past the outgoing gate in two halves
+    bubbles: list[str]
+
+
+class Composer:
+    def __init__(self, workspace: Workspace, contexts: ContextBuilder, gate: Gate) -> None:
+        self._workspace = workspace
+        self._contexts = contexts
+        self._gate = gate
+
+    async def answer(
+        self, bot_id: str, chat_id: str, calls: Sequence[Message], recent: Sequence[Message]
+    ) -> Reply:
+        """Answer `calls`. The reply has no bubbles if it would only repeat the bot. May raise LlmError."""
+        settings = self._workspace.settings.for_group(chat_id)
+        caller = calls[-1].user_id
+        names = {name.casefold() for name in settings.persona.names}
+        text = " ".join(spoken_text(call.text, names) for call in calls if call.user_id == caller).strip()
+        context = self._contexts.build(bot_id, chat_id, caller, text)
+        if context.direct_reply:
+            return direct(context)
+        serious, limits = is_serious(text), settings.turn
+        now = datetime.fromtimestamp(self._workspace.clock(), self._workspace.settings.timezone)
+        prompt = turn_prompt(context, calls, recent, settings, now, serious=serious)
+        lines = await ask_live(
+            self._gate,
+            Purpose.CHAT,
+            prompt,
+            lambda answer: spoken_lines(answer, settings.persona.names),
+            chat_id,
+            caller,
+        )
+        longest = max(context.reply_max_length, limits.serious_length if serious else 0)
+        bubbles = as_bubbles(dict.fromkeys(lines), longest, limits.max_bubbles)
+        said = self._contexts.said(chat_id, within=limits.repeat_seconds)
+        return Reply(context, lines, [bubble for bubble in bubbles if not repeats(bubble, said)])
+
+
+def direct(context: TurnContext) -> Reply:
+    lines = [context.direct_reply] if context.direct_reply else []
+    return Reply(context, lines, lines)

@@ -1,0 +1,110 @@
+"""The one gate that every outgoing message passes, since the operator's account answers for it."""
+
+import asyncio
+import logging
+import time
+from collections import defaultdict
+from dataclasses import dataclass
+
+from chat_runtime.deliveries import Deliveries
+from chat_runtime.library import Library
+from chat_runtime.metrics import Metrics
+from chat_runtime.onebot import Accounts, Outcome
+from chat_runtime.turn.composing import Reply
+from insight_core.workspace import Workspace
+
+log = logging.getLogger(__name__)
+
+
+def objection(workspace: Workspace, library: Library, reply: Reply) -> str | None:
+    """Why these words may not be sent, if they may not."""
+    chat_id = reply.context.chat_id
+    safety, files = workspace.safety(chat_id), library.group(chat_id)
+    for text in dict.fromkeys(["".join(reply.lines), *reply.lines, *reply.bubbles]):
+        if hazard := safety.hazard(text):
+            return hazard.value
+        if files and files.style.is_banned(text):
+            return "banned"
+    return None
+
+
+@dataclass
+class _Pace:
+    next_free: float = 0
+    failures: int = 0
+    paused_until: float = 0
+
+
+class Outgoing:
+    def __init__(
+        self,
+        workspace: Workspace,
+        accounts: Accounts,
+        library: Library,
+        deliveries: Deliveries,
+        metrics: Metrics,
+    ) -> None:
+        self._workspace = workspace
+        self._accounts = accounts
+        self._library = library
+        self._deliveries = deliveries
+        self._metrics = metrics
+        self._paces: defaultdict[str, _Pace] = defaultdict(_Pace)
+
+    def is_open(self, bot_id: str, chat_id: str) -> bool:
+        return (
+            self._workspace.settings.mode_of(chat_id).speaks
+            and self._accounts.is_connected(bot_id)
+            and not self._accounts.is_muted(bot_id, chat_id)
+            and self._paces[bot_id].paused_until <= time.monotonic()
+        )
+
+    def problems(self) -> list[str]:
+        paused = (bot_id for bot_id, pace in self._paces.items() if pace.paused_until > time.monotonic())
+        return [f"account {bot_id} is paused: its sends keep failing" for bot_id in paused]
+
+    async def send(self, reply: Reply, typing_since: float) -> str:
+        """Returns how the turn ended, in one word. `typing_since` is on the monotonic clock."""
+        context = reply.context
+        if not reply.bubbles:
+            return "repeat"
+        for index, bubble in enumerate(reply.bubbles):
+            on_time = await self._wait_turn(context.bot_id, bubble, typing_since)
+            # After the wait, in which the bot may have been muted or these words banned.
+            if not (on_time and self.is_open(context.bot_id, context.chat_id)):
+                return "sent" if index else "held_back"
+            if reason := objection(self._workspace, self._library, reply):
+                return "sent" if index else reason
+            sent = await self._accounts.send(context.bot_id, context.chat_id, bubble)
+            self._count(context.bot_id, sent.outcome)
+            if sent.outcome is not Outcome.FAILED:
+                await self._deliveries.record(context, sent.message_id, bubble)
+            if sent.outcome is not Outcome.SENT:  # it may have arrived, so it is never sent again
+                return "sent" if index else "send_failed"
+            typing_since = time.monotonic()
+        return "sent"
+
+    async def _wait_turn(self, bot_id: str, bubble: str, typing_since: float) -> bool:
+        """Take the time to type it, then the account's next free slot. False if that is too far off."""
+        limits, pace = self._workspace.settings.sending, self._paces[bot_id]
+        typing = min(len(bubble) / limits.characters_per_second, limits.max_typing_seconds)
+        await asyncio.sleep(typing_since + typing - time.monotonic())
+        wait = max(0, pace.next_free - time.monotonic())
+        if wait > limits.max_wait_seconds:
+            return False
+        pace.next_free = time.monotonic() + wait + limits.gap_seconds
+        await asyncio.sleep(wait)
+        return True
+
+    def _count(self, bot_id: str, outcome: Outcome) -> None:
+        self._metrics.sends.labels(outcome.value).inc()
+        limits, pace = self._workspace.settings.sending, self._paces[bot_id]
+        pace.failures = 0 if outcome is Outcome.SENT else pace.failures + 1
+        if pace.failures >= limits.max_failures:
+            pace.paused_until = time.monotonic() + limits.pause_seconds
+            log.error(
+                "Account %s failed %d sends in a row and may be under risk control. It pauses for %g s.",
+                bot_id,
+                pace.failures,
+                limits.pause_seconds,
+            )
