@@ -6,28 +6,32 @@ from typing import Any
 from insight_cli.output import say
 from insight_core.errors import DamagedFileError
 from insight_core.materialized import read_document
+from insight_core.settings.learning import CURRENT
 from insight_core.store.chats import Chat
-from insight_core.style.documents import PROFILES_FILE, REPLY_SHAPE_FILE, Profile, Profiles, ReplyShape
-from insight_core.style.guidance import Guidance, StyleGuide
+from insight_core.style.backups import profile_path, read_profile
+from insight_core.style.documents import PROFILES_FILE, REPLY_SHAPE_FILE, Profile, ReplyShape
+from insight_core.style.guidance import Guidance
+from insight_core.style.learned import LearnedStyle
+from insight_core.style.review import pinned
 from insight_core.sweep.pairing import CONSIDERED, PAIRED
 from insight_core.sweep.status import group_status
 from insight_core.workspace import Workspace
 
 
-def read_profile(workspace: Workspace, chat: Chat) -> Profile:
-    path = workspace.folder(chat) / PROFILES_FILE
-    if profile := read_document(path, Profiles).scene():
-        return profile
-    raise DamagedFileError(f"{path} holds no group-chat profile. Run `insight sweep --rebuild`.")
-
-
 def read_learned(workspace: Workspace, chat: Chat) -> tuple[Profile, ReplyShape]:
-    return read_profile(workspace, chat), read_document(workspace.folder(chat) / REPLY_SHAPE_FILE, ReplyShape)
+    folder = workspace.folder(chat)
+    return read_profile(folder / PROFILES_FILE), read_document(folder / REPLY_SHAPE_FILE, ReplyShape)
 
 
 def guidance_for(workspace: Workspace, chat: Chat, text: str) -> Guidance:
-    guide = StyleGuide(read_profile(workspace, chat))
-    return guide.look_up(text, workspace.settings.for_group(chat.group_id), workspace.safety(chat.group_id))
+    """What a running bot would get, except that a missing or damaged file is an error."""
+    folder = workspace.folder(chat)
+    read_profile(profile_path(folder, pinned(workspace, chat)))
+    style = LearnedStyle(folder)
+    found = style.guidance(text, workspace.settings.for_group(chat.group_id), workspace.safety(chat.group_id))
+    if style.problems:
+        raise DamagedFileError(" ".join(style.problems))
+    return found
 
 
 def print_group(workspace: Workspace, chat: Chat, shown: int = 10) -> None:
@@ -37,6 +41,8 @@ def print_group(workspace: Workspace, chat: Chat, shown: int = 10) -> None:
     dropped = dict(status.funnel)
     considered, paired = dropped.pop(CONSIDERED, 0), dropped.pop(PAIRED, 0)
     say(f"Group {chat.key}: {status.state}" + (f" ({status.cause})" if status.cause else ""), style="bold")
+    if (pin := pinned(workspace, chat)) != CURRENT:
+        say(f"  Pinned   Guidance reads profile {pin}, not the one below.")
     say(f"  Funnel   {considered:,} messages → {paired:,} pairs → {_tally(status.pairs)}")
     say(f"  Dropped  {_tally(dropped)}")
     say(f"  Actions  {_tally(profile.action_counts)}")

@@ -34,14 +34,14 @@ _PHRASES = {
         r"|(?:so )?true\b|agreed?\b|i agree\b|exactly\b|indeed\b|yes\b|yeah\b|yep\b",
     ),
     Gesture.CHEER: _Phrases(
-        ("加油", "加油呀"),
+        ("加油", "冲呀"),
         ("good luck", "you got this"),
         r"加油|冲+[啊呀鸭]?\b|good luck\b|you(?:'ve)? got this\b",
     ),
     Gesture.CONGRATULATE: _Phrases(
-        ("恭喜", "恭喜恭喜"), ("congrats", "well done"), r"恭喜|祝贺|congrat|well done\b"
+        ("恭喜", "祝贺你"), ("congrats", "well done"), r"恭喜|祝贺|congrat|well done\b"
     ),
-    Gesture.SYMPATHIZE: _Phrases(("辛苦了", "辛苦啦"), ("hang in there",), r"辛苦|hang in there\b"),
+    Gesture.SYMPATHIZE: _Phrases(("辛苦了",), ("hang in there",), r"辛苦|hang in there\b"),
 }
 _CHINESE = re.compile(r"[\u3400-\u9fff]")
 _CLOSING_PARTICLES = re.compile(rf"(?<=[^\W{PARTICLES}])[{PARTICLES}]+\b")

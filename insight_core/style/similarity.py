@@ -50,15 +50,18 @@ def term_weights(text: str) -> dict[str, float]:
 
 
 class TextIndex:
-    """An inverted index in three flat arrays, so that a thousand of them fit in memory."""
+    """An inverted index in flat arrays, so that a thousand of them fit in memory."""
 
     def __init__(self, texts: Sequence[str]) -> None:
-        vectors = [term_weights(text) for text in texts]
+        # Most of a pattern's triggers are also those of pairs, so each distinct text is indexed once.
+        distinct = {text: number for number, text in enumerate(dict.fromkeys(texts))}
+        vectors = [term_weights(text) for text in distinct]
         hashes = _hashes(term for vector in vectors for term in vector)
         order = np.argsort(hashes)
-        self._size = len(texts)
+        self._size = len(distinct)
         self._hashes = hashes[order]
-        numbers = np.arange(len(texts), dtype=np.min_scalar_type(len(texts)))
+        numbers = np.arange(self._size, dtype=np.min_scalar_type(self._size))
+        self._numbers = numbers[[distinct[text] for text in texts]]
         self._texts = numbers.repeat([len(vector) for vector in vectors])[order]
         self._weights = np.array([w for vector in vectors for w in vector.values()], dtype=np.float32)[order]
 
@@ -71,7 +74,8 @@ class TextIndex:
         # Every term's range of postings, laid end to end.
         postings = (starts - counts.cumsum() + counts).repeat(counts) + np.arange(counts.sum())
         products = self._weights[postings] * np.array(list(query.values())).repeat(counts)
-        return np.bincount(self._texts[postings], products, self._size).astype(np.float64, copy=False)
+        scores = np.bincount(self._texts[postings], products, self._size)
+        return scores[self._numbers].astype(np.float64, copy=False)
 
 
 def _hashes(terms: Iterable[str]) -> NDArray[np.int32]:
