@@ -32,6 +32,7 @@ from insight_core.settings.learning import (
     SweepSettings,
 )
 from insight_core.settings.llm import BudgetSettings, LlmSettings
+from insight_core.settings.memory import MemorySettings
 from insight_core.settings.protocols import ProtocolSettings
 from insight_core.settings.section import Section
 
@@ -65,6 +66,7 @@ class Settings(GroupSettings):
     sweep: SweepSettings = SweepSettings()
     serve: ServeSettings = ServeSettings()
     sending: SendingSettings = SendingSettings()
+    memory: MemorySettings = MemorySettings()
     private: PrivateSettings = PrivateSettings()
     groups: dict[FolderId, dict[str, Any]] = {}
 

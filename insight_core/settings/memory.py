@@ -1,0 +1,17 @@
+"""Settings of memories: how they fade and merge."""
+
+from typing import Annotated
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat
+
+from insight_core.settings.section import Section, Share
+
+
+class MemorySettings(Section):
+    daily_retention: Annotated[float, Field(gt=0, le=1)] = 0.95
+    affect_weight: NonNegativeFloat = 2
+    min_strength: Share = 0.1
+    clear_days: PositiveFloat = 7
+    rough_days: PositiveFloat = 30
+    merge_days: PositiveFloat = 7
+    merge_overlap: Share = 0.5
