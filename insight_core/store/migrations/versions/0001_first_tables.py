@@ -40,6 +40,13 @@ def upgrade() -> None:
         sa.UniqueConstraint("group_id"),
     )
     op.create_table(
+        "identities",
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("person", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("user_id"),
+    )
+    op.create_index(op.f("ix_identities_person"), "identities", ["person"])
+    op.create_table(
         "llm_months",
         sa.Column("month", sa.Text(), nullable=False),
         sa.Column("cost", sa.BigInteger(), nullable=False),
@@ -58,6 +65,30 @@ def upgrade() -> None:
         sa.Column("cost", sa.BigInteger(), server_default="0", nullable=False),
         sa.PrimaryKeyConstraint("day", "purpose", "group_id", "user_id"),
     )
+    op.create_table(
+        "memories",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("bot_id", sa.Text(), nullable=False),
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("place", sa.Text(), nullable=False),
+        sa.Column("layer", sa.Text(), nullable=False),
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.Column("topic", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("detail", sa.Text(), nullable=False),
+        sa.Column("affect", sa.Integer(), nullable=False),
+        sa.Column("pinned", sa.Boolean(), nullable=False),
+        sa.Column("time", sa.Double(), nullable=False),
+        sa.Column("closed_at", sa.Double(), nullable=True),
+        sa.Column("superseded_by", sa.Integer(), nullable=True),
+        sa.Column("attributes", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("memories_by_author", "memories", ["author", "bot_id", "scope", "layer"])
+    op.create_index("memories_by_place", "memories", ["bot_id", "scope", "place", "layer", "time"])
+    op.create_index("memories_by_subject", "memories", ["subject", "layer", "topic", "time"])
     op.create_table(
         "exposure_days",
         sa.Column("chat_id", sa.Integer(), nullable=False),
@@ -93,6 +124,17 @@ def upgrade() -> None:
     )
     op.create_index("exposures_by_chat", "exposures", ["chat_id", "bot_id", "delivered_at"])
     op.create_index("exposures_by_outcome", "exposures", ["outcome", "delivered_at"])
+    op.create_table(
+        "memory_sources",
+        sa.Column("memory_id", sa.Integer(), nullable=False),
+        sa.Column("chat_id", sa.Integer(), nullable=False),
+        sa.Column("seq", sa.BigInteger(), nullable=False),
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["memory_id"], ["memories.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("memory_id", "chat_id", "seq", "user_id"),
+    )
+    op.create_index("memory_sources_by_message", "memory_sources", ["chat_id", "seq"])
+    op.create_index("memory_sources_by_user", "memory_sources", ["user_id"])
     op.create_table(
         "messages",
         sa.Column("chat_id", sa.Integer(), nullable=False),
