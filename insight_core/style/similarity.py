@@ -75,7 +75,7 @@ class TextIndex:
         postings = (starts - counts.cumsum() + counts).repeat(counts) + np.arange(counts.sum())
         products = self._weights[postings] * np.array(list(query.values())).repeat(counts)
         scores = np.bincount(self._texts[postings], products, self._size)
-        return scores[self._numbers].astype(np.float64, copy=False)
+        return np.asarray(scores[self._numbers], dtype=np.float64)
 
 
 def _hashes(terms: Iterable[str]) -> NDArray[np.int32]:
