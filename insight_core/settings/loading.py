@@ -18,7 +18,11 @@ _PREFIX = "INSIGHT_"
 
 
 def load_settings(home: Home) -> Settings:
-    values = overlay(_from_file(home.settings_file), _from_environment())
+    return settings_from(home, file_values(home.settings_file))
+
+
+def settings_from(home: Home, in_file: dict[str, Any]) -> Settings:
+    values = overlay(in_file, _from_environment())
     try:
         return Settings.model_validate(values)
     except ValidationError as error:
@@ -27,12 +31,14 @@ def load_settings(home: Home) -> Settings:
         ) from None
 
 
-def _from_file(path: Path) -> dict[str, Any]:
-    if not path.exists():
-        return {}
-    content = path.read_bytes()
+def file_text(path: Path) -> str:
+    content = path.read_bytes() if path.exists() else b""
+    return content.decode(encoding_of(content)).removeprefix("\ufeff")
+
+
+def file_values(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(content.decode(encoding_of(content)).removeprefix("\ufeff"))
+        return tomllib.loads(file_text(path))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise SettingsError(f"{path} is not valid TOML: {error}") from None
 

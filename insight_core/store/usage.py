@@ -9,6 +9,10 @@ from insight_core.store.database import upsert
 from insight_core.store.schema.llm import llm_months, llm_usage
 
 
+def month_of(day: str) -> str:
+    return day[: len("YYYY-MM")]
+
+
 @dataclass(frozen=True, slots=True)
 class Account:
     """The row that a request is charged to."""
@@ -20,7 +24,7 @@ class Account:
 
     @property
     def month(self) -> str:
-        return self.day.rpartition("-")[0]
+        return month_of(self.day)
 
     def anonymous(self) -> "Account":
         """The id of a private chat names its member too."""
@@ -89,8 +93,12 @@ def read_spent(connection: Connection, account: Account, owner: str | None, unsh
     return Spent(
         tally(row.requests, row.purpose == account.purpose),
         tally(row.cost),
-        Tally(connection.scalar(select(llm_months.c.cost).filter_by(month=account.month)) or 0),
+        Tally(month_cost(connection, account.month)),
     )
+
+
+def month_cost(connection: Connection, month: str) -> int:
+    return connection.scalar(select(llm_months.c.cost).filter_by(month=month)) or 0
 
 
 def charge(connection: Connection, account: Account, amounts: Amounts) -> None:

@@ -3,7 +3,9 @@ import subprocess
 import sys
 from contextlib import ExitStack
 
-from tests.support.scripted_llm import completion
+import pytest
+
+from tests.support.scripted_llm import Response, completion
 
 SPENDER = """
 import asyncio, contextlib, dataclasses
@@ -24,9 +26,15 @@ asyncio.run(spend(dataclasses.replace(Workspace.open(Home.from_environment()), c
 """
 
 
-def test_eight_processes_spend_exactly_the_budget(both_databases, llm):
-    llm.script = lambda _: completion("ok")
-    environment = os.environ | llm.environment | {"INSIGHT_BUDGET__LABEL": "100"}
+# With no usage in the answers, each request keeps its whole reservation, which is 1.
+MONEY = '{"daily_money": 100, "prices": {"input": 0, "output": 1000000}}'
+
+
+@pytest.mark.parametrize("budget", ['{"label": 100}', MONEY], ids=["requests", "money"])
+def test_eight_processes_spend_exactly_the_budget(both_databases, llm, budget):
+    llm.script = lambda _: Response(completion("ok").body | {"usage": None})
+    limits = {"INSIGHT_BUDGET": budget, "INSIGHT_LLM__EXTRA_BODY": '{"max_tokens": 1}'}
+    environment = os.environ | llm.environment | limits
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with ExitStack() as stack:
         racers = [

@@ -1,0 +1,17 @@
+"""Finding out whether an endpoint, key and model work together."""
+
+from contextlib import suppress
+
+from insight_core.errors import UnusableAnswer
+from insight_core.llm.client import Prompt
+from insight_core.llm.gate import Gate, Purpose
+from insight_core.templates import template
+from insight_core.workspace import Workspace
+
+
+async def probe(workspace: Workspace) -> None:
+    """Send one small request on the owner's behalf. Raises the LlmError that says what is wrong."""
+    instruction = template(__package__, "probe.txt").render()
+    async with Gate(workspace) as gate:
+        with suppress(UnusableAnswer):  # a model that thinks past the output limit has still accepted the key
+            await gate.ask(Purpose.CHAT, Prompt(instruction, "ping", 32), "", workspace.settings.owner or "")
