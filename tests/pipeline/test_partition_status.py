@@ -7,6 +7,7 @@ import sys
 import pytest
 from dagster import AssetKey
 
+from insight_core.sweep.options import Asset
 from tests.support.chat import BOT
 
 RANGE = {"dagster/asset_partition_range_start": f"{BOT}:1", "dagster/asset_partition_range_end": f"{BOT}:3"}
@@ -36,7 +37,7 @@ def test_a_ranged_backfill_turns_only_the_broken_group_red(workspace, pipeline, 
     assert pipeline.colours() == ["green", "red", "green"]
     assert pipeline.tick_sensor("failed_partitions") == []
     obstacle.rmdir()
-    assert len(pipeline.run(tags=RANGE).get_asset_materialization_events()) == 15
+    assert len(pipeline.run(tags=RANGE).get_asset_materialization_events()) == 3 * len(Asset)
     assert pipeline.all_green()
     assert with_llm.requests == []
 
