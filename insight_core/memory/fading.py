@@ -1,4 +1,4 @@
-"""How well an event is remembered. Strength is computed when read: multiplying a stored one would compound."""
+"""How well an event is remembered. Strength is computed when read: decaying a stored one would compound."""
 
 from enum import StrEnum
 
