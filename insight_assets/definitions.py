@@ -13,6 +13,7 @@ from resources.database import Database
 from resources.llm import Llm
 from sensors.failed_partitions import failed_partitions
 from sensors.new_groups import new_groups
+from sensors.settlement import exposure_settlement
 
 
 def build_definitions(home: Home) -> dg.Definitions:
@@ -21,7 +22,7 @@ def build_definitions(home: Home) -> dg.Definitions:
         assets=[group_assets, reply_link_model],
         jobs=JOBS,
         schedules=schedules(load_settings(home)),
-        sensors=[new_groups, failed_partitions],
+        sensors=[new_groups, failed_partitions, exposure_settlement],
         resources={"artifacts": artifacts, "database": Database(artifacts=artifacts), "llm": Llm()},
         loggers={"console": dg.colored_console_logger.configured({"log_level": "WARNING"}, None)},
         executor=dg.in_process_executor,

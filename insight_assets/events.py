@@ -7,18 +7,19 @@ import dagster as dg
 
 from insight_core.files import digest
 from insight_core.store.chats import Chat
-from insight_core.sweep.options import Asset
 from insight_core.sweep.views import Built
 
+DATA_VERSION = "dagster/data_version"
 
-def materialization(asset: Asset, chat: Chat, built: Built) -> dg.AssetMaterialization:
+
+def materialization(asset: str, chat: Chat | None, built: Built) -> dg.AssetMaterialization:
     tables = [markdown_table(title, table) for title, table in built.tables.items() if table]
     preview = "\n\n".join(tables) or markdown_table("Figure", built.figures)
     return dg.AssetMaterialization(
-        asset.value,
-        partition=chat.key,
+        str(asset),
+        partition=chat.key if chat else None,
         metadata={**built.figures, "preview": dg.MetadataValue.md(preview)},
-        tags={"dagster/data_version": digest(built.content)},
+        tags={DATA_VERSION: digest(built.content)},
     )
 
 

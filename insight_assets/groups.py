@@ -1,4 +1,4 @@
-"""The assets that are partitioned by group.
+"""The assets that are partitioned by group, and the fleet's verdict that follows from them.
 
 They share one step, which handles many groups and reports each partition by hand: a run for each of
 a thousand partitions would take hours.
@@ -10,7 +10,8 @@ import dagster as dg
 
 from insight_assets.checks import CHECK_SPECS, CheckTally
 from insight_assets.events import materialization
-from insight_assets.specs import GROUP_SPECS
+from insight_assets.fleet import fleet_news
+from insight_assets.specs import FLEET_SPEC, GROUP_SPECS
 from insight_core.store.chats import Chat, get_group
 from insight_core.sweep.options import Asset, SweepOptions
 from insight_core.sweep.planning import due_for_sweep
@@ -25,7 +26,7 @@ from resources.sweep_config import SWEEP_OP, SweepConfig
 
 @dg.multi_asset(
     name=SWEEP_OP,
-    specs=GROUP_SPECS,
+    specs=[*GROUP_SPECS, FLEET_SPEC],
     check_specs=CHECK_SPECS,
     can_subset=True,
     backfill_policy=dg.BackfillPolicy.multi_run(1024),
@@ -34,14 +35,29 @@ def group_assets(  # type: ignore[no-untyped-def]  # Dagster would read an annot
     context: dg.AssetExecutionContext, config: SweepConfig, database: Database, llm: Llm
 ):
     with database.open() as workspace, alive(context, workspace.home):
-        yield from _sweep(context, config, workspace, llm)
+        keys = context.selected_asset_keys - {FLEET_SPEC.key}
+        assets = frozenset(Asset(key.to_user_string()) for key in keys)
+        fleet_only = not (assets or context.selected_asset_check_keys)
+        if not fleet_only:
+            yield from _sweep(context, config, workspace, llm, assets)
+        if FLEET_SPEC.key in context.selected_asset_keys:
+            yield from fleet_news(
+                context.instance, workspace, backfill=fleet_only or _is_partitioned(context)
+            )
+
+
+def _is_partitioned(context: dg.AssetExecutionContext) -> bool:
+    return bool(context.has_partition_key or context.has_partition_key_range)
 
 
 def _sweep(
-    context: dg.AssetExecutionContext, config: SweepConfig, workspace: Workspace, llm: Llm
+    context: dg.AssetExecutionContext,
+    config: SweepConfig,
+    workspace: Workspace,
+    llm: Llm,
+    assets: frozenset[Asset],
 ) -> Iterator[object]:
-    partitioned = context.has_partition_key or context.has_partition_key_range
-    assets = frozenset(Asset(key.to_user_string()) for key in context.selected_asset_keys)
+    partitioned = _is_partitioned(context)
     if not partitioned and Asset.CANDIDATE_PAIRS not in assets:
         assets -= {Asset.MESSAGES}  # a refresh has to select it, but leaves reporting it to the sweep
     options = SweepOptions(
@@ -58,8 +74,9 @@ def _sweep(
     register(context.instance, chats)
     if partitioned and Asset.MESSAGES in assets and Asset.CANDIDATE_PAIRS not in assets:
         # With reply_link_model in the run, Dagster splits this step around it, and skips all that
-        # follows the first half unless that yields a real output.
-        yield dg.MaterializeResult(asset_key=Asset.MESSAGES.value)
+        # follows the first half unless that yields a real output for each asset that it needs.
+        for needed in sorted(assets & {Asset.MESSAGES, Asset.PROTOCOL_PATTERNS}):
+            yield dg.MaterializeResult(asset_key=needed.value)
 
     sweep, checks = Sweep(workspace, llm.gate(workspace), options), CheckTally(options.checks)
     for outcome in sweep.run(chats):

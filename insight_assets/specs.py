@@ -2,7 +2,7 @@
 
 import dagster as dg
 
-from insight_core.sweep.options import Asset
+from insight_core.sweep.options import FLEET_VERDICT, Asset
 from resources.partitions import group_partitions
 
 # One for all, since the lineage page opens with several groups collapsed.
@@ -59,4 +59,25 @@ GROUP_SPECS = [
         [Asset.MESSAGES],
         "One entry is another bot's prompt and the command that people send back.",
     ),
+    _spec(
+        Asset.EXPOSURE_OUTCOMES,
+        {"sql"},
+        [Asset.STYLE_PROFILES, Asset.PROTOCOL_PATTERNS, Asset.MESSAGES],
+        "One row is a delivered reply and how people took it. The exposure_settlement sensor writes them.",
+    ),
+    _spec(
+        Asset.EXPERIMENT_VERDICTS,
+        {"json"},
+        [Asset.EXPOSURE_OUTCOMES],
+        "How the group's replies fare with and without its style, and whether the breaker has tripped.",
+    ),
 ]
+
+FLEET_SPEC = dg.AssetSpec(
+    FLEET_VERDICT,
+    deps=[Asset.EXPERIMENT_VERDICTS.value],
+    description="The verdict over all groups. When it trips, no group gets style injected.",
+    group_name=ASSET_GROUP,
+    kinds={"json"},
+    skippable=True,
+)

@@ -37,6 +37,10 @@ def find_chat(connection: Connection, chat_id: str) -> Chat | None:
     return Chat(*row) if row else None
 
 
+def chat_by_id(connection: Connection, chat_id: int) -> Chat:
+    return Chat(*connection.execute(select(chats).filter_by(id=chat_id)).one())
+
+
 def get_group(connection: Connection, name: str) -> Chat:
     """`name` is a group id or a partition key."""
     chat = find_chat(connection, name.rpartition(":")[2])

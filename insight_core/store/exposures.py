@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, select
 
 from insight_core.experiment.exposures import DeliverySource, Exposure, Outcome
 from insight_core.store.breakers import add_breakers, last_resume, note_change
@@ -48,8 +48,11 @@ def exposure_of_message(
 
 
 def last_delivery(connection: Connection, chat_id: int, bot_id: str, source: DeliverySource) -> float | None:
-    latest = select(func.max(exposures.c.delivered_at))
-    return connection.scalar(latest.filter_by(chat_id=chat_id, bot_id=bot_id, delivery_source=str(source)))
+    times = select(exposures.c.delivered_at).filter_by(
+        chat_id=chat_id, bot_id=bot_id, delivery_source=str(source)
+    )
+    latest: float | None = connection.scalar(times.order_by(exposures.c.delivered_at.desc()).limit(1))
+    return latest
 
 
 def unsettled(connection: Connection, limit: int) -> list[Recorded]:

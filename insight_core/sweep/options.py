@@ -13,8 +13,13 @@ class Asset(StrEnum):
     STYLE_PROFILES = "style_profiles"
     REPLY_SHAPES = "reply_shapes"
     PROTOCOL_PATTERNS = "protocol_patterns"
+    EXPOSURE_OUTCOMES = "exposure_outcomes"
+    EXPERIMENT_VERDICTS = "experiment_verdicts"
 
 
+FLEET_VERDICT = "fleet_verdict"
+# A group has these only once the bot has replied in it.
+EXPERIMENT_ASSETS = frozenset({Asset.EXPOSURE_OUTCOMES, Asset.EXPERIMENT_VERDICTS})
 # Refreshed every 20 minutes as well as by the sweep.
 FREQUENT_ASSETS = frozenset({Asset.REPLY_SHAPES})
 

@@ -81,7 +81,14 @@ class Sweep:
         if before.failure and self._options.is_whole:
             with self._workspace.store.write() as connection:
                 update_progress(connection, chat.id, failure=None)
-        built = rebuild(self._workspace, chat, self._options.assets)
+        built = rebuild(
+            self._workspace,
+            chat,
+            self._options.assets,
+            # After a failure even an unused asset is red, and only a report turns it green.
+            build_unused=self._options.backfill or before.failure is not None,
+            write_unused=self._options.partitioned,
+        )
         verdicts = {
             check: check.run(self._workspace, chat) for check in CHECKS if check.name in self._options.checks
         }

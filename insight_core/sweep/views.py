@@ -9,6 +9,8 @@ from typing import Any
 from sqlalchemy import Connection
 
 from insight_core.clock import DAY
+from insight_core.experiment.judging import read_verdict
+from insight_core.experiment.verdicts import VERDICT_FILE, Verdict
 from insight_core.messages.model import Speaker
 from insight_core.messages.speakers import Speakers
 from insight_core.protocols.documents import PROTOCOLS_FILE
@@ -71,6 +73,10 @@ class GroupRecord:
             for example in pair_store.read_examples(self.connection, chat.id, since, profile.min_examples)
             if self._still_allowed(example.source)
         ]
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        return read_verdict(self.workspace, self.connection, self.chat)
 
     def _still_allowed(self, pair: Candidate) -> bool:
         """The blocklist and the list of bots may have grown since the pair was found."""
@@ -159,6 +165,24 @@ def _protocol_patterns(group: GroupRecord) -> Built:
     )
 
 
+def _exposure_outcomes(group: GroupRecord) -> Built:
+    counts = _outcome_counts(group.verdict)
+    return Built(repr(counts).encode(), counts)
+
+
+def verdict_view(verdict: Verdict) -> Built:
+    figures = {"state": verdict.state.value, "reason": verdict.reason}
+    return Built(verdict.model_dump_json().encode(), figures, {"Outcome": _outcome_counts(verdict)})
+
+
+def _outcome_counts(verdict: Verdict) -> dict[str, int]:
+    return {
+        f"{name}_{kind}": getattr(arm, kind)
+        for name, arm in {"injected": verdict.injected, "control": verdict.control}.items()
+        for kind in ("group_days", "turns", "follow_ups", "negatives")
+    }
+
+
 @dataclass(frozen=True)
 class View:
     file: str | None
@@ -172,4 +196,6 @@ VIEWS = {
     Asset.STYLE_PROFILES: View(PROFILES_FILE, _style_profiles),
     Asset.REPLY_SHAPES: View(REPLY_SHAPE_FILE, _reply_shapes),
     Asset.PROTOCOL_PATTERNS: View(PROTOCOLS_FILE, _protocol_patterns),
+    Asset.EXPOSURE_OUTCOMES: View(None, _exposure_outcomes),
+    Asset.EXPERIMENT_VERDICTS: View(VERDICT_FILE, lambda group: verdict_view(group.verdict)),
 }

@@ -5,7 +5,7 @@ import pytest
 
 from insight_assets.definitions import build_definitions
 from insight_assets.launching import launcher
-from insight_core.sweep.options import Asset
+from insight_core.sweep.options import EXPERIMENT_ASSETS, Asset
 from resources.partitions import group_partitions
 from tests.support.chat import exchanges, store
 
@@ -51,10 +51,18 @@ class Pipeline:
         return [found[key] and {"MATERIALIZED": "green", "FAILED": "red"}[found[key].name] for key in keys]
 
     def all_green(self):
-        return {colour for asset in Asset for colour in self.colours(asset.value)} == {"green"}
+        """The experiment's assets may also be missing, as they are until the bot has replied."""
+        return all(
+            colour == "green" or (colour is None and asset in EXPERIMENT_ASSETS)
+            for asset in Asset
+            for colour in self.colours(asset.value)
+        )
 
     def _launch(self, job, tick):
-        return [self.run(job, request.run_config, tags=request.tags) for request in tick.run_requests]
+        return [
+            self.run(job, request.run_config, tags=request.tags, asset_selection=request.asset_selection)
+            for request in tick.run_requests
+        ]
 
 
 @pytest.fixture

@@ -27,6 +27,9 @@ def test_the_code_location(home):
         "labeled_examples": ["candidate_pairs"],
         "style_profiles": ["labeled_examples"],
         "reply_shapes": ["messages"],
+        "exposure_outcomes": ["messages", "protocol_patterns", "style_profiles"],
+        "experiment_verdicts": ["exposure_outcomes"],
+        "fleet_verdict": ["experiment_verdicts"],
         "protocol_patterns": ["messages"],
     }
     assert {job.name for job in repository.get_all_jobs()} == {"__ASSET_JOB", "sweep", "refresh", "tune"}
@@ -35,7 +38,11 @@ def test_the_code_location(home):
         "refresh": "*/20 * * * *",
         "tune": "30 4 * * 1",
     }
-    assert {each.name for each in repository.sensor_defs} == {"new_groups", "failed_partitions"}
+    assert {each.name for each in repository.sensor_defs} == {
+        "new_groups",
+        "failed_partitions",
+        "exposure_settlement",
+    }
     automation = [*repository.schedule_defs, *repository.sensor_defs]
     assert {each.default_status.name for each in automation} == {"RUNNING"}
 

@@ -37,7 +37,7 @@ def test_a_ranged_backfill_turns_only_the_broken_group_red(workspace, pipeline, 
     assert pipeline.colours() == ["green", "red", "green"]
     assert pipeline.tick_sensor("failed_partitions") == []
     obstacle.rmdir()
-    assert len(pipeline.run(tags=RANGE).get_asset_materialization_events()) == 3 * len(Asset)
+    assert len(pipeline.run(tags=RANGE).get_asset_materialization_events()) == 3 * len(Asset) + 1
     assert pipeline.all_green()
     assert with_llm.requests == []
 
@@ -71,5 +71,6 @@ def test_everything_can_be_materialized_in_one_run(workspace, pipeline, home):
         text=True,
     )
     assert done.returncode == 0, done.stderr
-    assert pipeline.all_green(), done.stderr
-    assert pipeline.instance.fetch_materializations(AssetKey("reply_link_model"), 1).records
+    assert [pipeline.colours(asset.value) for asset in Asset] == [["green"]] * len(Asset), done.stderr
+    for name in ("reply_link_model", "fleet_verdict"):
+        assert pipeline.instance.fetch_materializations(AssetKey(name), 1).records

@@ -23,6 +23,7 @@ exposures = Table(
     Column("cause", Text),
     Index("exposures_by_outcome", "outcome", "delivered_at"),
     Index("exposures_by_chat", "chat_id", "bot_id", "delivered_at"),
+    Index("exposures_by_source", "chat_id", "bot_id", "delivery_source", "delivered_at"),
 )
 
 exposure_bubbles = Table(

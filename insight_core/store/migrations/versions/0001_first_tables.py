@@ -124,6 +124,9 @@ def upgrade() -> None:
     )
     op.create_index("exposures_by_chat", "exposures", ["chat_id", "bot_id", "delivered_at"])
     op.create_index("exposures_by_outcome", "exposures", ["outcome", "delivered_at"])
+    op.create_index(
+        "exposures_by_source", "exposures", ["chat_id", "bot_id", "delivery_source", "delivered_at"]
+    )
     op.create_table(
         "memory_sources",
         sa.Column("memory_id", sa.Integer(), nullable=False),

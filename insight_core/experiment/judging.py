@@ -1,0 +1,50 @@
+"""A group's or the fleet's verdict, from the store."""
+
+from sqlalchemy import Connection
+
+from insight_core.experiment.evidence import decide
+from insight_core.experiment.verdicts import State, Verdict
+from insight_core.settings.experiment import ExperimentSettings
+from insight_core.store.arms import read_arms
+from insight_core.store.breakers import FLEET, Breaker, find_breaker, trip
+from insight_core.store.chats import Chat
+from insight_core.workspace import Workspace
+
+
+def scope_of(chat: Chat | None) -> int:
+    """Here and below, no chat means the fleet."""
+    return chat.id if chat else FLEET
+
+
+def read_verdict(workspace: Workspace, connection: Connection, chat: Chat | None) -> Verdict:
+    """It says `tripped` only once that is latched, so that no file stops injection and then takes it back."""
+    breaker = find_breaker(connection, scope_of(chat)) or Breaker(scope_of(chat))
+    arms = read_arms(connection, breaker)
+    decision = decide(*arms, _rules(workspace, chat))
+    unlatched = State.COLLECTING if decision.state is State.TRIPPED else decision.state
+    return Verdict(
+        bot_id=chat.bot_id if chat else None,
+        group_id=chat.group_id if chat else None,
+        state=unlatched if breaker.tripped_at is None else State.TRIPPED,
+        reason=breaker.reason or decision.reason,
+        injected=arms.injected.report(),
+        control=arms.control.report(),
+        z=None if decision.z is None else round(decision.z, 2),
+        tripped_at=breaker.tripped_at,
+        resumed_at=breaker.resumed_at or None,
+    )
+
+
+def trip_if_harmful(workspace: Workspace, chat: Chat | None) -> None:
+    with workspace.store.read() as connection:
+        breaker = find_breaker(connection, scope_of(chat))
+        if breaker is None or breaker.tripped_at is not None:
+            return
+        decision = decide(*read_arms(connection, breaker), _rules(workspace, chat))
+    if decision.state is State.TRIPPED:
+        with workspace.store.write() as connection:
+            trip(connection, breaker, decision.reason, workspace.clock())
+
+
+def _rules(workspace: Workspace, chat: Chat | None) -> ExperimentSettings:
+    return (workspace.settings.for_group(chat.group_id) if chat else workspace.settings).experiment
