@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from insight_cli.protocol_view import print_protocols
 from insight_cli.output import say
 from insight_core.errors import DamagedFileError
 from insight_core.materialized import read_document
@@ -60,6 +61,7 @@ def print_group(workspace: Workspace, chat: Chat, shown: int = 10) -> None:
         say(f"  Habit    {habit.semantic_relation}, {habit.form}, {habit.intensity} ({habit.count} cases)")
     for pair in profile.direct_pairs[-shown:]:
         say(f"  Pair     {pair.trigger_text}  →  {pair.reply_text}")
+    print_protocols(workspace.folder(chat))
 
 
 def _tally(counts: Mapping[Any, int]) -> str:

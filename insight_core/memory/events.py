@@ -57,7 +57,7 @@ def remember(
     *,
     correction: bool = False,
 ) -> Memory:
-    """A `correction` says outright that the old belief is wrong, so it reaches pinned and older events too."""
+    """A `correction` says outright that the old belief is wrong, so it reaches pinned and older events."""
     event = replace(event, topic=fold(one_line(event.topic)))
     outcome = reconcile(event, _rivals(connection, event), settings, correction=correction)
     if outcome.merges_with:

@@ -11,8 +11,10 @@ _NUMBER = re.compile(r"\d+(?:\.\d+)?|[零二两三四五六七八九十百千万
 _UNIT = re.compile(r"[\u3400-\u9fff]|[^\W_\u3400-\u9fff]+")
 # Words that can come and go without changing what is claimed.
 _FILLERS = frozenset(
-    [*"的地得了着过啊呀啦吧嘛呢哦哈很太真好挺超特别非常也都就还又是在有个点儿说"]
-    + "a an the is are am was were be really very so just still also too do does did to of".split()  # noqa: SIM905
+    _UNIT.findall(
+        "的地得了着过啊呀啦吧嘛呢哦哈很太真好挺超特别非常也都就还又是在有个点儿说 "
+        "a an the is are am was were be really very so just still also too do does did to of"
+    )
 )
 
 

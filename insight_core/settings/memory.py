@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat
 
 from insight_core.settings.section import Section, Share
 
@@ -15,3 +15,8 @@ class MemorySettings(Section):
     rough_days: PositiveFloat = 30
     merge_days: PositiveFloat = 7
     merge_overlap: Share = 0.5
+    events_per_turn: NonNegativeInt = 4
+    fresh_hours: NonNegativeFloat = 12
+    pins_per_person: NonNegativeInt = 20
+    max_pin_length: NonNegativeInt = 200
+    confirm_seconds: PositiveFloat = 300

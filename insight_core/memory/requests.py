@@ -1,0 +1,84 @@
+"""What a member can ask of the bot's memory, in so many words."""
+
+import re
+from dataclasses import replace
+from enum import Enum, auto
+
+from sqlalchemy import Connection
+
+from insight_core.memory.events import remember
+from insight_core.memory.model import Layer, Memory, SourceMessage
+from insight_core.memory.scope import Viewer, filing_place
+from insight_core.messages.text import fold
+from insight_core.safety import Hazard, SafetyFilter
+from insight_core.settings import Settings
+from insight_core.store.memories import read_memories
+from insight_core.store.schema.memory import memories
+
+_END = r"[\s吧!！。.~～]*"
+_FORGET_ME = re.compile(rf"(?:请|please )?(?:忘记我|忘了我|忘掉我|forget me){_END}")
+_CONFIRM = re.compile(rf"(?:确认|确定|确认忘记我?|是的?|confirm|yes){_END}")
+_OPT_IN = re.compile(rf"(?:可以记住我了|remember me again){_END}")
+# Not "记住了" or "记住没", which only talk about remembering.
+_REMEMBER = re.compile(
+    r"(?:请|請|帮我|幫我)?(?:记住|記住)(?![了没沒吗嗎啦])[\s:：,，]*(.+)|remember(?: that |[:,] ?| (?=i |i'|my ))(.+)",
+    re.IGNORECASE | re.DOTALL,
+)
+_LONGEST_PHRASE = 24
+
+
+class Pinning(Enum):
+    PINNED = auto()
+    REFUSED = auto()
+    TOO_LONG = auto()
+    OVER_QUOTA = auto()
+
+
+def asks_to_be_forgotten(text: str) -> bool:
+    return _is(_FORGET_ME, text)
+
+
+def confirms(text: str) -> bool:
+    return _is(_CONFIRM, text) or asks_to_be_forgotten(text)
+
+
+def opts_back_in(text: str) -> bool:
+    return _is(_OPT_IN, text)
+
+
+def thing_to_remember(text: str) -> str | None:
+    match = _REMEMBER.fullmatch(text)
+    if match is None or text.endswith(("?", "？")):
+        return None
+    return (match[1] or match[2]).strip(" :：,，") or None
+
+
+def pin(
+    connection: Connection,
+    viewer: Viewer,
+    text: str,
+    now: float,
+    settings: Settings,
+    safety: SafetyFilter,
+    sources: list[SourceMessage],
+) -> Pinning:
+    """Keep the speaker's words for good, as a memory of the speaker and of nobody else."""
+    if len(text) > settings.memory.max_pin_length:
+        return Pinning.TOO_LONG
+    if safety.hazard(text) in {Hazard.MODEL_INSTRUCTION, Hazard.BLOCKLISTED}:
+        return Pinning.REFUSED
+    speaker, column = viewer.user_id, memories.c
+    place = filing_place(viewer.place, speaker, settings.owner)
+    theirs = column.author == speaker, column.layer == Layer.EVENT.value, column.pinned, column.closed_at.is_(None)
+    pinned = [each for each in read_memories(connection, replace(viewer, place=place), *theirs) if each.place == place]
+    if any(each.text == text for each in pinned):
+        return Pinning.PINNED
+    if len(pinned) >= settings.memory.pins_per_person:
+        return Pinning.OVER_QUOTA
+    event = Memory(place=place, subject=speaker, author=speaker, text=text, detail=text, pinned=True, time=now)
+    remember(connection, event, settings.memory, sources)
+    return Pinning.PINNED
+
+
+def _is(phrase: re.Pattern[str], text: str) -> bool:
+    return len(text) <= _LONGEST_PHRASE and phrase.fullmatch(fold(text)) is not None
