@@ -65,7 +65,7 @@ def pin(
     """Keep the speaker's words for good, as a memory of the speaker and of nobody else."""
     if len(text) > settings.memory.max_pin_length:
         return Pinning.TOO_LONG
-    if safety.hazard(text) in {Hazard.MODEL_INSTRUCTION, Hazard.BLOCKLISTED}:
+    if safety.hazard(text) in {Hazard.MODEL_INSTRUCTION, Hazard.BLOCKED_WORD}:
         return Pinning.REFUSED
     speaker, column = viewer.user_id, memories.c
     place = filing_place(viewer.place, speaker, settings.owner)
