@@ -18,6 +18,7 @@ from insight_core.sweep.planning import due_for_sweep
 from insight_core.sweep.run import Sweep
 from insight_core.workspace import Workspace
 from resources.database import Database
+from resources.instance import storage_held_open
 from resources.liveness import alive
 from resources.llm import Llm
 from resources.partitions import register
@@ -34,7 +35,11 @@ from resources.sweep_config import SWEEP_OP, SweepConfig
 def group_assets(  # type: ignore[no-untyped-def]  # Dagster would read an annotation as the outputs' type
     context: dg.AssetExecutionContext, config: SweepConfig, database: Database, llm: Llm
 ):
-    with database.open() as workspace, alive(context, workspace.home):
+    with (
+        database.open() as workspace,
+        alive(context, workspace.home),
+        storage_held_open(workspace.home, context.run.run_id),
+    ):
         keys = context.selected_asset_keys - {FLEET_SPEC.key}
         assets = frozenset(Asset(key.to_user_string()) for key in keys)
         fleet_only = not (assets or context.selected_asset_check_keys)

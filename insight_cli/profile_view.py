@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from insight_cli.protocol_view import print_protocols
 from insight_cli.output import say
+from insight_cli.protocol_view import print_protocols
 from insight_core.errors import DamagedFileError
 from insight_core.materialized import read_document
 from insight_core.settings.learning import CURRENT

@@ -69,13 +69,24 @@ def pin(
         return Pinning.REFUSED
     speaker, column = viewer.user_id, memories.c
     place = filing_place(viewer.place, speaker, settings.owner)
-    theirs = column.author == speaker, column.layer == Layer.EVENT.value, column.pinned, column.closed_at.is_(None)
-    pinned = [each for each in read_memories(connection, replace(viewer, place=place), *theirs) if each.place == place]
+    theirs = (
+        column.author == speaker,
+        column.layer == Layer.EVENT.value,
+        column.pinned,
+        column.closed_at.is_(None),
+    )
+    pinned = [
+        each
+        for each in read_memories(connection, replace(viewer, place=place), *theirs)
+        if each.place == place
+    ]
     if any(each.text == text for each in pinned):
         return Pinning.PINNED
     if len(pinned) >= settings.memory.pins_per_person:
         return Pinning.OVER_QUOTA
-    event = Memory(place=place, subject=speaker, author=speaker, text=text, detail=text, pinned=True, time=now)
+    event = Memory(
+        place=place, subject=speaker, author=speaker, text=text, detail=text, pinned=True, time=now
+    )
     remember(connection, event, settings.memory, sources)
     return Pinning.PINNED
 

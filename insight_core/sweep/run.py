@@ -21,6 +21,7 @@ from insight_core.sweep.planning import settings_digest
 from insight_core.sweep.rebuild import rebuild
 from insight_core.sweep.status import holdup_note
 from insight_core.sweep.views import Built
+from insight_core.threads import LinkModel
 from insight_core.workspace import Workspace
 
 
@@ -43,9 +44,20 @@ class Sweep:
 
     def run(self, chats: Sequence[Chat]) -> Iterator[GroupOutcome]:
         """A group counts as swept once the caller has taken its outcome and asked for the next."""
+        # Groups that share a budget go through each stage together. With no LLM each goes through alone,
+        # while what was worked out about its texts is still cached.
+        model = (
+            current_link_model(self._workspace.home)
+            if Asset.CANDIDATE_PAIRS in self._options.assets
+            else None
+        )
+        for cohort in [chats] if self._gate else [[chat] for chat in chats]:
+            yield from self._run_stages(cohort, model)
+        self._record_failures()
+
+    def _run_stages(self, chats: Sequence[Chat], model: LinkModel | None) -> Iterator[GroupOutcome]:
         options = self._options
-        if Asset.CANDIDATE_PAIRS in options.assets:
-            model = current_link_model(self._workspace.home)
+        if model:
             for chat in chats:
                 with self._guard(chat):
                     collect_pairs(self._workspace, chat, model, afresh=options.backfill)
@@ -58,7 +70,6 @@ class Sweep:
                 outcome = self._build(chat, before)
                 yield outcome
                 self._settle(outcome, before)
-        self._record_failures()
 
     def _label(self, chats: Sequence[Chat]) -> None:
         options = self._options
