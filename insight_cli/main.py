@@ -5,7 +5,17 @@ import sys
 
 import typer
 
-from insight_cli import configuring, experiment, history, inspecting, learning, reviewing, running, spending
+from insight_cli import (
+    configuring,
+    experiment,
+    forgetting,
+    history,
+    inspecting,
+    learning,
+    reviewing,
+    running,
+    spending,
+)
 from insight_cli.output import complain
 from insight_core.errors import InsightError
 
@@ -15,7 +25,17 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,  # they would print local variables, chat text and keys among them
 )
-for commands in (configuring, running, history, learning, inspecting, reviewing, spending, experiment):
+for commands in (
+    configuring,
+    running,
+    history,
+    learning,
+    inspecting,
+    reviewing,
+    spending,
+    experiment,
+    forgetting,
+):
     app.add_typer(commands.app)
 
 

@@ -33,6 +33,15 @@ class Home:
         return self.data / "reply_link_model.npz"
 
     @property
+    def portraits(self) -> Path:
+        """Holds `<bot>/<user>.md`."""
+        return self.data / "portraits"
+
+    @property
+    def erasure_list(self) -> Path:
+        return self.data / "erasures.json"
+
+    @property
     def dagster(self) -> Path:
         return self.root / "dagster_home"
 

@@ -17,8 +17,7 @@ from insight_core.errors import NotFoundError
 from insight_core.home import Home
 from insight_core.messages.speakers import Speakers
 from insight_core.safety import SafetyFilter
-from insight_core.settings import Settings
-from insight_core.settings import load_settings
+from insight_core.settings import Settings, load_settings
 from insight_core.store import Store
 from insight_core.store.chats import Chat, local_bots
 from insight_core.store.database import database_url

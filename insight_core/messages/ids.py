@@ -21,3 +21,10 @@ def check_folder_id(place: str, value: str) -> None:
         TypeAdapter(FolderId).validate_python(value)
     except ValidationError:
         raise InputError(f"{place} must be {FOLDER_ID_RULE}") from None
+
+
+def check_user_id(value: str) -> None:
+    try:
+        TypeAdapter(OpaqueId).validate_python(value)
+    except ValidationError:
+        raise InputError("A user id has 1 to 128 characters, none of them a control character.") from None

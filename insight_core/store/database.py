@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from sqlalchemy import URL, Connection, Table, create_engine, event, inspect, make_url, text
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DatabaseError, DataError, IntegrityError
+from tenacity import Retrying, retry_if_result, stop_after_delay, wait_fixed
 
 from insight_core.errors import SettingsError, StoreError
 
@@ -95,6 +96,30 @@ class Store:
             except CommandError as error:
                 raise StoreError(f"{self._name} was written by a newer release: {error}") from None
 
+    def empty_log(self, patience: float = _BUSY_SECONDS) -> None:
+        """Truncate SQLite's write-ahead log, which keeps deleted rows. It has to outwait older readers."""
+        if not self._is_sqlite:
+            return
+        keep_trying = Retrying(
+            retry=retry_if_result(bool),
+            stop=stop_after_delay(patience),
+            wait=wait_fixed(0.1),
+            retry_error_callback=lambda _: True,
+        )
+        if keep_trying(self._log_is_busy):
+            raise StoreError(
+                f"Another program keeps a read open on {self._name}, so its log still holds deleted rows. "
+                "Close that program and try again."
+            )
+
+    def _log_is_busy(self) -> bool:
+        with self.read() as connection:
+            connection.detach()  # its short timeout must not go back to the pool
+            connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").close()
+            # Writers are held up for as long as a truncation waits.
+            connection.exec_driver_sql("PRAGMA busy_timeout = 50").close()
+            return bool(connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar())
+
     def close(self) -> None:
         self._engine.dispose()
 
@@ -110,6 +135,12 @@ def alembic_config(connection: Connection) -> "Config":
 def upsert(connection: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
     """An INSERT that takes ON CONFLICT, which both databases spell alike."""
     return (sqlite if connection.dialect.name == "sqlite" else postgresql).insert(table)  # type: ignore[no-any-return]
+
+
+def wait_for_readers(connection: Connection, table: Table) -> None:
+    """Outwait every writer that has read `table`. On SQLite there is only one writer at a time."""
+    if connection.dialect.name != "sqlite":
+        connection.execute(text(f"LOCK TABLE {table.name} IN ACCESS EXCLUSIVE MODE"))
 
 
 def _prepare_sqlite(connection: SqliteConnection, _record: object) -> None:

@@ -13,6 +13,7 @@ from insight_core.messages.model import Sighting
 from insight_core.settings import Settings
 from insight_core.store.chats import Chat, add_local_bots, lock_chats
 from insight_core.store.database import Store
+from insight_core.store.erasures import read_erasures, without_forgotten
 from insight_core.store.schema.chat import aliases, chats, messages
 
 # About 40 ms of work, so that other writers never wait long.
@@ -54,8 +55,10 @@ def record(store: Store, settings: Settings, sightings: Sequence[Sighting], sour
         for group in by_group
     }
     stored: list[Recorded] = []
-    for batch in _batches(by_group):
+    for offered in _batches(by_group):
         with store.write() as connection:
+            if not (batch := _admitted(connection, offered)):
+                continue
             add_local_bots(connection, {bot for group in batch for bot in bots[group]})
             changes = _Changes()
             for group, chat in lock_chats(connection, {group: collectors[group] for group in batch}).items():
@@ -63,6 +66,13 @@ def record(store: Store, settings: Settings, sightings: Sequence[Sighting], sour
             changes.apply(connection)
         stored += changes.recorded
     return stored
+
+
+def _admitted(connection: Connection, batch: dict[str, list[Sighting]]) -> dict[str, list[Sighting]]:
+    """Asked in the transaction that stores them, so that none slips past an erasure that is beginning."""
+    if not (listed := read_erasures(connection)):
+        return batch
+    return {group: kept for group, seen in batch.items() if (kept := without_forgotten(seen, listed))}
 
 
 def _batches(by_group: dict[str, list[Sighting]]) -> Iterator[dict[str, list[Sighting]]]:

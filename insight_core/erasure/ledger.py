@@ -1,0 +1,40 @@
+"""A copy of the list of erasures outside the database, so that restoring an older one undoes none."""
+
+from typing import Literal
+
+from sqlalchemy import Connection
+
+from insight_core.errors import DamagedFileError
+from insight_core.files import write_if_changed
+from insight_core.home import Home
+from insight_core.materialized import read_document
+from insight_core.store.erasures import Erasure, read_erasures
+from insight_core.style.documents import Document
+
+
+class Ledger(Document):
+    schema_version: Literal[1] = 1
+    erasures: list[Erasure]
+
+
+def write_ledger(home: Home, connection: Connection) -> None:
+    ledger = Ledger(erasures=list(read_erasures(connection).values()))
+    write_if_changed(home.erasure_list, ledger.model_dump_json().encode(), mode=0o600)
+
+
+def missing_erasures(home: Home, connection: Connection) -> list[Erasure]:
+    """Those that the database is too old to know of."""
+    if not home.erasure_list.exists():
+        return []
+    try:
+        listed = read_document(home.erasure_list, Ledger).erasures
+    except DamagedFileError:
+        raise DamagedFileError(
+            f"{home.erasure_list} is damaged. Put a good copy back, or delete it to go by the database alone."
+        ) from None
+    known = read_erasures(connection)
+    return [
+        each
+        for each in listed
+        if (old := known.get(each.account)) is None or (old.opted_in and old.through < each.through)
+    ]

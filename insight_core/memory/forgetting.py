@@ -1,0 +1,59 @@
+"""Deleting memories, and the portraits that were drawn from them."""
+
+from collections.abc import Collection
+
+from sqlalchemy import ColumnElement, select
+
+from insight_core.home import Home
+from insight_core.memory.model import Scope
+from insight_core.store.memories import accounts_of, delete_memories
+from insight_core.store.schema.memory import memories, memory_sources
+from insight_core.workspace import Workspace
+
+PORTRAITS_LOCK = "portraits"  # held from reading a person's memories to writing their portrait
+_PER_TRANSACTION = 200
+
+
+def of_people(accounts: Collection[str]) -> ColumnElement[bool]:
+    """About them, on their word, filed in their private chats or resting on a message of theirs."""
+    column = memories.c
+    return (
+        column.subject.in_(accounts)
+        | column.author.in_(accounts)
+        | ((column.scope == Scope.PRIVATE.value) & column.place.in_(accounts))
+        | _with_source(memory_sources.c.user_id.in_(accounts))
+    )
+
+
+def resting_on(chat_id: int, seqs: Collection[int]) -> ColumnElement[bool]:
+    return _with_source((memory_sources.c.chat_id == chat_id) & memory_sources.c.seq.in_(seqs))
+
+
+def erase_memories(workspace: Workspace, condition: ColumnElement[bool]) -> int:
+    column = memories.c
+    query = select(column.id, column.subject, column.author, column.place).where(condition)
+    with workspace.store.read() as connection:
+        rows = connection.execute(query).all()
+        named = {user for row in rows for user in (row.subject, row.author, row.place) if user}
+        people = {account for user in named for account in accounts_of(connection, user)}
+    if not rows:
+        return 0
+    with workspace.home.lock(PORTRAITS_LOCK):
+        # Files before rows: after a crash in between, the rows still tell a second call whose to delete.
+        delete_portraits(workspace.home, people)
+        for start in range(0, len(rows), _PER_TRANSACTION):
+            ids = [row.id for row in rows[start : start + _PER_TRANSACTION]]
+            with workspace.store.write() as connection:
+                delete_memories(connection, column.id.in_(ids))
+    return len(rows)
+
+
+def delete_portraits(home: Home, people: Collection[str]) -> None:
+    """Under every bot, along with any draft that a killed writer left. The caller holds the lock."""
+    for path in list(home.portraits.glob("*/*")):
+        if path.stem in people or path.suffix == ".tmp":
+            path.unlink()
+
+
+def _with_source(condition: ColumnElement[bool]) -> ColumnElement[bool]:
+    return memories.c.id.in_(select(memory_sources.c.memory_id).where(condition))
