@@ -40,6 +40,16 @@ def upgrade() -> None:
         sa.UniqueConstraint("group_id"),
     )
     op.create_table(
+        "erasures",
+        sa.Column("account", sa.Text(), nullable=False),
+        sa.Column("through", sa.BigInteger(), nullable=False),
+        sa.Column("opted_in", sa.Boolean(), nullable=False),
+        sa.Column("user_id", sa.Text(), nullable=True),
+        sa.Column("finished", sa.Boolean(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("account"),
+    )
+    op.create_table(
         "identities",
         sa.Column("user_id", sa.Text(), nullable=False),
         sa.Column("person", sa.Text(), nullable=False),
