@@ -3,6 +3,7 @@
 import dagster as dg
 
 from insight_assets.jobs import refresh_job, sweep_job, tune_job
+from insight_core.erasure.upkeep import deletions_due
 from insight_core.settings import Settings
 from insight_core.sweep.options import SweepOptions
 from insight_core.sweep.planning import due_for_refresh, due_for_sweep
@@ -22,8 +23,8 @@ def schedules(settings: Settings) -> list[dg.ScheduleDefinition]:
         """Sweeps the groups with new messages, or with pairs waiting and a share of the budget."""
         with database.open() as workspace:
             due = due_for_sweep(workspace, SweepOptions())[: cadence.max_groups]
-        if not due:
-            return dg.SkipReason("No group has anything new or pending.")
+            if not (due or deletions_due(workspace)):
+                return dg.SkipReason("No group has anything new or pending.")
         return dg.RunRequest(run_key=_slot(context), run_config=unattended_sweep(due))
 
     @dg.schedule(

@@ -29,12 +29,14 @@ def sweep(
     as_json: AsJson = False,
 ) -> None:
     """Learn now from whatever is new or pending. The run shows in the Dagster UI."""
+    from insight_core.erasure.upkeep import make_deletions
     from insight_core.sweep.options import SweepOptions
     from insight_core.sweep.overview import status_rows, sweep_summary
     from insight_core.sweep.planning import due_for_sweep
 
     with open_workspace() as workspace:
         chats = chosen_groups(workspace, group)
+        make_deletions(workspace)  # even if no group turns out to be due
         if not (rebuild or redo_stale):
             chosen = set(chats)
             due = due_for_sweep(workspace, SweepOptions(send_partial=True, max_pairs=max_pairs))

@@ -81,7 +81,7 @@ def _finish(workspace: Workspace) -> Counter[str]:
         erasures.note_rows_gone(connection)
     with workspace.store.read() as connection:
         write_ledger(workspace.home, connection)
-    workspace.store.empty_log()
+    workspace.store.purge_deleted()
     with workspace.store.write() as connection:
         erasures.note_finished(connection)
     return counts

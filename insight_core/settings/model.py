@@ -5,6 +5,7 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from pydantic import (
+    Field,
     SecretStr,
     ValidationError,
 )
@@ -44,6 +45,7 @@ class GroupSettings(Section):
     collector: FolderId | None = None
     other_bots: tuple[str, ...] = ()
     blocklist: tuple[str, ...] = ()
+    retention_days: int = Field(0, ge=0, le=36_500)  # 0 keeps messages for good
     active_pipeline: Pipeline = CURRENT
     pairs: PairSettings = PairSettings()
     labelling: LabellingSettings = LabellingSettings()

@@ -96,10 +96,13 @@ class Store:
             except CommandError as error:
                 raise StoreError(f"{self._name} was written by a newer release: {error}") from None
 
-    def empty_log(self, patience: float = _BUSY_SECONDS) -> None:
-        """Truncate SQLite's write-ahead log, which keeps deleted rows. It has to outwait older readers."""
+    def purge_deleted(self, patience: float = _BUSY_SECONDS) -> None:
+        """Leave no deleted row in SQLite's files. Writers wait while it rewrites them; readers do not."""
         if not self._is_sqlite:
             return
+        with self.read() as connection:
+            # `secure_delete` misses the copies that a row left behind when it moved between pages.
+            connection.exec_driver_sql("VACUUM")
         keep_trying = Retrying(
             retry=retry_if_result(bool),
             stop=stop_after_delay(patience),

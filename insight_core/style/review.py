@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 
 from insight_core.errors import InputError, NotFoundError
+from insight_core.memory.forgetting import erase_memories, resting_on
 from insight_core.settings.learning import CURRENT, V2
 from insight_core.store import pairs as pair_store
 from insight_core.store.chats import Chat
@@ -87,7 +88,9 @@ def undo_rollback(workspace: Workspace, chat: Chat) -> None:
         _set_pins(workspace, chat, [])
 
 
-def withdraw_messages(workspace: Workspace, chat: Chat, seqs: Iterable[int]) -> int:
+def withdraw_messages(
+    workspace: Workspace, chat: Chat, seqs: Iterable[int], *, keep_memories: bool = False
+) -> int:
     """Blank these messages and remove all that was learned from them. Returns how many pairs went."""
     withdrawn = sorted(set(seqs))
     parts = [
@@ -97,6 +100,8 @@ def withdraw_messages(workspace: Workspace, chat: Chat, seqs: Iterable[int]) -> 
     for part in parts:
         with workspace.store.write() as connection:
             blank_messages(connection, chat.id, part)
+        if not keep_memories:
+            erase_memories(workspace, resting_on(chat.id, part))
     # A sweep that read them before they were blanked holds the lock until its pairs are stored.
     with workspace.lock(chat):
         with workspace.store.read() as connection:

@@ -1,12 +1,14 @@
 """One sweep over many groups, in which each group stands or falls alone."""
 
 import asyncio
+import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from insight_core.clock import HOUR
-from insight_core.errors import describe
+from insight_core.erasure.upkeep import make_deletions
+from insight_core.errors import InsightError, describe
 from insight_core.files import digest
 from insight_core.llm import Gate
 from insight_core.store.chats import Chat
@@ -23,6 +25,8 @@ from insight_core.sweep.status import holdup_note
 from insight_core.sweep.views import Built
 from insight_core.threads import LinkModel
 from insight_core.workspace import Workspace
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,8 @@ class Sweep:
 
     def run(self, chats: Sequence[Chat]) -> Iterator[GroupOutcome]:
         """A group counts as swept once the caller has taken its outcome and asked for the next."""
+        if self._options.is_whole:
+            self._delete_what_is_due()
         # Groups that share a budget go through each stage together. With no LLM each goes through alone,
         # while what was worked out about its texts is still cached.
         model = (
@@ -54,6 +60,12 @@ class Sweep:
         for cohort in [chats] if self._gate else [[chat] for chat in chats]:
             yield from self._run_stages(cohort, model)
         self._record_failures()
+
+    def _delete_what_is_due(self) -> None:
+        try:
+            make_deletions(self._workspace)
+        except (InsightError, OSError) as error:  # it stays due, and must not stop every group's learning
+            log.error("An erasure or the retention period is still to be applied: %s", error)
 
     def _run_stages(self, chats: Sequence[Chat], model: LinkModel | None) -> Iterator[GroupOutcome]:
         options = self._options

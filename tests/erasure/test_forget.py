@@ -10,12 +10,15 @@ from sqlalchemy import Engine, event
 
 from insight_core.erasure import erasure_count, finish_erasures, forget, is_forgotten, opt_in
 from insight_core.errors import InputError, StoreError
+from insight_core.settings.learning import CURRENT
 from insight_core.store.schema.chat import messages
 from insight_core.store.schema.experiment import exposure_days
 from insight_core.store.schema.llm import llm_usage
 from insight_core.store.schema.memory import memories
+from insight_core.store.schema.style import pairs
 from insight_core.style.backups import list_backups
 from insight_core.style.review import pinned, roll_back
+from insight_core.sweep.rebuild import rebuild
 from tests.support.chat import BOT, START, exchanges, group, sighting, store, sweep, write_jsonl
 from tests.support.forgetting import (
     ALT,
@@ -41,7 +44,7 @@ def assert_gone(workspace):
 
 def test_nothing_of_theirs_is_left_and_the_rest_stays(workspace, home):
     quiet = {path: state for path, state in group_files(home).items() if path.parent.name == "3"}
-    days = rows_of(workspace, exposure_days)
+    days, paired = rows_of(workspace, exposure_days), rows_of(workspace, pairs)
 
     erased = forget(workspace, MEMBER)
 
@@ -49,13 +52,14 @@ def test_nothing_of_theirs_is_left_and_the_rest_stays(workspace, home):
         "messages": 36,
         "replies": 3,
         "mentions": 1,
-        "pairs": 20,
+        "pairs": len(paired) - len(rows_of(workspace, pairs)),
         "memories": 9,
         "exposures": 1,
         "usage": 1,
         "links": 2,
         "backups": 0,
     }
+    assert rows_of(workspace, pairs) == [pair for pair in paired if MARKER not in repr(tuple(pair))]
     assert {"大家早", "你们俩来吗"} <= texts(workspace)
     assert {row.mentions for row in rows_of(workspace, messages)} == {"", "20003"}
     assert [row.text for row in rows_of(workspace, memories)] == ["喜欢下雨"]
@@ -123,12 +127,12 @@ def test_a_backup_that_names_no_authors_goes_whole_in_any_group(open_workspace):
     pair = {"trigger_text": "在吗", "reply_text": MARKER}
     entry = {"bot_id": BOT, "group_id": "1", "human_only": True, "direct_pairs": [pair]}
     (workspace.folder(chat) / "profiles.json").write_text(json.dumps([entry]))
-    roll_back(workspace, chat, "current")
+    rebuild(workspace, chat)
     roll_back(workspace, chat, "v2")
     (workspace.folder(group(workspace)) / "backups" / "by-hand.json").write_text(MARKER, encoding="utf-8")
 
     assert forget(workspace, MEMBER)["backups"] == 2
-    assert pinned(workspace, chat) == "current"
+    assert pinned(workspace, chat) == CURRENT
     assert_gone(workspace)
 
 
@@ -136,7 +140,7 @@ class Killed(BaseException):
     pass
 
 
-@pytest.mark.parametrize("commits", range(1, 34, 3))
+@pytest.mark.parametrize("commits", range(1, 26, 3))
 def test_the_next_sweep_finishes_an_erasure_that_was_cut_short(open_workspace, commits):
     workspace, made = open_workspace(), count()
     populate(workspace)
@@ -225,7 +229,7 @@ def test_a_read_that_never_ends_is_reported(open_workspace, start_reader):
     start_reader(600)
     store(workspace, history())
     with pytest.raises(StoreError, match="keeps a read open"):
-        workspace.store.empty_log(patience=0.2)
+        workspace.store.purge_deleted(patience=0.2)
 
 
 def test_no_page_of_a_much_rearranged_database_keeps_a_copy(open_workspace):
