@@ -3,6 +3,7 @@
 InsightError
     SettingsError        insight.toml or the environment is wrong
     InputError           a file or an event cannot be read
+        ForgottenError   it is about a member who asked to be forgotten
     NotFoundError        no such home, group or item
     StoreError           the database cannot be used
     DamagedFileError     a materialized file does not parse
@@ -33,6 +34,10 @@ class SettingsError(InsightError):
 
 
 class InputError(InsightError):
+    pass
+
+
+class ForgottenError(InputError):
     pass
 
 

@@ -7,6 +7,7 @@ from sqlalchemy import Connection, select
 from insight_core.experiment.exposures import DeliverySource, Exposure, Outcome
 from insight_core.store.breakers import add_breakers, last_resume, note_change
 from insight_core.store.database import upsert
+from insight_core.store.erasures import is_forgotten
 from insight_core.store.history import AnyRow
 from insight_core.store.schema.chat import chats
 from insight_core.store.schema.experiment import exposure_bubbles, exposure_days, exposures
@@ -27,6 +28,8 @@ def record_exposure(connection: Connection, exposure: Exposure) -> None:
         "resumed_at": last_resume(connection, exposure.chat_id),
     }
     del row["message_ids"]
+    if is_forgotten(connection, exposure.user_id):
+        row["user_id"] = ""
     connection.execute(upsert(connection, exposures).on_conflict_do_nothing(), row)
     known = len(_bubble_ids(connection, exposure.turn_id))
     if bubbles := [

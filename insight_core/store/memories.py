@@ -6,9 +6,11 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, select
 
+from insight_core.errors import ForgottenError
 from insight_core.memory.model import Layer, Memory, Place, Scope, SourceMessage
 from insight_core.memory.scope import Operator, Viewer, visible_to
 from insight_core.store.database import upsert
+from insight_core.store.erasures import is_forgotten
 from insight_core.store.schema.memory import identities, memories, memory_sources
 
 _PLAIN_FIELDS = [field.name for field in fields(Memory) if field.name not in {"id", "place", "layer"}]
@@ -37,6 +39,10 @@ def read_memories(
 
 
 def add_memory(connection: Connection, memory: Memory, sources: Iterable[SourceMessage] = ()) -> Memory:
+    place = memory.place
+    _refuse_forgotten(
+        connection, memory.subject, memory.author, place.key if place.scope is Scope.PRIVATE else ""
+    )
     memory_id = connection.execute(memories.insert().returning(memories.c.id), _row(memory)).scalar_one()
     add_sources(connection, memory_id, sources)
     return replace(memory, id=memory_id)
@@ -52,6 +58,7 @@ def delete_memories(connection: Connection, *conditions: ColumnElement[bool]) ->
 
 def add_sources(connection: Connection, memory_id: int, sources: Iterable[SourceMessage]) -> None:
     if rows := [{"memory_id": memory_id, **source._asdict()} for source in sources]:
+        _refuse_forgotten(connection, *(row["user_id"] for row in rows))
         connection.execute(upsert(connection, memory_sources).on_conflict_do_nothing(), rows)
 
 
@@ -69,6 +76,11 @@ def accounts_of(connection: Connection, user_id: str) -> list[str]:
     return sorted(
         {user_id, *connection.scalars(select(identities.c.user_id).where(identities.c.person == person))}
     )
+
+
+def _refuse_forgotten(connection: Connection, *user_ids: str) -> None:
+    if is_forgotten(connection, *user_ids):
+        raise ForgottenError("That member asked to be forgotten, so nothing is remembered of them.")
 
 
 def _row(memory: Memory) -> dict[str, Any]:

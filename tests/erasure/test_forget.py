@@ -9,10 +9,13 @@ import pytest
 from sqlalchemy import Engine, event
 
 from insight_core.erasure import erasure_count, finish_erasures, forget, is_forgotten, opt_in
-from insight_core.errors import InputError, StoreError
+from insight_core.errors import ForgottenError, InputError, StoreError
+from insight_core.memory.model import Memory, Place, Scope, SourceMessage
 from insight_core.settings.learning import CURRENT
+from insight_core.store.exposures import record_exposure
+from insight_core.store.memories import add_memory
 from insight_core.store.schema.chat import messages
-from insight_core.store.schema.experiment import exposure_days
+from insight_core.store.schema.experiment import exposure_days, exposures
 from insight_core.store.schema.llm import llm_usage
 from insight_core.store.schema.memory import memories
 from insight_core.store.schema.style import pairs
@@ -23,8 +26,10 @@ from tests.support.chat import BOT, START, exchanges, group, sighting, store, sw
 from tests.support.forgetting import (
     ALT,
     FRIEND,
+    IN_GROUP,
     MARKER,
     MEMBER,
+    exposure_to_member,
     files_naming,
     history,
     populate,
@@ -99,6 +104,32 @@ def test_opting_in_admits_only_what_is_said_afterwards(workspace, clock):
     assert tables_naming(workspace, [MARKER]) == set()
     with workspace.store.read() as connection:
         assert (is_forgotten(connection, MEMBER), is_forgotten(connection, ALT)) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("about", "sources"),
+    [
+        ({"subject": MEMBER}, []),
+        ({"author": MEMBER}, []),
+        ({"place": Place(BOT, Scope.PRIVATE, MEMBER)}, []),
+        ({}, [SourceMessage(1, 1, MEMBER)]),
+    ],
+)
+def test_no_new_memory_of_them_is_kept(open_workspace, about, sources):
+    workspace = open_workspace()
+    forget(workspace, MEMBER)
+    with pytest.raises(ForgottenError), workspace.store.write() as connection:
+        add_memory(connection, Memory(**{"place": IN_GROUP, **about}, text=MARKER, time=START), sources)
+    assert tables_naming(workspace) == set()
+
+
+def test_a_later_exposure_does_not_name_them(open_workspace):
+    workspace = open_workspace()
+    store(workspace, history())
+    forget(workspace, MEMBER)
+    with workspace.store.write() as connection:
+        record_exposure(connection, exposure_to_member(group(workspace)))
+    assert [row.user_id for row in rows_of(workspace, exposures)] == [""]
 
 
 def test_every_erasure_shows_in_the_count(open_workspace):

@@ -60,6 +60,11 @@ def history():
     ]
 
 
+def exposure_to_member(chat):
+    turn = ("turn", chat.id, BOT, MEMBER, "2026-09-21", False, ("style",), ())
+    return Exposure(*turn, next(iter(DeliverySource)), ("20003",), START + 20_003)
+
+
 def populate(workspace):
     store(workspace, history())
     sweep(workspace)
@@ -80,8 +85,7 @@ def populate(workspace):
         add_memory(connection, hearsay, [SourceMessage(chat.id, 2, MEMBER)])
         add_memory(connection, Memory(place=IN_GROUP, subject="20003", text="喜欢下雨", time=START))
         charge(connection, Account("2026-09-21", "reply", f"{BOT}/{MEMBER}", MEMBER), Amounts(requests=3))
-        turn = ("turn", chat.id, BOT, MEMBER, "2026-09-21", False, ("style",), ())
-        record_exposure(connection, Exposure(*turn, next(iter(DeliverySource)), ("20003",), START + 20_003))
+        record_exposure(connection, exposure_to_member(chat))
         settle(connection, "turn", Outcome.FOLLOW_UP)
     (folder := workspace.home.portraits / BOT).mkdir(parents=True)
     for user, text in ((MEMBER, MARKER), (FRIEND, MARKER), ("20003", "喜欢下雨")):
