@@ -4,16 +4,19 @@ from collections.abc import Collection, Iterable
 from dataclasses import fields, replace
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import ColumnElement, Connection, bindparam, select
 
 from insight_core.errors import ForgottenError
 from insight_core.memory.model import Layer, Memory, Place, Scope, SourceMessage
 from insight_core.memory.scope import Operator, Viewer, visible_to
 from insight_core.store.database import upsert
 from insight_core.store.erasures import is_forgotten
+from insight_core.store.revisions import note_deletion, note_write
 from insight_core.store.schema.memory import identities, memories, memory_sources
 
 _PLAIN_FIELDS = [field.name for field in fields(Memory) if field.name not in {"id", "place", "layer"}]
+_PERSON = select(identities.c.person).where(identities.c.user_id == bindparam("user_id")).scalar_subquery()
+_LINKED_ACCOUNTS = select(identities.c.user_id).where(identities.c.person == _PERSON)
 
 
 def read_memories(
@@ -23,9 +26,7 @@ def read_memories(
     limit: int | None = None,
 ) -> list[Memory]:
     """Newest first. `conditions`, on the `memories` table, can only narrow what the viewer may see."""
-    is_private = isinstance(viewer, Viewer) and viewer.place.scope is Scope.PRIVATE
-    accounts = accounts_of(connection, viewer.place.key) if isinstance(viewer, Viewer) and is_private else []
-    query = select(memories).where(visible_to(viewer, accounts), *conditions)
+    query = select(memories).where(visible_to(viewer, own_accounts(connection, viewer)), *conditions)
     rows = connection.execute(query.order_by(memories.c.time.desc(), memories.c.id.desc()).limit(limit))
     return [
         Memory(
@@ -38,6 +39,11 @@ def read_memories(
     ]
 
 
+def memory_ids(connection: Connection, viewer: Viewer, *conditions: ColumnElement[bool]) -> list[int]:
+    visible = visible_to(viewer, own_accounts(connection, viewer))
+    return list(connection.scalars(select(memories.c.id).where(visible, *conditions)))
+
+
 def add_memory(connection: Connection, memory: Memory, sources: Iterable[SourceMessage] = ()) -> Memory:
     place = memory.place
     _refuse_forgotten(
@@ -45,15 +51,22 @@ def add_memory(connection: Connection, memory: Memory, sources: Iterable[SourceM
     )
     memory_id = connection.execute(memories.insert().returning(memories.c.id), _row(memory)).scalar_one()
     add_sources(connection, memory_id, sources)
+    if memory.layer is Layer.EVENT:
+        note_write(connection, memory_id)
     return replace(memory, id=memory_id)
 
 
 def update_memory(connection: Connection, memory: Memory) -> None:
-    connection.execute(memories.update().where(memories.c.id == memory.id), _row(memory))
+    updated = connection.execute(memories.update().where(memories.c.id == memory.id), _row(memory)).rowcount
+    if updated and memory.layer is Layer.EVENT:
+        note_write(connection, memory.id)
 
 
 def delete_memories(connection: Connection, *conditions: ColumnElement[bool]) -> int:
-    return connection.execute(memories.delete().where(*conditions)).rowcount
+    layers = connection.scalars(memories.delete().where(*conditions).returning(memories.c.layer)).all()
+    if Layer.EVENT.value in layers:
+        note_deletion(connection)
+    return len(layers)
 
 
 def add_sources(connection: Connection, memory_id: int, sources: Iterable[SourceMessage]) -> None:
@@ -72,15 +85,19 @@ def sources_of(connection: Connection, memory_ids: Collection[int]) -> set[Sourc
 
 def accounts_of(connection: Connection, user_id: str) -> list[str]:
     """This account, and those linked to it."""
-    person = select(identities.c.person).where(identities.c.user_id == user_id).scalar_subquery()
-    return sorted(
-        {user_id, *connection.scalars(select(identities.c.user_id).where(identities.c.person == person))}
-    )
+    return sorted({user_id, *connection.scalars(_LINKED_ACCOUNTS, {"user_id": user_id})})
 
 
 def _refuse_forgotten(connection: Connection, *user_ids: str) -> None:
     if is_forgotten(connection, *user_ids):
         raise ForgottenError("That member asked to be forgotten, so nothing is remembered of them.")
+
+
+def own_accounts(connection: Connection, viewer: Viewer | Operator) -> list[str]:
+    """Those of a private chat's person. Any other viewer has none."""
+    if isinstance(viewer, Viewer) and viewer.place.scope is Scope.PRIVATE:
+        return accounts_of(connection, viewer.place.key)
+    return []
 
 
 def _row(memory: Memory) -> dict[str, Any]:

@@ -50,6 +50,12 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("account"),
     )
     op.create_table(
+        "event_counters",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("value", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("name"),
+    )
+    op.create_table(
         "identities",
         sa.Column("user_id", sa.Text(), nullable=False),
         sa.Column("person", sa.Text(), nullable=False),
@@ -100,6 +106,14 @@ def upgrade() -> None:
     op.create_index("memories_by_place", "memories", ["bot_id", "scope", "place", "layer", "time"])
     op.create_index("memories_by_subject", "memories", ["subject", "layer", "topic", "time"])
     op.create_table(
+        "event_revisions",
+        sa.Column("memory_id", sa.Integer(), nullable=False),
+        sa.Column("revision", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(["memory_id"], ["memories.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("memory_id"),
+    )
+    op.create_index(op.f("ix_event_revisions_revision"), "event_revisions", ["revision"])
+    op.create_table(
         "exposure_days",
         sa.Column("chat_id", sa.Integer(), nullable=False),
         sa.Column("day", sa.Text(), nullable=False),
@@ -148,6 +162,15 @@ def upgrade() -> None:
     )
     op.create_index("memory_sources_by_message", "memory_sources", ["chat_id", "seq"])
     op.create_index("memory_sources_by_user", "memory_sources", ["user_id"])
+    op.create_table(
+        "memory_vectors",
+        sa.Column("memory_id", sa.Integer(), nullable=False),
+        sa.Column("model", sa.Text(), nullable=False),
+        sa.Column("checksum", sa.BigInteger(), nullable=False),
+        sa.Column("vector", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["memory_id"], ["memories.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("memory_id", "model"),
+    )
     op.create_table(
         "messages",
         sa.Column("chat_id", sa.Integer(), nullable=False),

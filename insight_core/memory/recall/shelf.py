@@ -1,0 +1,74 @@
+"""The indexes of the chats that spoke last, each brought up to date before it is used."""
+
+from collections import OrderedDict
+from dataclasses import dataclass, field
+from threading import Lock
+
+import numpy as np
+from sqlalchemy import Connection
+
+from insight_core.memory.fading import is_living
+from insight_core.memory.model import Layer, Place
+from insight_core.memory.recall.index import Index
+from insight_core.memory.scope import Viewer
+from insight_core.settings.memory import MemorySettings
+from insight_core.store.memories import memory_ids, own_accounts, read_memories
+from insight_core.store.revisions import Revision, current_revision, written_since
+from insight_core.store.schema.memory import memories
+
+_IS_EVENT = memories.c.layer == Layer.EVENT.value
+_ENTRY_BYTES = 4096  # what even an empty index is taken to cost
+
+
+@dataclass
+class _Entry:
+    accounts: list[str]
+    settings: MemorySettings
+    index: Index = field(default_factory=Index)
+    revision: Revision | None = None
+    lock: Lock = field(default_factory=Lock)
+
+    def catch_up(self, connection: Connection, viewer: Viewer, now: float) -> None:
+        # Read before the rows: what is written in between is then read twice, not missed.
+        revision, seen, index = current_revision(connection), self.revision, self.index
+        if seen is None or revision.writes != seen.writes:
+            since = [] if seen is None else [written_since(seen)]
+            if changed := read_memories(connection, viewer, _IS_EVENT, *since):
+                index = index.keeping(index.living(now) & ~np.isin(index.ids, [each.id for each in changed]))
+                living = [each for each in changed if is_living(each, now, self.settings)]
+                index = index.adding(living, self.settings)
+        if seen is not None and revision.deletions != seen.deletions:
+            index = index.keeping(np.isin(index.ids, memory_ids(connection, viewer, _IS_EVENT)))
+        self.index, self.revision = index, revision
+
+
+class Shelf:
+    """Safe between threads. Building one chat's index holds up no other chat."""
+
+    def __init__(self) -> None:
+        self._entries: OrderedDict[Place, _Entry] = OrderedDict()
+        self._lock = Lock()
+
+    def index_for(
+        self, connection: Connection, viewer: Viewer, now: float, settings: MemorySettings, max_bytes: float
+    ) -> Index:
+        accounts = own_accounts(connection, viewer)
+        with self._lock:
+            entry = self._entries.pop(viewer.place, None)
+            if entry is None or (entry.accounts, entry.settings) != (accounts, settings):
+                entry = _Entry(accounts, settings)
+            self._entries[viewer.place] = entry
+        with entry.lock:
+            before, is_new = entry.index, entry.revision is None
+            entry.catch_up(connection, viewer, now)
+            index = entry.index
+        if is_new or index is not before:
+            self._trim(max_bytes)
+        return index
+
+    def _trim(self, max_bytes: float) -> None:
+        with self._lock:
+            total = sum(_ENTRY_BYTES + entry.index.size_in_bytes for entry in self._entries.values())
+            while total > max_bytes and len(self._entries) > 1:
+                _, oldest = self._entries.popitem(last=False)
+                total -= _ENTRY_BYTES + oldest.index.size_in_bytes
