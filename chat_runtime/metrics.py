@@ -10,6 +10,7 @@ class Metrics:
         self.registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
         self.stored = Counter("insight_messages_stored", "New messages committed", registry=registry)
+        self.refused = Counter("insight_messages_refused", "Rows the database refused", registry=registry)
         self.queued = Gauge("insight_recorder_queue", "Events waiting to be stored", registry=registry)
         self.bad_events = Gauge("insight_bad_events", "Events refused on the sockets", registry=registry)
         self.accounts = Gauge("insight_accounts_connected", "Accounts that can send", registry=registry)

@@ -5,21 +5,19 @@ import logging
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-
-from sqlalchemy import Connection
+from functools import partial
 
 from chat_runtime.heard import Heard
+from chat_runtime.hearing import Arrival, hear
 from chat_runtime.metrics import Metrics
+from chat_runtime.recalls import Recalls
 from chat_runtime.turn.waking import is_veto
-from insight_core.errors import StoreError
+from insight_core.errors import InputError, InsightError, RefusedRowError, StoreError, describe
 from insight_core.messages.events import MessageEvent, RecallEvent
 from insight_core.messages.matching import Source
-from insight_core.messages.model import Message, Sighting
-from insight_core.messages.speakers import Speakers
+from insight_core.messages.model import Sighting
 from insight_core.settings.bot import Mode
-from insight_core.store.chats import local_bots
-from insight_core.store.history import find_seq, read_by_seq
-from insight_core.store.recording import Recorded, record
+from insight_core.store.recording import Recorded, record_gradually
 from insight_core.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -27,7 +25,7 @@ log = logging.getLogger(__name__)
 ChatEvent = MessageEvent | RecallEvent
 
 _RETRY_SECONDS = 1
-_QUOTE_SKEW = 60  # our own messages carry this machine's time, which may be ahead of the platform's
+_RECALL_PATIENCE = 0.25
 _ECHO_SECONDS = 3600
 _OWN_MESSAGES_KEPT = 10_000
 
@@ -39,9 +37,12 @@ class _Parcel:
 
 
 @dataclass
-class _Written:
-    new: set[int] = field(default_factory=set)  # the identities of the sightings that were new messages
-    heard: list[Heard] = field(default_factory=list)
+class _Batch:
+    """It outlives a failed attempt, so that what was committed before the failure is still reacted to."""
+
+    parcels: list[_Parcel]
+    recorded: list[Recorded] = field(default_factory=list)
+    refused: set[int] = field(default_factory=set)  # the identities of the sightings
 
 
 class Recorder:
@@ -52,16 +53,20 @@ class Recorder:
         on_heard: Callable[[Heard], None],
         on_recall: Callable[[RecallEvent], None],
     ) -> None:
-        """`on_heard` runs in the event loop. `on_recall` runs in the writing thread, in the events' order."""
-        self.problem: str | None = None
+        """`on_heard` runs in the event loop. `on_recall` runs in a thread, once earlier events are stored."""
         self._workspace = workspace
         self._metrics = metrics
         self._on_heard = on_heard
-        self._on_recall = on_recall
         self._queue: asyncio.Queue[_Parcel] = asyncio.Queue(workspace.settings.serve.queue_size)
+        self._recalls = Recalls(on_recall, workspace.settings.serve.queue_size)
+        self._outage: str | None = None
         self._source = Source()
         self._own_times: OrderedDict[tuple[str, str, str], int] = OrderedDict()
         metrics.queued.set_function(self._queue.qsize)
+
+    @property
+    def problem(self) -> str | None:
+        return self._outage or self._recalls.problem
 
     async def submit(self, event: ChatEvent) -> None:
         """For a socket. A full queue makes its reader wait; nothing is dropped."""
@@ -80,65 +85,113 @@ class Recorder:
         while True:
             parcels = [await self._queue.get()]
             parcels += [self._queue.get_nowait() for _ in range(self._queue.qsize())]
-            await self._commit(parcels)
-            for _ in parcels:
-                self._queue.task_done()
+            batch = _Batch(parcels)
+            heard = await self._commit(batch)
+            self._metrics.stored.inc(len(batch.recorded))
+            await self._finish(batch)
+            for each in heard:
+                self._react(each)
 
-    async def _commit(self, parcels: list[_Parcel]) -> None:
-        while parcels:
+    async def _commit(self, batch: _Batch) -> list[Heard]:
+        offered = batch.parcels
+        while batch.parcels or batch.recorded:
             try:
-                written = await asyncio.to_thread(self._write, parcels)
+                await asyncio.to_thread(self._write, batch)
+                heard = await asyncio.to_thread(self._hear, offered, batch.recorded)
             except (StoreError, OSError) as error:
-                parcels = self._postpone(parcels, StoreError(str(error)))
+                self._postpone(batch, StoreError(str(error)))
                 await asyncio.sleep(_RETRY_SECONDS)
-                continue
-            self.problem = None
-            self._metrics.stored.inc(len(written.new))
-            for parcel in parcels:
-                if parcel.receipt and not parcel.receipt.done():
-                    parcel.receipt.set_result(
-                        sum(id(each.sighting) in written.new for each in _messages(parcel))
-                    )
-            for heard in written.heard:
-                self._on_heard(heard)
-            return
+            else:
+                self._outage = None
+                return heard
+        return []
 
-    def _postpone(self, parcels: list[_Parcel], error: StoreError) -> list[_Parcel]:
+    def _postpone(self, batch: _Batch, error: StoreError) -> None:
         """Whoever waits is told, and can send again. A socket cannot, so its events are kept."""
-        if self.problem != str(error):
-            self.problem = str(error)
+        if self._outage != str(error):
+            self._outage = str(error)
             log.error("Cannot store messages, and will keep trying: %s", error)
-        for parcel in parcels:
-            if parcel.receipt and not parcel.receipt.done():
-                parcel.receipt.set_exception(error)
-        return [parcel for parcel in parcels if parcel.receipt is None]
+        for parcel in batch.parcels:
+            if parcel.receipt:
+                self._close(parcel, error)
+        batch.parcels = [parcel for parcel in batch.parcels if parcel.receipt is None]
 
-    def _write(self, parcels: list[_Parcel]) -> _Written:
-        settings = self._workspace.settings
-        events = {
-            id(event.sighting): (event, parcel.receipt is None)
-            for parcel in parcels
+    async def _finish(self, batch: _Batch) -> None:
+        """A parcel is done once its recalls are. A slow one holds up the rest only for a moment."""
+        new = {id(each.sighting) for each in batch.recorded}
+        waiting = []
+        for parcel in batch.parcels:
+            sightings = [id(event.sighting) for event in _messages(parcel)]
+            outcome: int | InsightError = sum(each in new for each in sightings)
+            if refused := len(batch.refused.intersection(sightings)):
+                outcome = InputError(f"the database refused {refused} of the events; the rest are stored")
+            recalls = [
+                await self._recalls.start(event) for event in parcel.events if isinstance(event, RecallEvent)
+            ]
+            if recalls:
+                waiting.append(asyncio.gather(*recalls))
+                waiting[-1].add_done_callback(partial(self._close_after_recalls, parcel, outcome))
+            else:
+                self._close(parcel, outcome)
+        if waiting:
+            await asyncio.wait(waiting, timeout=_RECALL_PATIENCE)
+
+    def _close_after_recalls(
+        self, parcel: _Parcel, outcome: int | InsightError, recalls: asyncio.Future[list[str | None]]
+    ) -> None:
+        problem = next(filter(None, recalls.result()), None)
+        self._close(parcel, StoreError(problem) if problem else outcome)
+
+    def _close(self, parcel: _Parcel, outcome: int | InsightError) -> None:
+        self._queue.task_done()
+        if parcel.receipt is None or parcel.receipt.done():
+            return
+        if isinstance(outcome, int):
+            parcel.receipt.set_result(outcome)
+        else:
+            parcel.receipt.set_exception(outcome)
+
+    def _react(self, heard: Heard) -> None:
+        try:
+            self._on_heard(heard)
+        except Exception as error:  # noqa: BLE001  # one message must not end the recording of all chats
+            log.error("A stored message got no reaction: %s", describe(error))
+
+    def _write(self, batch: _Batch) -> None:
+        sightings = [
+            event.sighting
+            for parcel in batch.parcels
             for event in _messages(parcel)
-            if settings.mode_of(event.sighting.group_id) is not Mode.OFF
-        }
-        sightings = [event.sighting for event, _ in events.values()]
+            if self._workspace.settings.mode_of(event.sighting.group_id) is not Mode.OFF
+        ]
         for sighting in sightings:
             self._match_echo(sighting)
-        recorded = record(self._workspace.store, settings, sightings, self._source)
-        for event in (
-            event for parcel in parcels for event in parcel.events if isinstance(event, RecallEvent)
-        ):
-            self._on_recall(event)
-        written = _Written({id(each.sighting) for each in recorded})
-        with self._workspace.store.read() as connection:
-            own_bots = local_bots(connection)
-            for each in recorded:
-                if settings.mode_of(each.chat.group_id).speaks or is_veto(each.sighting.text):
-                    speakers = Speakers(
-                        own_bots, frozenset(settings.for_group(each.chat.group_id).other_bots)
-                    )
-                    written.heard.append(_heard(connection, speakers, each, *events[id(each.sighting)]))
-        return written
+        self._record(sightings, batch)
+
+    def _record(self, sightings: list[Sighting], batch: _Batch) -> None:
+        """Halves the list until a refused row stands alone. What is offered again is a mere redelivery."""
+        workspace = self._workspace
+        try:
+            for recorded in record_gradually(workspace.store, workspace.settings, sightings, self._source):
+                batch.recorded.append(recorded)
+        except RefusedRowError as error:
+            if middle := len(sightings) // 2:
+                self._record(sightings[:middle], batch)
+                self._record(sightings[middle:], batch)
+            else:
+                batch.refused.add(id(sightings[0]))
+                self._metrics.refused.inc()
+                log.error("A message was not stored: %s", error)
+
+    def _hear(self, parcels: list[_Parcel], recorded: list[Recorded]) -> list[Heard]:
+        settings = self._workspace.settings
+        events = {id(event.sighting): (event, parcel) for parcel in parcels for event in _messages(parcel)}
+        arrivals = []
+        for each in recorded:
+            if settings.mode_of(each.chat.group_id).speaks or is_veto(each.sighting.text):
+                event, parcel = events[id(each.sighting)]
+                arrivals.append(Arrival(each, event.is_admin, answerable=parcel.receipt is None))
+        return hear(self._workspace, arrivals) if arrivals else []
 
     def _match_echo(self, sighting: Sighting) -> None:
         """Our own message comes twice, from the send's response and as the account's echo, by two clocks.
@@ -157,29 +210,3 @@ class Recorder:
 
 def _messages(parcel: _Parcel) -> list[MessageEvent]:
     return [event for event in parcel.events if isinstance(event, MessageEvent)]
-
-
-def _heard(
-    connection: Connection, speakers: Speakers, recorded: Recorded, event: MessageEvent, answerable: bool
-) -> Heard:
-    chat, seq, seen = recorded
-    quoted_seq = (
-        find_seq(connection, chat, seen.bot_id, seen.quote_id, seen.time + _QUOTE_SKEW)
-        if seen.quote_id
-        else None
-    )
-    quoted = (
-        read_by_seq(connection, chat, speakers, [quoted_seq])[0] if quoted_seq and quoted_seq != seq else None
-    )
-    message = Message(
-        seq,
-        seen.message_id,
-        seen.time,
-        seen.user_id,
-        seen.sender_name,
-        seen.text,
-        seen.mentions,
-        quoted.seq if quoted else None,
-        speakers.of(seen.user_id, seen.is_speech),
-    )
-    return Heard(chat, seen.bot_id, message, quoted, seen.quote_id, event.is_admin, answerable)

@@ -6,6 +6,7 @@ InsightError
         ForgottenError   it is about a member who asked to be forgotten
     NotFoundError        no such home, group or item
     StoreError           the database cannot be used
+        RefusedRowError  it works, but will never take one of these rows
     DamagedFileError     a materialized file does not parse
     SweepError           some groups could not be swept
     LlmError
@@ -46,6 +47,10 @@ class NotFoundError(InsightError):
 
 
 class StoreError(InsightError):
+    pass
+
+
+class RefusedRowError(StoreError):
     pass
 
 

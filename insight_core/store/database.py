@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import URL, Connection, Table, create_engine, event, inspect, make_url, text
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.exc import ArgumentError, DatabaseError, DataError, IntegrityError
+from sqlalchemy.exc import ArgumentError, DataError, DBAPIError, IntegrityError
 from tenacity import Retrying, retry_if_result, stop_after_delay, wait_fixed
 
-from insight_core.errors import SettingsError, StoreError
+from insight_core.errors import RefusedRowError, SettingsError, StoreError
 
 if TYPE_CHECKING:
     from alembic.config import Config
@@ -59,8 +59,8 @@ class Store:
             with self._engine.connect() as connection:
                 yield connection
         except (IntegrityError, DataError) as error:  # PostgreSQL would quote the row
-            raise StoreError(f"{self._name} refused a row: {type(error.orig).__name__}") from None
-        except DatabaseError as error:
+            raise RefusedRowError(f"{self._name} refused a row: {type(error.orig).__name__}") from None
+        except DBAPIError as error:  # a dropped connection can be an InterfaceError
             cause = str(error.orig).strip().partition("\n")[0]
             raise StoreError(f"Cannot use {self._name}: {cause}") from None
 

@@ -46,6 +46,13 @@ class Recorded(NamedTuple):
 
 def record(store: Store, settings: Settings, sightings: Sequence[Sighting], source: Source) -> list[Recorded]:
     """Store and commit the sightings. Returns those that were new messages."""
+    return list(record_gradually(store, settings, sightings, source))
+
+
+def record_gradually(
+    store: Store, settings: Settings, sightings: Sequence[Sighting], source: Source
+) -> Iterator[Recorded]:
+    """Yields each new message once it is committed, so the caller knows of it even if a later one fails."""
     by_group: defaultdict[str, list[Sighting]] = defaultdict(list)
     for sighting in sightings:
         by_group[sighting.group_id].append(sighting)
@@ -54,18 +61,17 @@ def record(store: Store, settings: Settings, sightings: Sequence[Sighting], sour
         group: settings.for_group(group).collector or min(bots[group], key=numeric_order)
         for group in by_group
     }
-    stored: list[Recorded] = []
     for offered in _batches(by_group):
         with store.write() as connection:
             if not (batch := _admitted(connection, offered)):
                 continue
             add_local_bots(connection, {bot for group in batch for bot in bots[group]})
-            changes = _Changes()
+            changes, claims = _Changes(), _Claims(source)
             for group, chat in lock_chats(connection, {group: collectors[group] for group in batch}).items():
-                changes.take(connection, chat, batch[group], source)
+                changes.take(connection, chat, batch[group], claims)
             changes.apply(connection)
-        stored += changes.recorded
-    return stored
+        claims.keep()
+        yield from changes.recorded
 
 
 def _admitted(connection: Connection, batch: dict[str, list[Sighting]]) -> dict[str, list[Sighting]]:
@@ -89,6 +95,25 @@ def _batches(by_group: dict[str, list[Sighting]]) -> Iterator[dict[str, list[Sig
             size += len(part)
     if batch:
         yield batch
+
+
+class _Claims(Source):
+    """One transaction's claims. Kept after a rollback, they would turn the retry into a real repeat."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._made: dict[tuple[str, str, int], Sighting] = {}
+
+    def has_shown(self, sighting: Sighting, seq: int) -> bool:
+        made = (sighting.bot_id, sighting.group_id, seq) in self._made
+        return made or self._source.has_shown(sighting, seq)
+
+    def claim(self, sighting: Sighting, seq: int) -> None:
+        self._made[sighting.bot_id, sighting.group_id, seq] = sighting
+
+    def keep(self) -> None:
+        for (_, _, seq), sighting in self._made.items():
+            self._source.claim(sighting, seq)
 
 
 @dataclass
