@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from insight_core.experiment.breaker import VERDICT_FILE, BreakerView, fleet_verdict_file
+from insight_core.lexicon.reader import Lexicon
 from insight_core.messages.private import private_peer
 from insight_core.protocols.book import ProtocolBook
 from insight_core.store.chats import Chat, all_groups, find_chat
@@ -16,6 +17,7 @@ class GroupFiles:
     style: LearnedStyle
     protocols: ProtocolBook
     breaker: BreakerView
+    lexicon: Lexicon
 
 
 class Library:
@@ -35,6 +37,7 @@ class Library:
             )
             files.style.shape()
             files.breaker.allows_injection()
+            files.lexicon.trending(self._workspace.clock())
         self.fleet_breaker.allows_injection()
 
     def group(self, chat_id: str) -> GroupFiles | None:
@@ -48,12 +51,21 @@ class Library:
     def problems(self) -> list[str]:
         found = [self.fleet_breaker.problem]
         for files in self._groups.values():
-            found += [*files.style.problems, files.protocols.problem, files.breaker.problem]
+            found += [
+                *files.style.problems,
+                files.protocols.problem,
+                files.breaker.problem,
+                files.lexicon.problem,
+            ]
         return [problem for problem in found if problem]
 
     def _open(self, chat: Chat) -> GroupFiles:
         folder = self._workspace.folder(chat)
         files = GroupFiles(
-            chat, LearnedStyle(folder), ProtocolBook(folder), BreakerView(folder / VERDICT_FILE)
+            chat,
+            LearnedStyle(folder),
+            ProtocolBook(folder),
+            BreakerView(folder / VERDICT_FILE),
+            Lexicon(folder),
         )
         return self._groups.setdefault(chat.group_id, files)

@@ -32,6 +32,7 @@ from insight_core.settings.learning import (
     ShapeSettings,
     SweepSettings,
 )
+from insight_core.settings.lexicon import LexiconSettings
 from insight_core.settings.llm import BudgetSettings, LlmSettings
 from insight_core.settings.memory import MemorySettings
 from insight_core.settings.protocols import ProtocolSettings
@@ -53,6 +54,7 @@ class GroupSettings(Section):
     guidance: GuidanceSettings = GuidanceSettings()
     shape: ShapeSettings = ShapeSettings()
     protocols: ProtocolSettings = ProtocolSettings()
+    lexicon: LexiconSettings = LexiconSettings()
     persona: PersonaSettings = PersonaSettings()
     turn: TurnSettings = TurnSettings()
     experiment: ExperimentSettings = ExperimentSettings()

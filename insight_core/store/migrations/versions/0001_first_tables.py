@@ -152,6 +152,24 @@ def upgrade() -> None:
         "exposures_by_source", "exposures", ["chat_id", "bot_id", "delivery_source", "delivered_at"]
     )
     op.create_table(
+        "glosses",
+        sa.Column("chat_id", sa.Integer(), nullable=False),
+        sa.Column("term", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("meaning", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["chat_id"], ["chats.id"]),
+        sa.PrimaryKeyConstraint("chat_id", "term"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "lexicon_progress",
+        sa.Column("chat_id", sa.Integer(), nullable=False),
+        sa.Column("asked_seq", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("replayed_seq", sa.BigInteger(), server_default="0", nullable=False),
+        sa.ForeignKeyConstraint(["chat_id"], ["chats.id"]),
+        sa.PrimaryKeyConstraint("chat_id"),
+    )
+    op.create_table(
         "memory_sources",
         sa.Column("memory_id", sa.Integer(), nullable=False),
         sa.Column("chat_id", sa.Integer(), nullable=False),
@@ -228,6 +246,15 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     op.create_index("bubbles_by_message", "exposure_bubbles", ["message_id"])
+    op.create_table(
+        "gloss_sources",
+        sa.Column("chat_id", sa.Integer(), nullable=False),
+        sa.Column("term", sa.Text(), nullable=False),
+        sa.Column("seq", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(["chat_id", "term"], ["glosses.chat_id", "glosses.term"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("chat_id", "term", "seq"),
+        sqlite_with_rowid=False,
+    )
     op.create_table(
         "pairs",
         sa.Column("chat_id", sa.Integer(), nullable=False),

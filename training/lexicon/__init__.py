@@ -1,0 +1,1 @@
+"""Builds the background against which a group's words are new."""

@@ -1,0 +1,1 @@
+"""Trains the model behind the quarrel and grief check."""
