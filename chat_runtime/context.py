@@ -2,10 +2,14 @@
 
 import uuid
 from collections import defaultdict, deque
+from collections.abc import Container
 from dataclasses import dataclass, field, replace
 
 from chat_runtime.library import GroupFiles, Library
 from chat_runtime.metrics import Metrics
+from chat_runtime.remembering.recollection import Recollector
+from chat_runtime.remembering.requests import MemoryRequests
+from insight_core.erasure import erasure_count
 from insight_core.experiment.buckets import is_control
 from insight_core.experiment.exposures import DeliverySource
 from insight_core.settings.bot import Mode
@@ -32,10 +36,14 @@ class TurnContext:
     injection_types: tuple[str, ...] = ()
     source_ids: tuple[str, ...] = ()
     control: bool = False
+    memory_ids: tuple[int, ...] = ()
+    gap_id: int | None = None
+    erasures: int = 0  # how many there had been; a later one may have taken what this turn rests on
+    leaves_no_record: bool = False
 
     @property
     def sources(self) -> tuple[str, ...]:
-        return () if self.control else self.source_ids
+        return (*(() if self.control else self.source_ids), *(f"memory:{each}" for each in self.memory_ids))
 
     def as_delivered(self, text: str) -> "TurnContext":
         """A host may ignore the direct reply and ask its model after all."""
@@ -49,9 +57,14 @@ class Said:
 
 
 class ContextBuilder:
-    """It only reads, so it never waits for a writer."""
+    """Building only reads, so it never waits for a writer."""
 
-    def __init__(self, workspace: Workspace, library: Library, metrics: Metrics) -> None:
+    def __init__(
+        self, workspace: Workspace, library: Library, recollector: Recollector, metrics: Metrics
+    ) -> None:
+        self.requests = MemoryRequests(workspace)
+        self._recollector = recollector
+        self._erasures: int | None = None
         self._workspace = workspace
         self._library = library
         self._metrics = metrics
@@ -61,11 +74,58 @@ class ContextBuilder:
         )
         self._last_command: dict[tuple[str, str], float] = {}
 
-    def build(self, bot_id: str, chat_id: str, user_id: str, text: str) -> TurnContext:
+    async def build(
+        self,
+        bot_id: str,
+        chat_id: str,
+        user_id: str,
+        text: str,
+        *,
+        shown: Container[int] = (),
+        may_rewrite: bool = False,
+    ) -> TurnContext:
+        """`shown` are messages that the prompt holds anyway. With `may_rewrite`, recall may call the LLM."""
         with self._metrics.context_seconds.time():
-            context = self._bare(bot_id, chat_id, user_id)
-            files = self._files(chat_id)
-            return self._with_style(context, files, text) if files else context
+            context = self.bare(bot_id, chat_id, user_id)
+            if files := self._files(chat_id):
+                context = self._with_style(context, files, text)
+            recalled = await self._recollector.recollect(
+                bot_id,
+                chat_id,
+                user_id,
+                text,
+                shown=shown,
+                may_rewrite=may_rewrite and not context.direct_reply,
+            )
+            prompt = "\n\n".join(filter(None, [recalled.prompt, context.prompt]))
+            return replace(context, prompt=prompt, memory_ids=recalled.memory_ids, gap_id=recalled.gap_id)
+
+    def bare(self, bot_id: str, chat_id: str, user_id: str) -> TurnContext:
+        """A turn with the chat's rhythm, and nothing to inject."""
+        erasures, files = self.note_erasures(), self._files(chat_id)
+        longest, bubbles = self._workspace.settings.for_group(chat_id).shape.max_length, 1
+        if files and (shape := files.style.shape()) and shape.message_count:
+            longest, bubbles = shape.reply_max_length, shape.bubbles_per_turn.p90
+        return TurnContext(
+            bot_id, chat_id, user_id, self._workspace.today(), longest, bubbles, erasures=erasures
+        )
+
+    async def grant(self, bot_id: str, chat_id: str, user_id: str, text: str) -> TurnContext | None:
+        """Act on a request to remember or to forget, which does write. None if the text is not one."""
+        if (granted := await self.requests.grant(bot_id, chat_id, user_id, text)) is None:
+            return None
+        context = self.bare(bot_id, chat_id, user_id)
+        return replace(context, direct_reply=granted.answer, leaves_no_record=granted.leaves_no_record)
+
+    def note_erasures(self) -> int:
+        """After an erasure by any process, nothing that was held in memory is served again."""
+        with self._workspace.store.read() as connection:
+            count = erasure_count(connection)
+        if self._erasures not in (None, count):
+            self._library.drop_all()
+            self._said.clear()
+        self._erasures = count
+        return count
 
     def command_for(self, bot_id: str, chat_id: str, sender_id: str, text: str) -> TurnContext | None:
         """The learned answer to a game bot's prompt, unless one was given within the cooldown."""
@@ -80,7 +140,7 @@ class ContextBuilder:
             return None
         self._last_command[bot_id, chat_id] = now
         return replace(
-            self._bare(bot_id, chat_id, sender_id),
+            self.bare(bot_id, chat_id, sender_id),
             direct_reply=match.command,
             delivery_source=DeliverySource.PROTOCOL_DIRECT,
             source_ids=tuple(match.source_ids),
@@ -97,17 +157,9 @@ class ContextBuilder:
     def _files(self, chat_id: str) -> GroupFiles | None:
         return None if self._workspace.settings.mode_of(chat_id) is Mode.OFF else self._library.group(chat_id)
 
-    def _bare(self, bot_id: str, chat_id: str, user_id: str) -> TurnContext:
-        longest = self._workspace.settings.for_group(chat_id).shape.max_length
-        return TurnContext(bot_id, chat_id, user_id, self._workspace.today(), longest)
-
     def _with_style(self, context: TurnContext, files: GroupFiles, text: str) -> TurnContext:
         chat = files.chat
         settings = self._workspace.settings.for_group(chat.group_id)
-        if (shape := files.style.shape()) and shape.message_count:
-            context = replace(
-                context, reply_max_length=shape.reply_max_length, usual_bubbles=shape.bubbles_per_turn.p90
-            )
         if not (files.breaker.allows_injection() and self._library.fleet_breaker.allows_injection()):
             return context
         lookup = text, settings, self._workspace.safety(chat.group_id), self.said(chat.group_id)

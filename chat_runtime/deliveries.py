@@ -4,6 +4,7 @@ import asyncio
 
 from chat_runtime.context import ContextBuilder, TurnContext
 from chat_runtime.recorder import Recorder
+from insight_core.erasure import erasure_count, is_forgotten
 from insight_core.experiment.exposures import Exposure
 from insight_core.messages.events import MessageEvent
 from insight_core.messages.model import Sighting
@@ -23,19 +24,29 @@ class Deliveries:
     async def record(self, context: TurnContext, message_id: str | None, text: str) -> None:
         """With no id, the send's outcome is unknown, and the message is stored only if its echo comes."""
         now, settings = self._workspace.clock(), self._workspace.settings
-        if settings.mode_of(context.chat_id) is Mode.OFF:
+        if (
+            settings.mode_of(context.chat_id) is Mode.OFF
+            or context.leaves_no_record
+            or self.is_outdated(context)
+        ):
             return
         self._contexts.note_said(context.chat_id, text)
         if message_id is not None:
             name = settings.for_group(context.chat_id).persona.name
             own = Sighting(context.bot_id, context.chat_id, message_id, int(now), context.bot_id, name, text)
             await self._recorder.store([MessageEvent(own, is_admin=False)])
-        if not private_peer(context.chat_id):
-            await asyncio.to_thread(self._expose, context, message_id, now)
+        await asyncio.to_thread(self._expose, context, message_id, now)
+
+    def is_outdated(self, context: TurnContext) -> bool:
+        """Whether the reply might repeat the words of someone who has been forgotten."""
+        if context.leaves_no_record:
+            return False
+        with self._workspace.store.read() as connection:
+            return erasure_count(connection) != context.erasures or is_forgotten(connection, context.user_id)
 
     def _expose(self, context: TurnContext, message_id: str | None, now: float) -> None:
         with self._workspace.store.write() as connection:
-            if chat := find_chat(connection, context.chat_id):
+            if not private_peer(context.chat_id) and (chat := find_chat(connection, context.chat_id)):
                 exposure = Exposure(
                     turn_id=context.turn_id,
                     chat_id=chat.id,

@@ -48,6 +48,9 @@ class Library:
             chat = find_chat(connection, chat_id)
         return self._open(chat) if chat else None
 
+    def drop_all(self) -> None:
+        self._groups = {}
+
     def problems(self) -> list[str]:
         found = [self.fleet_breaker.problem]
         for files in self._groups.values():

@@ -11,8 +11,10 @@ from chat_runtime.heard import Heard
 from chat_runtime.hearing import Arrival, hear
 from chat_runtime.metrics import Metrics
 from chat_runtime.recalls import Recalls
-from chat_runtime.turn.waking import is_veto
+from chat_runtime.turn.waking import addressed_text, is_veto
+from insight_core.erasure import opt_in
 from insight_core.errors import InputError, InsightError, RefusedRowError, StoreError, describe
+from insight_core.memory.requests import OPT_IN_PHRASE, opts_back_in
 from insight_core.messages.events import MessageEvent, RecallEvent
 from insight_core.messages.matching import Source
 from insight_core.messages.model import Sighting
@@ -166,6 +168,7 @@ class Recorder:
         ]
         for sighting in sightings:
             self._match_echo(sighting)
+            self._readmit(sighting)
         self._record(sightings, batch)
 
     def _record(self, sightings: list[Sighting], batch: _Batch) -> None:
@@ -192,6 +195,21 @@ class Recorder:
                 event, parcel = events[id(each.sighting)]
                 arrivals.append(Arrival(each, event.is_admin, answerable=parcel.receipt is None))
         return hear(self._workspace, arrivals) if arrivals else []
+
+    def _readmit(self, sighting: Sighting) -> None:
+        """A forgotten member is not recorded, so their wish to be known again has to be read before that."""
+        if not OPT_IN_PHRASE.search(sighting.text):
+            return
+        workspace, now = self._workspace, self._workspace.clock()
+        settings = workspace.settings.for_group(sighting.group_id)
+        is_fresh = now - sighting.time <= settings.turn.max_age_seconds
+        wished = (
+            is_fresh
+            and sighting.is_speech
+            and opts_back_in(addressed_text(sighting.text, settings.persona.names))
+        )
+        if wished and opt_in(workspace, sighting.user_id):
+            sighting.time = max(sighting.time, int(workspace.clock()) + 1)  # only what follows is recorded
 
     def _match_echo(self, sighting: Sighting) -> None:
         """Our own message comes twice, from the send's response and as the account's echo, by two clocks.

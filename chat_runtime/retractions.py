@@ -1,7 +1,7 @@
 """Taking things back: a recalled message, and a reply that an admin vetoes. Both work in a thread."""
 
 from chat_runtime.heard import Heard
-from insight_core.experiment.exposures import Exposure
+from insight_core.experiment.exposures import Cause, Exposure
 from insight_core.messages.events import RecallEvent
 from insight_core.messages.speakers import Speakers
 from insight_core.store.chats import find_chat
@@ -24,7 +24,7 @@ def apply_recall(workspace: Workspace, event: RecallEvent) -> None:
         exposure = exposure_of_message(connection, chat.id, message.user_id, event.message_id)
     if exposure:
         with workspace.store.write() as connection:
-            mark_negative(connection, exposure.turn_id, "recall")
+            mark_negative(connection, exposure.turn_id, Cause.RECALL)
     withdraw_messages(workspace, chat, [seq])
 
 
@@ -37,7 +37,12 @@ def apply_veto(workspace: Workspace, heard: Heard) -> Exposure | None:
             connection, heard.chat.id, heard.quoted.user_id, heard.quoted.message_id
         )
         if exposure:
-            mark_negative(connection, exposure.turn_id, "veto")
+            mark_negative(connection, exposure.turn_id, Cause.VETO)
     sources = exposure.source_ids if exposure and not exposure.control else ()
-    ban(workspace, heard.chat, sources, lines=[heard.quoted.text], missing_ok=True)
+    # Pairs come first, and only their words were in the prompt. A pattern's cases are everyday replies.
+    by_wording = exposure and ("direct_example" in exposure.injection_types or not exposure.injection_types)
+    worded = (
+        sources[: workspace.settings.for_group(heard.chat.group_id).guidance.max_pairs] if by_wording else ()
+    )
+    ban(workspace, heard.chat, sources, lines=[heard.quoted.text], missing_ok=True, words_of=worded)
     return exposure

@@ -12,12 +12,16 @@ from chat_runtime.library import Library
 from chat_runtime.metrics import Metrics
 from chat_runtime.onebot import Accounts, run_forward
 from chat_runtime.recorder import Recorder
+from chat_runtime.remembering.openings import Opener
+from chat_runtime.remembering.recollection import Recollector
 from chat_runtime.retractions import apply_recall
 from chat_runtime.turn.composing import Composer
 from chat_runtime.turn.conversations import Conversations
 from chat_runtime.turn.outgoing import Outgoing
+from insight_core.erasure import finish_erasures
 from insight_core.llm import Gate
 from insight_core.materialized import Watched
+from insight_core.memory.recall import Recaller
 from insight_core.settings import load_settings
 from insight_core.workspace import Workspace
 
@@ -31,7 +35,11 @@ class Runtime:
         self.workspace = workspace
         self.metrics = metrics = Metrics()
         self.library = Library(workspace)
-        self.contexts = ContextBuilder(workspace, self.library, metrics)
+        self.gate = Gate(workspace)
+        self.recaller = Recaller(workspace, self.gate)
+        self.contexts = ContextBuilder(
+            workspace, self.library, Recollector(workspace, self.recaller), metrics
+        )
         self.recorder = Recorder(workspace, metrics, self._hear, partial(apply_recall, workspace))
         self.deliveries = Deliveries(workspace, self.recorder, self.contexts)
         self.accounts = Accounts(
@@ -41,11 +49,11 @@ class Runtime:
             clock=workspace.clock,
         )
         self.outgoing = Outgoing(workspace, self.accounts, self.library, self.deliveries, metrics)
-        self.gate = Gate(workspace)
         self.composer = Composer(workspace, self.contexts, self.gate)
         self._conversations = Conversations(
             workspace, self.accounts, self.contexts, self.composer, self.outgoing, metrics
         )
+        self._opener = Opener(workspace, self.accounts, self.contexts, self.composer, self.outgoing, metrics)
         self._settings = Watched(
             workspace.home.settings_file, lambda _: load_settings(workspace.home), check_every=0
         )
@@ -55,9 +63,11 @@ class Runtime:
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         """If a part fails, so does this block: a process that no longer records must not look alive."""
+        await asyncio.to_thread(finish_erasures, self.workspace)
+        self.contexts.note_erasures()
         async with self.gate, asyncio.TaskGroup() as tasks:
             recording = tasks.create_task(self.recorder.run())
-            chores = [tasks.create_task(self._follow_settings())] + [
+            chores = [tasks.create_task(self._follow_settings()), tasks.create_task(self._opener.run())] + [
                 tasks.create_task(run_forward(self.accounts, str(each.url), each.token.get_secret_value()))
                 for each in self.workspace.settings.serve.forward
             ]

@@ -7,6 +7,7 @@ from contextlib import AsyncExitStack
 from itertools import count
 
 from chat_runtime.runtime import Runtime
+from chat_runtime.turn.composing import Reply, direct
 from chat_runtime.turn.outgoing import objection
 from insight_core.errors import LlmError
 from insight_core.messages.model import Message
@@ -32,13 +33,18 @@ def talk(
         recent.append(Message(next(numbers), "", int(workspace.clock()), speaker_id, "", text))
         return recent[-1]
 
+    async def reply_to(call: Message) -> Reply:
+        if granted := await runtime.contexts.grant(bot_id, chat_id, user_id, call.text):
+            return direct(granted)
+        return await runtime.composer.answer(bot_id, chat_id, [call], list(recent))
+
     # The loop runs only for a turn, so that Ctrl-C interrupts the wait for input.
     with asyncio.Runner() as runner:
         runner.run((opened := AsyncExitStack()).enter_async_context(runtime.gate))
         for text in filter(None, map(tidy, lines)):
             call = remember(user_id, text)
             try:
-                reply = runner.run(runtime.composer.answer(bot_id, chat_id, [call], list(recent)))
+                reply = runner.run(reply_to(call))
             except LlmError as error:
                 answered = False
                 explain(str(error))

@@ -11,7 +11,7 @@ from insight_cli.profile_view import guidance_for, print_group
 from insight_core.home import Home
 from insight_core.workspace import Workspace
 
-_MESSAGE = "今天好累啊"
+_MESSAGE = "终于成功了"
 
 
 def enter_demo_home() -> None:

@@ -12,6 +12,7 @@ from insight_cli import (
     history,
     inspecting,
     learning,
+    memories,
     reviewing,
     running,
     spending,
@@ -35,6 +36,7 @@ for commands in (
     spending,
     experiment,
     forgetting,
+    memories,
 ):
     app.add_typer(commands.app)
 

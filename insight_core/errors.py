@@ -22,8 +22,9 @@ InsightError
 
 import traceback
 from pathlib import Path
+from typing import Any
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 
 class InsightError(Exception):
@@ -106,6 +107,14 @@ def first_problem(error: ValidationError) -> str:
     cause = "unknown key" if problem["type"] == "extra_forbidden" else problem["msg"]
     place = ".".join(map(str, problem["loc"]))
     return f"{place}: {cause}".removeprefix(": ").replace("Value error, ", "")
+
+
+def validated(kind: Any, value: object) -> Any:
+    """`value` as a model or an annotated type, or an InputError that says what is wrong with it."""
+    try:
+        return TypeAdapter(kind).validate_python(value)
+    except ValidationError as error:
+        raise InputError(first_problem(error)) from None
 
 
 def describe(error: BaseException) -> str:

@@ -8,6 +8,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from chat_runtime.api.bodies import Health
 from chat_runtime.api.guard import Guard
+from chat_runtime.api.memory import memory_router
 from chat_runtime.api.sidecar import sidecar_router
 from chat_runtime.onebot import reverse_router
 from chat_runtime.runtime import Runtime
@@ -21,6 +22,7 @@ def create_app(runtime: Runtime, token: str) -> FastAPI:
     app = FastAPI(title="Group Insight", version="1", docs_url=None, redoc_url=None)
     app.add_middleware(Guard, token=token)
     app.include_router(sidecar_router(runtime))
+    app.include_router(memory_router(runtime))
     app.include_router(reverse_router(runtime.accounts, token))
 
     @app.get("/healthz", response_model_exclude_none=True)
@@ -43,7 +45,10 @@ def create_app(runtime: Runtime, token: str) -> FastAPI:
 
     @app.exception_handler(InsightError)
     async def known_error(_request: Request, error: InsightError) -> JSONResponse:
-        return JSONResponse({"detail": str(error)}, _STATUSES.get(type(error), 503))
+        return JSONResponse(
+            {"detail": str(error)},
+            next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 503),
+        )
 
     @app.exception_handler(RequestValidationError)
     async def bad_body(_request: Request, error: RequestValidationError) -> JSONResponse:

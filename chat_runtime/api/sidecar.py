@@ -17,6 +17,7 @@ from chat_runtime.api.bodies import (
 from chat_runtime.context import TurnContext
 from chat_runtime.recorder import ChatEvent
 from chat_runtime.runtime import Runtime
+from chat_runtime.turn.waking import addressed_text
 from insight_core.errors import InputError
 from insight_core.messages.events import parse_event
 from insight_core.messages.model import Speaker
@@ -54,7 +55,9 @@ def sidecar_router(runtime: Runtime) -> APIRouter:
     @router.post("/context")
     async def context(body: ContextRequest) -> ContextAnswer:
         """What to add to your model's prompt for one turn."""
-        turn = runtime.contexts.build(body.bot_id, body.chat_id, body.user_id, body.text)
+        text = addressed_text(body.text, runtime.workspace.settings.for_group(body.chat_id).persona.names)
+        said = body.bot_id, body.chat_id, body.user_id, text
+        turn = await runtime.contexts.grant(*said) or await runtime.contexts.build(*said)
         other_bots = frozenset(runtime.workspace.settings.for_group(body.chat_id).other_bots)
         from_a_bot = Speakers(other_bots=other_bots).of(body.user_id) is Speaker.OTHER_BOT
         if from_a_bot and (body.addressed or body.bot_id in body.text):

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 
 from chat_runtime.context import ContextBuilder, TurnContext
 from chat_runtime.turn.prompting import turn_prompt
 from chat_runtime.turn.replies import as_bubbles, is_serious, repeats, spoken_lines
-from insight_core.llm import Gate, Purpose, ask_live
+from chat_runtime.turn.waking import addressed_text
+from insight_core.llm import Gate, Prompt, Purpose, ask_live
 from insight_core.messages.model import Message
-from insight_core.style.screening import spoken_text
 from insight_core.workspace import Workspace
 
 
@@ -32,25 +33,32 @@ class Composer:
         """Answer `calls`. The reply has no bubbles if it would only repeat the bot. May raise LlmError."""
         settings = self._workspace.settings.for_group(chat_id)
         caller = calls[-1].user_id
-        names = {name.casefold() for name in settings.persona.names}
-        text = " ".join(spoken_text(call.text, names) for call in calls if call.user_id == caller).strip()
-        context = self._contexts.build(bot_id, chat_id, caller, text)
+        text = " ".join(
+            addressed_text(call.text, settings.persona.names) for call in calls if call.user_id == caller
+        )
+        shown = {message.seq for message in (*recent, *calls)}
+        context = await self._contexts.build(
+            bot_id, chat_id, caller, text.strip(), shown=shown, may_rewrite=True
+        )
         if context.direct_reply:
             return direct(context)
-        serious, limits = is_serious(text), settings.turn
+        serious = is_serious(text)
         now = datetime.fromtimestamp(self._workspace.clock(), self._workspace.settings.timezone)
-        prompt = turn_prompt(context, calls, recent, settings, now, serious=serious)
-        lines = await ask_live(
-            self._gate,
-            Purpose.CHAT,
-            prompt,
-            lambda answer: spoken_lines(answer, settings.persona.names),
-            chat_id,
-            caller,
+        return await self.generate(
+            context, turn_prompt(context, calls, recent, settings, now, serious=serious), serious=serious
         )
+
+    async def generate(self, context: TurnContext, prompt: Prompt, *, serious: bool = False) -> Reply:
+        names = self._workspace.settings.for_group(context.chat_id).persona.names
+        parse = partial(spoken_lines, names=names)
+        lines = await ask_live(self._gate, Purpose.CHAT, prompt, parse, context.chat_id, context.user_id)
+        return self.shape(context, lines, serious=serious)
+
+    def shape(self, context: TurnContext, lines: list[str], *, serious: bool = False) -> Reply:
+        limits = self._workspace.settings.for_group(context.chat_id).turn
         longest = max(context.reply_max_length, limits.serious_length if serious else 0)
         bubbles = as_bubbles(dict.fromkeys(lines), longest, limits.max_bubbles)
-        said = self._contexts.said(chat_id, within=limits.repeat_seconds)
+        said = self._contexts.said(context.chat_id, within=limits.repeat_seconds)
         return Reply(context, lines, [bubble for bubble in bubbles if not repeats(bubble, said)])
 
 

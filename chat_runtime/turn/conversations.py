@@ -15,7 +15,7 @@ from chat_runtime.onebot import Accounts
 from chat_runtime.retractions import apply_veto
 from chat_runtime.turn.composing import Composer, direct
 from chat_runtime.turn.outgoing import Outgoing
-from chat_runtime.turn.waking import Exchanges, is_veto, woken_bot
+from chat_runtime.turn.waking import Exchanges, addressed_text, is_veto, woken_bot
 from insight_core.errors import BudgetSpent, LlmError, describe
 from insight_core.messages.model import Message, Speaker
 from insight_core.messages.private import private_peer
@@ -70,6 +70,8 @@ class Conversations:
             return
         elif message.speaker is Speaker.OTHER_BOT:
             self._spawn(self._play(heard))
+        elif request := self._memory_request(heard):
+            self._spawn(self._grant(heard, request))
         elif bot_id := self._addressee(heard):
             room = self._rooms[chat_id]
             room.calls.append(_Call(bot_id, heard))
@@ -96,6 +98,24 @@ class Conversations:
             if call.heard.message.user_id == heard.message.user_id
         )
         return next((call.bot_id for call in waiting), None)
+
+    def _memory_request(self, heard: Heard) -> str | None:
+        chat_id, message, requests = heard.chat.group_id, heard.message, self.contexts.requests
+        text = addressed_text(message.text, self.workspace.settings.for_group(chat_id).persona.names)
+        if message.speaker is not Speaker.HUMAN or not requests.is_request(chat_id, message.user_id, text):
+            return None
+        return (
+            text
+            if requests.needs_no_address(chat_id, message.user_id, text) or self._addressee(heard)
+            else None
+        )
+
+    async def _grant(self, heard: Heard, request: str) -> None:
+        chat_id, user_id, started = heard.chat.group_id, heard.message.user_id, time.monotonic()
+        context = await self.contexts.grant(self._addressee(heard) or heard.bot_id, chat_id, user_id, request)
+        if context and self._may_go_on(room := self._rooms[chat_id], heard):
+            room.exchanges.count(user_id, self.workspace.clock())
+            self.metrics.turns.labels(await self.outgoing.send(direct(context), started)).inc()
 
     async def _attend(self, chat: Chat, room: _Room) -> None:
         try:

@@ -71,7 +71,9 @@ class Outgoing:
         for index, bubble in enumerate(reply.bubbles):
             on_time = await self._wait_turn(context.bot_id, bubble, typing_since)
             # After the wait, in which the bot may have been muted or these words banned.
-            if not (on_time and self.is_open(context.bot_id, context.chat_id)):
+            if not (
+                on_time and self.is_open(context.bot_id, context.chat_id)
+            ) or self._deliveries.is_outdated(context):
                 return "sent" if index else "held_back"
             if reason := objection(self._workspace, self._library, reply):
                 return "sent" if index else reason

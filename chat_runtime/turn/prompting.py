@@ -16,8 +16,9 @@ _NAME_LENGTH = 24
 _MAX_TOKENS = 512
 
 
-def persona_prompt(settings: GroupSettings) -> str:
-    return template(__package__, "persona.j2").render(persona=settings.persona).strip()
+def chat_prompt(settings: GroupSettings, request: str) -> Prompt:
+    persona = template(__package__, "persona.j2").render(persona=settings.persona)
+    return Prompt(persona.strip(), request.strip(), _MAX_TOKENS, temperature=settings.turn.temperature)
 
 
 def turn_prompt(
@@ -48,7 +49,7 @@ def turn_prompt(
 
     while len(user := render()) > settings.turn.max_prompt_characters and (earlier or len(call_lines) > 1):
         del (earlier or call_lines)[0]
-    return Prompt(persona_prompt(settings), user.strip(), _MAX_TOKENS, temperature=settings.turn.temperature)
+    return chat_prompt(settings, user)
 
 
 class Transcript:

@@ -10,12 +10,20 @@ from insight_core.messages.model import Speaker
 from insight_core.messages.private import private_peer
 from insight_core.messages.text import fold
 from insight_core.settings.bot import TurnSettings
+from insight_core.style.screening import spoken_text
 
 _VETO = re.compile(r"(?:@\S+ )?不可以[\s!！。.~～]*")
 
 
 def is_veto(text: str) -> bool:
     return _VETO.fullmatch(text) is not None
+
+
+def addressed_text(text: str, names: Sequence[str]) -> str:
+    """What is said to the bot, without the name that it opens with."""
+    spoken = spoken_text(text, {name.casefold() for name in names})
+    called = _name_pattern(tuple(names)).match(spoken.lower())
+    return spoken[called.end() :].lstrip(" ,，:：") if called else spoken
 
 
 def woken_bot(heard: Heard, connected: Container[str], names: Sequence[str]) -> str | None:

@@ -16,6 +16,7 @@ from insight_core.store.memories import (
     accounts_of,
     add_memory,
     add_sources,
+    delete_memories,
     read_memories,
     sources_of,
     update_memory,
@@ -100,6 +101,16 @@ def restore(connection: Connection, memory_id: int, now: float) -> Memory:
             update_memory(connection, _closed(successor, restored))
     update_memory(connection, restored)
     return restored
+
+
+def set_pinned(connection: Connection, memory_id: int, *, pinned: bool) -> Memory:
+    changed = replace(get_memory(connection, memory_id), pinned=pinned)
+    update_memory(connection, changed)
+    return changed
+
+
+def discard(connection: Connection, memory_id: int) -> None:
+    delete_memories(connection, memories.c.id == get_memory(connection, memory_id).id)
 
 
 def get_memory(connection: Connection, memory_id: int) -> Memory:

@@ -1,6 +1,8 @@
 """Deleting memories, and the portraits that were drawn from them."""
 
 from collections.abc import Collection
+from pathlib import Path
+from urllib.parse import quote, unquote
 
 from sqlalchemy import ColumnElement, select
 
@@ -48,10 +50,14 @@ def erase_memories(workspace: Workspace, condition: ColumnElement[bool]) -> int:
     return len(rows)
 
 
+def portrait_file(home: Home, bot_id: str, user_id: str) -> Path:
+    return home.portraits / bot_id / f"{quote(user_id, safe='')}.md"
+
+
 def delete_portraits(home: Home, people: Collection[str]) -> None:
     """Under every bot, along with any draft that a killed writer left. The caller holds the lock."""
     for path in list(home.portraits.glob("*/*")):
-        if path.stem in people or path.suffix == ".tmp":
+        if unquote(path.stem) in people or path.suffix == ".tmp":
             path.unlink()
 
 

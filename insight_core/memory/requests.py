@@ -18,10 +18,12 @@ from insight_core.store.schema.memory import memories
 _END = r"[\s吧!！。.~～]*"
 _FORGET_ME = re.compile(rf"(?:请|please )?(?:忘记我|忘了我|忘掉我|forget me){_END}")
 _CONFIRM = re.compile(rf"(?:确认|确定|确认忘记我?|是的?|confirm|yes){_END}")
-_OPT_IN = re.compile(rf"(?:可以记住我了|remember me again){_END}")
+OPT_IN_PHRASE = re.compile("可以[记記]住我了|remember me again", re.IGNORECASE)
+_OPT_IN = re.compile(rf"(?:{OPT_IN_PHRASE.pattern}){_END}")
 # Not "记住了" or "记住没", which only talk about remembering.
 _REMEMBER = re.compile(
-    r"(?:请|請|帮我|幫我)?(?:记住|記住)(?![了没沒吗嗎啦])[\s:：,，]*(.+)|remember(?: that |[:,] ?| (?=i |i'|my ))(.+)",
+    r"(?:请|請|帮我|幫我)?(?:记住|記住)(?![了没沒吗嗎啦])[\s:：,，]*(.+)"
+    r"|remember(?: that |[:,] ?| (?=i |i'|my ))(.+)",
     re.IGNORECASE | re.DOTALL,
 )
 _LONGEST_PHRASE = 24

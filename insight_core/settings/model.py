@@ -35,6 +35,7 @@ from insight_core.settings.learning import (
 from insight_core.settings.lexicon import LexiconSettings
 from insight_core.settings.llm import BudgetSettings, LlmSettings
 from insight_core.settings.memory import MemorySettings
+from insight_core.settings.openings import OpeningSettings
 from insight_core.settings.protocols import ProtocolSettings
 from insight_core.settings.section import Section
 
@@ -70,6 +71,7 @@ class Settings(GroupSettings):
     sweep: SweepSettings = SweepSettings()
     serve: ServeSettings = ServeSettings()
     sending: SendingSettings = SendingSettings()
+    openings: OpeningSettings = OpeningSettings()
     memory: MemorySettings = MemorySettings()
     private: PrivateSettings = PrivateSettings()
     groups: dict[FolderId, dict[str, Any]] = {}

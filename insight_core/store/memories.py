@@ -83,6 +83,10 @@ def sources_of(connection: Connection, memory_ids: Collection[int]) -> set[Sourc
     }
 
 
+def remembering_bots(connection: Connection) -> set[str]:
+    return set(connection.scalars(select(memories.c.bot_id).distinct()))
+
+
 def accounts_of(connection: Connection, user_id: str) -> list[str]:
     """This account, and those linked to it."""
     return sorted({user_id, *connection.scalars(_LINKED_ACCOUNTS, {"user_id": user_id})})

@@ -34,12 +34,15 @@ def ban(
     *,
     missing_ok: bool = False,
     undo: bool = False,
+    words_of: Collection[str] | None = None,
 ) -> bool:
-    """Ban these examples, their replies' words and `lines`, whoever says them. False if nothing changed."""
+    """Ban these examples, and whoever says them, `lines` and the words of their replies (or only of those
+    named in `words_of`). False if nothing changed."""
     if any(len(line) > MAX_LINE_LENGTH for line in lines):
         raise InputError(f"A line to ban holds at most {MAX_LINE_LENGTH:,} characters.")
     replies = _replies(workspace, chat, example_ids, missing_ok=missing_ok)
-    words = {fingerprint(line) for line in (*replies.values(), *lines) if line.strip()}
+    worded = [text for each, text in replies.items() if words_of is None or each in words_of]
+    words = {fingerprint(line) for line in (*worded, *lines) if line.strip()}
     return _rule(workspace, chat, {Ruling.BANNED_EXAMPLE: replies, Ruling.BANNED_LINE: words}, undo=undo)
 
 

@@ -1,17 +1,12 @@
 """The tables, one module a subject. A change here needs a migration in `migrations/versions`."""
 
-from insight_core.store.schema import chat, erasure, experiment, lexicon, llm, memory, recall, review, style
+from importlib import import_module
+from pkgutil import iter_modules
+
 from insight_core.store.schema.base import metadata
 
-__all__ = [
-    "chat",
-    "erasure",
-    "experiment",
-    "lexicon",
-    "llm",
-    "memory",
-    "metadata",
-    "recall",
-    "review",
-    "style",
-]
+# Importing a module adds its tables to `metadata`, so a new one needs no mention here.
+for _subject in iter_modules(__path__):
+    import_module(f"{__name__}.{_subject.name}")
+
+__all__ = ["metadata"]

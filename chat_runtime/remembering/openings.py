@@ -1,0 +1,120 @@
+"""Opening a conversation, in the chats that opted in."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from chat_runtime.context import ContextBuilder
+from chat_runtime.metrics import Metrics
+from chat_runtime.onebot import Accounts
+from chat_runtime.turn.composing import Composer
+from chat_runtime.turn.outgoing import Outgoing
+from chat_runtime.turn.prompting import chat_prompt
+from insight_core.clock import day_of
+from insight_core.errors import InsightError
+from insight_core.memory.model import Layer, Memory
+from insight_core.memory.openings import has_room, next_subject, was_answered
+from insight_core.memory.scope import Viewer
+from insight_core.messages.private import private_chat_id, private_peer
+from insight_core.settings.bot import Mode
+from insight_core.store.chats import Chat, find_chat
+from insight_core.store.history import read_by_seq
+from insight_core.store.memories import update_memory
+from insight_core.store.openings import Opening, latest_openings, save_opening
+from insight_core.store.remarks import latest_names
+from insight_core.templates import quoted, template
+from insight_core.workspace import Workspace
+
+log = logging.getLogger(__name__)
+
+_ANSWER_WITHIN_MESSAGES = 2000
+
+
+@dataclass(frozen=True, slots=True)
+class _Plan:
+    chat: Chat
+    subject: Memory
+    who: str
+
+
+@dataclass(frozen=True)
+class Opener:
+    workspace: Workspace
+    accounts: Accounts
+    contexts: ContextBuilder
+    composer: Composer
+    outgoing: Outgoing
+    metrics: Metrics
+
+    async def run(self) -> None:
+        while True:
+            await asyncio.sleep(self.workspace.settings.openings.check_seconds)
+            for bot_id, chat_id in list(self._opted_in()):
+                try:
+                    if plan := await asyncio.to_thread(self._plan, bot_id, chat_id):
+                        self.metrics.turns.labels(await self._open(bot_id, plan)).inc()
+                except InsightError as error:
+                    log.warning("No opening: %s", error)
+
+    def _opted_in(self) -> Iterator[tuple[str, str]]:
+        settings = self.workspace.settings
+        groups = [group for group in settings.openings.groups if settings.mode_of(group) is Mode.ACTIVE]
+        for bot_id in sorted(self.accounts.connected):
+            chats = [*groups, *(private_chat_id(bot_id, person) for person in settings.openings.people)]
+            yield from ((bot_id, chat_id) for chat_id in chats if self.outgoing.is_open(bot_id, chat_id))
+
+    def _plan(self, bot_id: str, chat_id: str) -> _Plan | None:
+        settings, now, peer = self.workspace.settings, self.workspace.clock(), private_peer(chat_id)
+        with self.workspace.store.read() as connection:
+            if (chat := find_chat(connection, chat_id)) is None:
+                return None
+            earlier = latest_openings(connection, chat.id)
+            if not has_room(earlier, chat.newest_time, now, settings):
+                return None
+            if (
+                after := next((each.after_seq for each in earlier if each.after_seq is not None), None)
+            ) is not None:
+                seqs = range(max(after, chat.last_seq - _ANSWER_WITHIN_MESSAGES) + 1, chat.last_seq + 1)
+                since = read_by_seq(connection, chat, self.workspace.speakers(connection, chat_id), seqs)
+                if not was_answered(
+                    since, bot_id, settings.for_group(chat_id).persona.names, private=bool(peer)
+                ):
+                    return None
+            subject = next_subject(
+                connection, Viewer.in_chat(bot_id, chat_id, peer or ""), earlier, now, settings
+            )
+            if subject is None or self.workspace.safety(chat_id).hazard(subject.text):
+                return None
+            name = latest_names(connection, chat, [subject.subject]).get(subject.subject)
+        return _Plan(
+            chat, subject, "对方" if subject.subject == peer else quoted(name) if name else "一位群友"
+        )
+
+    async def _open(self, bot_id: str, plan: _Plan) -> str:
+        chat, subject, zone = plan.chat, plan.subject, self.workspace.settings.timezone
+        # An attempt counts against the quota first, so that a failing model is not asked every minute.
+        opening = Opening(chat.id, self.workspace.clock(), subject.id, None)
+        await asyncio.to_thread(self._save, opening)
+        context = self.contexts.bare(bot_id, chat.group_id, subject.subject)
+        request = template(__package__, "opening.j2").render(
+            subject=subject,
+            who=plan.who,
+            day=day_of(subject.time, zone),
+            now=f"{datetime.fromtimestamp(opening.time, zone):%Y-%m-%d %H:%M}",
+            private=private_peer(chat.group_id),
+            max_length=context.reply_max_length,
+        )
+        prompt = chat_prompt(self.workspace.settings.for_group(chat.group_id), request)
+        outcome = await self.outgoing.send(await self.composer.generate(context, prompt), time.monotonic())
+        if outcome in {"sent", "send_failed"}:  # a send that timed out may have arrived
+            await asyncio.to_thread(self._save, opening._replace(after_seq=chat.last_seq), subject)
+        return outcome
+
+    def _save(self, opening: Opening, raised: Memory | None = None) -> None:
+        with self.workspace.store.write() as connection:
+            save_opening(connection, opening)
+            if raised and raised.layer is Layer.GAP:
+                update_memory(connection, replace(raised, closed_at=opening.time))

@@ -1,0 +1,95 @@
+"""Memories that an operator or a host bot hands over ready-made."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+
+from insight_core.erasure import is_forgotten
+from insight_core.errors import InputError
+from insight_core.memory.events import remember
+from insight_core.memory.model import Memory, Place, Scope
+from insight_core.memory.scope import filing_place
+from insight_core.messages.ids import FolderId, OpaqueId
+from insight_core.messages.segments import tidy
+from insight_core.messages.times import unix_seconds
+from insight_core.workspace import Workspace
+
+_NOTES_PER_TRANSACTION = 40
+
+
+def _not_blank(text: str) -> str:
+    if not (tidied := tidy(text)):
+        raise ValueError("must not be blank")
+    return tidied
+
+
+Words = Annotated[str, Field(max_length=4000), AfterValidator(_not_blank)]
+
+
+class Note(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True, hide_input_in_errors=True)
+
+    bot_id: FolderId = Field(description="The bot that remembers")
+    user_id: OpaqueId | None = Field(None, description="Who it is about; needed unless the scope is general")
+    scope: Scope = Field(description="Where it may be recalled")
+    group_id: FolderId | Annotated[str, Field(max_length=0)] | None = Field(
+        None, description="Needed if the scope is group"
+    )
+    text: Words = Field(description="What to remember")
+    topic: Annotated[str, Field(max_length=100), AfterValidator(tidy)] | None = Field(
+        None, description="A narrow topic. A later statement on it merges with this one or supersedes it"
+    )
+    affect: int = Field(0, ge=-2, le=2, description="From -2 to 2; either way it fades more slowly")
+    pinned: bool = Field(False, description="Never fades")
+    correction: bool = Field(False, description="Supersedes all else on its topic, even if pinned or old")
+    time: float | datetime | None = Field(
+        None, union_mode="left_to_right", description="When; now by default"
+    )
+
+    @model_validator(mode="after")
+    def _names_its_place(self) -> Self:
+        if self.scope is Scope.GROUP and not self.group_id:
+            raise ValueError("group_id is needed when scope is group")
+        if self.scope is not Scope.GENERAL and not self.user_id:
+            raise ValueError("user_id is needed unless scope is general")
+        return self
+
+
+def add_notes(workspace: Workspace, notes: Sequence[Note]) -> list[Memory]:
+    """The stored memories, in order. If any note is refused, none is stored."""
+    events = [_event(workspace, note) for note in notes]
+    with workspace.store.read() as connection:
+        if any(is_forgotten(connection, subject) for subject in {event.subject for event in events}):
+            raise InputError("user_id: this member asked to be forgotten, and has not opted back in")
+    stored = []
+    for start in range(0, len(notes), _NOTES_PER_TRANSACTION):
+        with workspace.store.write() as connection:
+            stored += [
+                remember(
+                    connection, events[index], workspace.settings.memory, correction=notes[index].correction
+                )
+                for index in range(start, min(start + _NOTES_PER_TRANSACTION, len(notes)))
+            ]
+    return stored
+
+
+def _event(workspace: Workspace, note: Note) -> Memory:
+    settings, person = workspace.settings, note.user_id or ""
+    key = {Scope.GROUP: note.group_id, Scope.PRIVATE: person}.get(note.scope) or ""
+    try:
+        moment = workspace.clock() if note.time is None else unix_seconds(note.time, settings.timezone)
+    except ValueError as error:
+        raise InputError(str(error)) from None
+    return Memory(
+        place=filing_place(Place(note.bot_id, note.scope, key), person, settings.owner),
+        subject=person,
+        author=person,
+        topic=note.topic or "",
+        text=note.text,
+        detail=note.text,
+        affect=note.affect,
+        pinned=note.pinned,
+        time=moment,
+    )

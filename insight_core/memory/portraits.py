@@ -1,0 +1,58 @@
+"""A readable Markdown page about each person, for the operator."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import partial
+
+from insight_core.clock import day_of
+from insight_core.files import write_if_changed
+from insight_core.memory.forgetting import PORTRAITS_LOCK, portrait_file
+from insight_core.memory.inspection import find_memories
+from insight_core.memory.model import Layer, Memory
+from insight_core.messages.text import one_line
+from insight_core.templates import template
+from insight_core.workspace import Workspace
+
+_MARKDOWN = re.compile(r"[\\`*_\[\]<>#|~&]")
+_LINES_PER_SECTION = 50
+
+
+def portrait(workspace: Workspace, user_id: str, memories: Sequence[Memory]) -> str:
+    """`memories` are those still held about the person, newest first."""
+
+    def of(layer: Layer, *, pinned: bool | None = None) -> list[Memory]:
+        return [each for each in memories if each.layer is layer and pinned in (None, each.pinned)][
+            :_LINES_PER_SECTION
+        ]
+
+    sections = {
+        "关系": of(Layer.RELATION),
+        "事实": of(Layer.FACT),
+        "一直记着的": of(Layer.EVENT, pinned=True),
+        "近来的事": of(Layer.EVENT, pinned=False),
+    }
+    day = partial(day_of, zone=workspace.settings.timezone)
+    return template(__package__, "portrait.md.j2").render(
+        user_id=user_id, sections=sections, day=day, plain=_plain
+    )
+
+
+def write_portraits(workspace: Workspace, bot_id: str) -> int:
+    """Bring the bot's portraits in line with what it holds. Returns how many there are."""
+    with workspace.home.lock(PORTRAITS_LOCK):
+        by_person: defaultdict[str, list[Memory]] = defaultdict(list)
+        for memory in find_memories(workspace, bot_id):
+            if memory.subject:
+                by_person[memory.subject].append(memory)
+        files = {user_id: portrait_file(workspace.home, bot_id, user_id) for user_id in by_person}
+        for user_id, path in files.items():
+            write_if_changed(path, portrait(workspace, user_id, by_person[user_id]).encode())
+        for outdated in set((workspace.home.portraits / bot_id).glob("*.md")) - set(files.values()):
+            outdated.unlink()
+    return len(files)
+
+
+def _plain(text: str) -> str:
+    """Someone's words must not turn into a link, an image or HTML."""
+    return _MARKDOWN.sub(r"\\\g<0>", one_line(text))
