@@ -208,6 +208,15 @@ def upgrade() -> None:
     )
     op.create_index("messages_by_time", "messages", ["chat_id", "time", "seq"])
     op.create_table(
+        "openings",
+        sa.Column("chat_id", sa.Integer(), nullable=False),
+        sa.Column("time", sa.Double(), nullable=False),
+        sa.Column("memory_id", sa.Integer(), nullable=False),
+        sa.Column("after_seq", sa.BigInteger(), nullable=True),
+        sa.ForeignKeyConstraint(["chat_id"], ["chats.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("chat_id", "time"),
+    )
+    op.create_table(
         "progress",
         sa.Column("chat_id", sa.Integer(), nullable=False),
         sa.Column("paired_seq", sa.BigInteger(), server_default="0", nullable=False),
