@@ -15,12 +15,17 @@ from bench.chatter import Row, group_chat, interleaved, sample_rows
 from bench.measure import insight, report, scratch_home
 from bench.runtime_rig import Server, Timings, bot_id, copy_of, learn, serving, stored_messages, time_route
 from insight_core.home import Home
+from insight_core.settings import Settings
+from insight_core.workspace import Workspace
 from tests.support.scripted_llm import ScriptedLlm, completion
 from tests.support.scripted_onebot import message_event
 
 MESSAGES_LEARNED = 170
 FLOOD = 50_000
 REQUESTS = 5000
+HANDSHAKES = 10
+PROBES = 100
+SECOND_BOT = "10002"
 CALLS = 100
 GROUPS_IMPORTED = 128
 LIVE_PER_SECOND = 200
@@ -63,9 +68,18 @@ def wait_for_commits(server: Server, count: int) -> float:
     return peak
 
 
+def instant_model() -> ScriptedLlm:
+    return ScriptedLlm(lambda _: completion("在呢"))
+
+
 def flood(learned: Home, groups: int) -> None:
+    """Some lines name or quote the bot, so in reply mode its turns run beside the recording."""
     for mode in ("listen", "reply"):
-        with copy_of(learned) as home, serving(home, {"INSIGHT_MODE": mode}) as server:
+        with (
+            instant_model() as llm,
+            copy_of(learned) as home,
+            serving(home, {"INSIGHT_MODE": mode, **llm.environment}) as server,
+        ):
             before = stored_messages(home)
             frames = [json.dumps(event) for event in live_events(groups, FLOOD)]
             with server.onebot() as socket, ThreadPoolExecutor(1) as beside:
@@ -78,7 +92,8 @@ def flood(learned: Home, groups: int) -> None:
             report(
                 f"{FLOOD:,} events over one WebSocket, in {mode} mode",
                 f"{FLOOD / wall:,.0f} a second ({FLOOD / cpu:,.0f} a CPU second), "
-                f"{before + FLOOD - stored_messages(home)} lost, at most {peak:.0f} MB",
+                f"{before + FLOOD - stored_messages(home)} lost, at most {peak:.0f} MB, "
+                f"{len(llm.requests):,} model calls",
             )
 
 
@@ -92,6 +107,34 @@ def context(learned: Home, groups: int) -> None:
             timings, answers = time_route(server, "/v1/context", requests)
             guided = sum(bool(answer["prompt"]) for answer in answers) / len(answers)
             report("/v1/context", f"{timings}; {guided:.0%} with a prompt, {server.resident_mb():.0f} MB")
+
+
+def time_handshake(server: Server) -> float:
+    started = time.perf_counter()
+    with server.onebot(SECOND_BOT):
+        return time.perf_counter() - started
+
+
+def probe(server: Server, groups: int, circumstance: str) -> None:
+    report(f"Handshake {circumstance}", Timings([time_handshake(server) for _ in range(HANDSHAKES)]))
+    requests = itertools.islice(context_requests(groups), PROBES)
+    timings, _ = time_route(server, "/v1/context", requests)
+    report(f"/v1/context {circumstance}", timings)
+
+
+def pressure(learned: Home, groups: int) -> None:
+    frames = [json.dumps(event) for event in live_events(groups, FLOOD)]
+    with copy_of(learned) as home, serving(home) as server, server.onebot() as socket:
+        for frame in frames[: FLOOD // 2]:
+            socket.send(frame)
+        probe(server, groups, "during a flood")
+        backlog = FLOOD // 2 - server.metric("insight_messages_stored_total")
+        report("  events still to be stored when that ended", f"{backlog:,.0f}")
+        wait_for_commits(server, FLOOD // 2)
+        with Workspace.open(home, Settings()) as workspace, workspace.store.write():
+            for frame in frames[-PROBES:]:
+                socket.send(frame)
+            probe(server, groups, "while the write lock is held")
 
 
 def send_steadily(server: Server, events: Iterator[Row]) -> int:
@@ -152,7 +195,7 @@ def first_send(learned: Home, groups: int) -> None:
         "0",
     )
     with (
-        ScriptedLlm(lambda _: completion("在呢")) as llm,
+        instant_model() as llm,
         copy_of(learned) as home,
         serving(home, {"INSIGHT_MODE": "reply", **no_delays, **llm.environment}) as server,
         server.onebot() as socket,
@@ -169,7 +212,7 @@ def first_send(learned: Home, groups: int) -> None:
         report("From an @ to the first send, with no model or pause", Timings(seconds))
 
 
-PARTS = {part.__name__: part for part in (flood, context, together, first_send)}
+PARTS = {part.__name__: part for part in (flood, context, pressure, together, first_send)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

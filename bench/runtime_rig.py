@@ -69,9 +69,10 @@ class Server:
     def http(self) -> closing[HTTPConnection]:
         return closing(HTTPConnection("127.0.0.1", self.port, timeout=60))
 
-    def onebot(self) -> ClientConnection:
+    def onebot(self, account: str | None = None) -> ClientConnection:
         url = f"ws://127.0.0.1:{self.port}/onebot/v11/ws"
-        return connect(url, additional_headers=_AUTHORIZATION | {"X-Self-ID": bot_id()}, proxy=None)
+        headers = _AUTHORIZATION | {"X-Self-ID": account or bot_id()}
+        return connect(url, additional_headers=headers, proxy=None)
 
     def metric(self, name: str) -> float:
         with self.http() as connection:
@@ -92,20 +93,25 @@ def serving(home: Home, settings: Mapping[str, str] | None = None) -> Iterator[S
     """`settings` are environment variables, such as INSIGHT_MODE."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    with subprocess.Popen(
-        [sys.executable, "-m", "insight_cli", "serve", "--port", str(port)],
-        env=environment(home, {"INSIGHT_TOKEN": TOKEN, "PYTHONUNBUFFERED": "1", **(settings or {})}),
-        stdout=subprocess.PIPE,
-        text=True,
-    ) as process:
+    log = home.root / "serve.log"
+    with (
+        log.open("wb") as errors,
+        subprocess.Popen(
+            [sys.executable, "-m", "insight_cli", "serve", "--port", str(port)],
+            env=environment(home, {"INSIGHT_TOKEN": TOKEN, "PYTHONUNBUFFERED": "1", **(settings or {})}),
+            stdout=subprocess.PIPE,
+            stderr=errors,
+            text=True,
+        ) as process,
+    ):
         try:
             if not (process.stdout and process.stdout.readline()):
-                raise SystemExit("`insight serve` did not start")
+                raise SystemExit(f"`insight serve` did not start: {log.read_text(encoding='utf-8')}")
             yield Server(home, port, psutil.Process(process.pid))
         finally:
             process.terminate()
-    if process.returncode:
-        raise SystemExit("`insight serve` failed")
+    if process.returncode or " ERROR " in log.read_text(encoding="utf-8"):
+        raise SystemExit(f"`insight serve` failed: {log.read_text(encoding='utf-8')}")
 
 
 @dataclass(frozen=True)

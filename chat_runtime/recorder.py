@@ -26,6 +26,7 @@ log = logging.getLogger(__name__)
 
 ChatEvent = MessageEvent | RecallEvent
 
+_BATCH_SIZE = 10_000  # it is held in memory beside a queue that fills again; a smaller one is slower
 _RETRY_SECONDS = 1
 _RECALL_PATIENCE = 0.25
 _ECHO_SECONDS = 3600
@@ -86,7 +87,7 @@ class Recorder:
     async def run(self) -> None:
         while True:
             parcels = [await self._queue.get()]
-            parcels += [self._queue.get_nowait() for _ in range(self._queue.qsize())]
+            parcels += [self._queue.get_nowait() for _ in range(min(self._queue.qsize(), _BATCH_SIZE - 1))]
             batch = _Batch(parcels)
             heard = await self._commit(batch)
             self._metrics.stored.inc(len(batch.recorded))
