@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import psutil
+from websockets.sync.client import ClientConnection
 
 from bench.chatter import Row, group_chat, interleaved, sample_rows
 from bench.measure import insight, report, scratch_home
@@ -72,6 +73,12 @@ def instant_model() -> ScriptedLlm:
     return ScriptedLlm(lambda _: completion("在呢"))
 
 
+def accept_sends(socket: ClientConnection) -> None:
+    """Without an id, so that the bot's own words are not stored and cannot hide a lost event."""
+    for frame in socket:
+        socket.send(json.dumps({"status": "ok", "retcode": 0, "echo": json.loads(frame)["echo"]}))
+
+
 def flood(learned: Home, groups: int) -> None:
     """Some lines name or quote the bot, so in reply mode its turns run beside the recording."""
     for mode in ("listen", "reply"):
@@ -82,7 +89,8 @@ def flood(learned: Home, groups: int) -> None:
         ):
             before = stored_messages(home)
             frames = [json.dumps(event) for event in live_events(groups, FLOOD)]
-            with server.onebot() as socket, ThreadPoolExecutor(1) as beside:
+            with ThreadPoolExecutor(2) as beside, server.onebot() as socket:
+                beside.submit(accept_sends, socket)
                 started, cpu = time.perf_counter(), server.cpu_seconds()
                 committed = beside.submit(wait_for_commits, server, FLOOD)
                 for frame in frames:
@@ -175,7 +183,10 @@ def together(learned: Home, groups: int) -> None:
         report(f"  the sweep, of {GROUPS_IMPORTED} new groups and the live ones", sweep.result())
         report(f"  the import, of {imported:,} messages", importing.result())
         lost = before + imported + sent - stored_messages(home)
-        report(f"  {sent:,} live events", f"{lost} lost in all, {server.resident_mb():.0f} MB")
+        report(
+            f"  {sent:,} live events",
+            f"{lost} lost in all, {server.errors_logged()} errors, {server.resident_mb():.0f} MB",
+        )
 
 
 def import_once_sweeping(home: Home, file: Path) -> object:

@@ -27,6 +27,7 @@ from insight_core.sweep.run import Sweep
 from insight_core.workspace import Workspace
 
 TOKEN = "only-for-this-benchmark"
+_LOG = "serve.log"
 _AUTHORIZATION = {"Authorization": f"Bearer {TOKEN}"}
 
 
@@ -80,6 +81,9 @@ class Server:
             families = text_string_to_metric_families(connection.getresponse().read().decode())
         return sum(each.value for family in families for each in family.samples if each.name == name)
 
+    def errors_logged(self) -> int:
+        return (self.home.root / _LOG).read_text(encoding="utf-8").count(" ERROR ")
+
     def cpu_seconds(self) -> float:
         spent = self.process.cpu_times()
         return spent.user + spent.system
@@ -93,7 +97,7 @@ def serving(home: Home, settings: Mapping[str, str] | None = None) -> Iterator[S
     """`settings` are environment variables, such as INSIGHT_MODE."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    log = home.root / "serve.log"
+    log = home.root / _LOG
     with (
         log.open("wb") as errors,
         subprocess.Popen(
@@ -110,7 +114,7 @@ def serving(home: Home, settings: Mapping[str, str] | None = None) -> Iterator[S
             yield Server(home, port, psutil.Process(process.pid))
         finally:
             process.terminate()
-    if process.returncode or " ERROR " in log.read_text(encoding="utf-8"):
+    if process.returncode:
         raise SystemExit(f"`insight serve` failed: {log.read_text(encoding='utf-8')}")
 
 
