@@ -30,21 +30,32 @@ def hear(workspace: Workspace, arrivals: Sequence[Arrival]) -> list[Heard]:
             chat_id: Speakers(own_bots, frozenset(settings.for_group(chat_id).other_bots))
             for chat_id in {each.recorded.chat.group_id for each in arrivals}
         }
-        return [_heard(connection, speakers[each.recorded.chat.group_id], each) for each in arrivals]
+        heard = []
+        # In a flood most quotes name a message of the same batch, which spares two queries each.
+        earlier: dict[tuple[int, str, str | None], Message] = {}
+        for arrival in arrivals:
+            chat, _, seen = recorded = arrival.recorded
+            who = speakers[chat.group_id]
+            quoted = earlier.get((chat.id, seen.bot_id, seen.quote_id)) or _quoted(connection, who, recorded)
+            message = earlier[chat.id, seen.bot_id, seen.message_id] = _message(who, recorded, quoted)
+            heard.append(
+                Heard(chat, seen.bot_id, message, quoted, seen.quote_id, arrival.is_admin, arrival.answerable)
+            )
+    return heard
 
 
-def _heard(connection: Connection, speakers: Speakers, arrival: Arrival) -> Heard:
-    chat, seq, seen = arrival.recorded
-    quoted_seq = (
-        find_seq(connection, chat, seen.bot_id, seen.quote_id, seen.time + _QUOTE_SKEW)
-        if seen.quote_id
-        else None
-    )
-    quoted = (
-        read_by_seq(connection, chat, speakers, [quoted_seq])[0] if quoted_seq and quoted_seq != seq else None
-    )
-    message = Message(
-        seq,
+def _quoted(connection: Connection, speakers: Speakers, recorded: Recorded) -> Message | None:
+    chat, seq, seen = recorded
+    if not seen.quote_id:
+        return None
+    found = find_seq(connection, chat, seen.bot_id, seen.quote_id, seen.time + _QUOTE_SKEW)
+    return read_by_seq(connection, chat, speakers, [found])[0] if found and found != seq else None
+
+
+def _message(speakers: Speakers, recorded: Recorded, quoted: Message | None) -> Message:
+    seen = recorded.sighting
+    return Message(
+        recorded.seq,
         seen.message_id,
         seen.time,
         seen.user_id,
@@ -54,4 +65,3 @@ def _heard(connection: Connection, speakers: Speakers, arrival: Arrival) -> Hear
         quoted.seq if quoted else None,
         speakers.of(seen.user_id, seen.is_speech),
     )
-    return Heard(chat, seen.bot_id, message, quoted, seen.quote_id, arrival.is_admin, arrival.answerable)

@@ -46,11 +46,11 @@ def test_a_call_committed_before_a_refused_row_is_still_answered(open_workspace,
             qq.say("先占住")
             qq.raw("not an event")
             wait_until(lambda: qq.errors and server.metric("insight_recorder_queue") == 0)
-            qq.say("在吗", at=BOT)
+            qq.say("真的吗", quote=qq.say("我在", user=BOT))
             for group in range(40_000, 40_300):  # more chats than one transaction takes
                 qq.say("路过", group=group)
             qq.say(POISON, group=50_000)
-            wait_until(lambda: server.metric("insight_recorder_queue") == 302)
+            wait_until(lambda: server.metric("insight_recorder_queue") == 303)
         assert [send.text for send in qq.wait_for_sends(1)] == ["在呢"]
 
 
