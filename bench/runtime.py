@@ -97,11 +97,12 @@ def flood(learned: Home, groups: int) -> None:
                     socket.send(frame)
                 peak = committed.result()
                 wall, cpu = time.perf_counter() - started, server.cpu_seconds() - cpu
+                errors = server.errors_logged()
             report(
                 f"{FLOOD:,} events over one WebSocket, in {mode} mode",
                 f"{FLOOD / wall:,.0f} a second ({FLOOD / cpu:,.0f} a CPU second), "
                 f"{before + FLOOD - stored_messages(home)} lost, at most {peak:.0f} MB, "
-                f"{len(llm.requests):,} model calls",
+                f"{len(llm.requests):,} model calls, {errors} errors",
             )
 
 
