@@ -53,7 +53,7 @@ class Runtime:
         self._conversations = Conversations(
             workspace, self.accounts, self.contexts, self.composer, self.outgoing, metrics
         )
-        self._opener = Opener(workspace, self.accounts, self.contexts, self.composer, self.outgoing, metrics)
+        self.opener = Opener(workspace, self.accounts, self.contexts, self.composer, self.outgoing, metrics)
         self._settings = Watched(
             workspace.home.settings_file, lambda _: load_settings(workspace.home), check_every=0
         )
@@ -67,7 +67,7 @@ class Runtime:
         self.contexts.note_erasures()
         async with self.gate, asyncio.TaskGroup() as tasks:
             recording = tasks.create_task(self.recorder.run())
-            chores = [tasks.create_task(self._follow_settings()), tasks.create_task(self._opener.run())] + [
+            chores = [tasks.create_task(self._follow_settings()), tasks.create_task(self.opener.run())] + [
                 tasks.create_task(run_forward(self.accounts, str(each.url), each.token.get_secret_value()))
                 for each in self.workspace.settings.serve.forward
             ]
@@ -77,6 +77,11 @@ class Runtime:
             await asyncio.wait_for(self.recorder.drain(), _DRAIN_SECONDS)
             await self._conversations.close()
             recording.cancel()
+
+    @property
+    def is_idle(self) -> bool:
+        """No turn is under way."""
+        return self._conversations.is_idle
 
     def faults(self) -> list[str]:
         """What keeps the bot from hearing or speaking."""

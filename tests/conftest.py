@@ -12,6 +12,7 @@ from insight_core.home import Home
 from insight_core.settings import Settings
 from insight_core.workspace import Workspace
 from tests.support.chat import START
+from tests.support.live import Live, numbered_replies
 from tests.support.postgres import Postgres, find_binaries
 from tests.support.scripted_llm import ScriptedLlm
 
@@ -103,3 +104,16 @@ def insight(home):
         return Finished(done.args, done.returncode, done.stdout, done.stderr)
 
     return run
+
+
+@pytest.fixture
+def start_live(home, llm):
+    """Starts the chat runtime on the test's home, with the given settings. A second call restarts it."""
+    llm.script = numbered_replies()
+    with ExitStack() as running:
+
+        def start(**settings):
+            running.close()
+            return running.enter_context(Live(home, llm, **settings))
+
+        yield start

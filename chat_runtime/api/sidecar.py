@@ -1,10 +1,10 @@
 """The routes through which another bot uses what was learned."""
 
+import json
 from collections import OrderedDict
 from dataclasses import replace
 
 from fastapi import APIRouter, HTTPException, Request
-from pydantic_core import from_json
 
 from chat_runtime.api.bodies import (
     BadEvent,
@@ -80,8 +80,8 @@ def sidecar_router(runtime: Runtime) -> APIRouter:
 
 def _listed(body: bytes) -> list[object]:
     try:
-        decoded = from_json(body)
-    except ValueError as error:
+        decoded = json.loads(body)  # which lets half an emoji through, for the event's reader to mend
+    except (ValueError, RecursionError) as error:
         raise InputError(f"the body is not JSON: {error}") from None
     if isinstance(decoded, list) and len(decoded) > MAX_EVENTS:
         raise HTTPException(413, f"A list holds at most {MAX_EVENTS:,} events.")

@@ -52,12 +52,15 @@ class Opener:
     async def run(self) -> None:
         while True:
             await asyncio.sleep(self.workspace.settings.openings.check_seconds)
-            for bot_id, chat_id in list(self._opted_in()):
-                try:
-                    if plan := await asyncio.to_thread(self._plan, bot_id, chat_id):
-                        self.metrics.turns.labels(await self._open(bot_id, plan)).inc()
-                except InsightError as error:
-                    log.warning("No opening: %s", error)
+            await self.check()
+
+    async def check(self) -> None:
+        for bot_id, chat_id in list(self._opted_in()):
+            try:
+                if plan := await asyncio.to_thread(self._plan, bot_id, chat_id):
+                    self.metrics.turns.labels(await self._open(bot_id, plan)).inc()
+            except InsightError as error:
+                log.warning("No opening: %s", error)
 
     def _opted_in(self) -> Iterator[tuple[str, str]]:
         settings = self.workspace.settings

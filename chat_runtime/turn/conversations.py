@@ -16,6 +16,7 @@ from chat_runtime.retractions import apply_veto
 from chat_runtime.turn.composing import Composer, direct
 from chat_runtime.turn.outgoing import Outgoing
 from chat_runtime.turn.waking import Exchanges, addressed_text, is_veto, woken_bot
+from insight_core.clock import HOUR
 from insight_core.errors import BudgetSpent, LlmError, describe
 from insight_core.messages.model import Message, Speaker
 from insight_core.messages.private import private_peer
@@ -79,6 +80,10 @@ class Conversations:
             if not room.busy:
                 room.busy = True
                 self._spawn(self._attend(heard.chat, room))
+
+    @property
+    def is_idle(self) -> bool:
+        return not self._tasks
 
     async def close(self) -> None:
         for task in self._tasks:
@@ -149,11 +154,16 @@ class Conversations:
 
     def _read(self, chat: Chat, calls: list[Heard]) -> tuple[list[Message], list[Message]]:
         """The calls, and the chat around them, less whatever has been recalled since."""
-        count = self.workspace.settings.for_group(chat.group_id).turn.context_messages
+        limits = self.workspace.settings.for_group(chat.group_id).turn
+        since = self.workspace.clock() - limits.context_hours * HOUR
         called = {heard.message.seq for heard in calls}
         with self.workspace.store.read() as connection:
             speakers = self.workspace.speakers(connection, chat.group_id)
-            recent = read_latest(connection, chat, speakers, count)
+            recent = [
+                each
+                for each in read_latest(connection, chat, speakers, limits.context_messages)
+                if each.time >= since
+            ]
             further = (called | {heard.quoted.seq for heard in calls if heard.quoted}) - {
                 each.seq for each in recent
             }

@@ -1,0 +1,168 @@
+"""What the pipeline learned, in live turns."""
+
+import pytest
+
+from insight_core.experiment.exposures import Outcome
+from insight_core.store.schema.experiment import exposures
+from insight_core.sweep.settlement import update_verdicts
+from tests.support.chat import TRIGGERS, exchanges, group, sighting, store, sweep
+from tests.support.exposures import do_harm
+from tests.support.scripted_llm import ScriptedLlm, completion, label, labels
+from tests.support.scripted_onebot import BOT, GROUP, USER, wait_until
+
+TRIGGER, HEADER, GAME_BOT = TRIGGERS[0], "【群表达指导】", "3889000001"
+
+
+@pytest.fixture
+def learn(open_workspace):
+    def learn_from(sightings, **manner):
+        with ScriptedLlm(lambda request: labels(label(item, **manner) for item in request.items)) as teacher:
+            workspace = open_workspace(llm=teacher.settings)
+            store(workspace, sightings)
+            sweep(workspace)
+        return workspace
+
+    return learn_from
+
+
+def stored_exposures(live):
+    with live.workspace.store.read() as connection:
+        return connection.execute(exposures.select()).all()
+
+
+def test_each_turn_holds_exactly_one_block(learn, start_live):
+    learn(exchanges(8, group=GROUP))
+    live = start_live(owner=USER)
+    qq = live.connect()
+    for number in range(20):
+        qq.say(TRIGGER + "啊" * (number % 2), at=BOT)
+        live.settle()
+    assert [each.user.count(HEADER) + each.system.count(HEADER) for each in live.llm.requests] == [1] * 20
+    assert all(row.injection_types for row in stored_exposures(live))
+
+
+def test_a_control_day_looks_style_up_and_injects_none(learn, start_live):
+    learn(exchanges(8, group=GROUP))
+    live = start_live(experiment={"control_share": 1})
+    turn = live.context(TRIGGER)
+    assert (turn["prompt"], turn["sources"]) == ("", [])
+    live.post("deliveries", {"turn_id": turn["turn_id"], "message_id": 5, "text": "嗯"})
+    (row,) = stored_exposures(live)
+    assert row.control
+    assert row.injection_types
+
+
+def test_the_breaker_stops_injection(learn, start_live):
+    workspace = learn(exchanges(8, group=GROUP))
+    live = start_live()
+    assert HEADER in live.context(TRIGGER)["prompt"]
+    do_harm(workspace, GROUP, range(30))
+    update_verdicts(workspace)
+    assert live.context(TRIGGER)["prompt"] == ""
+
+
+def test_a_damaged_profile_leaves_the_last_good_copy(learn, start_live):
+    workspace = learn(exchanges(8, group=GROUP))
+    live = start_live()
+    before = live.context(TRIGGER)["prompt"]
+    (workspace.folder(group(workspace, GROUP)) / "profiles.json").write_text("{")
+    assert live.context(TRIGGER)["prompt"] == before != ""
+    assert "profiles.json" in live.http.get("/healthz").json()["warnings"][0]
+
+
+def test_only_an_admins_veto_recalls_and_bans(both_databases, learn, start_live):
+    learn(exchanges(8, group=GROUP))
+    live = start_live(turn={"repeat_seconds": 0})
+    sources = live.context(TRIGGER)["sources"]
+    live.llm.script = lambda request: completion("这句话不该说")
+    qq = live.connect()
+    qq.say(TRIGGER, at=BOT)
+    live.settle()
+    reply = qq.sent[0].message_id
+    qq.say("不可以", quote=reply, user="30002")
+    live.settle()
+    assert qq.recalled == []
+    qq.say("不可以", quote=reply, user="30003", role="admin")
+    live.settle()
+    assert qq.recalled == [reply]
+    assert not {*sources} & {*live.context(TRIGGER)["sources"]}
+    assert Outcome.NEGATIVE in [row.outcome for row in stored_exposures(live)]
+
+    sweep(live.workspace, everything=True, backfill=True, label_pending=False)
+    live = start_live()
+    qq = live.connect()
+    qq.say("再说一遍", at=BOT)
+    live.settle()
+    assert (qq.sent, live.turns()) == ([], {"banned": 1})
+
+
+def test_a_recalled_message_stops_teaching(learn, start_live):
+    taught = exchanges(8, group=GROUP)
+    workspace = learn(taught)
+    live = start_live()
+    qq = live.connect()
+    qq.recall(-2147482433)
+    live.settle()
+    assert len(live.texts()) == len(taught)
+    qq.recall(taught[1].message_id)
+    wait_until(lambda: TRIGGER not in live.context(TRIGGER)["prompt"])
+    assert TRIGGER not in live.texts()
+    wait_until(
+        lambda: (
+            TRIGGER not in (workspace.folder(group(workspace, GROUP)) / "examples.jsonl").read_text("utf-8")
+        )
+    )
+
+
+def test_direct_replies_keep_to_their_quota(learn, start_live):
+    taught = [
+        message
+        for at, user in ((0, "20002"), (600, "20003"))
+        for message in (
+            sighting("这个干员好强", group=GROUP, at=at),
+            sighting("确实很强", group=GROUP, user=user, at=at + 5, quote=at),
+        )
+    ]
+    learn(taught, action="agree", relation="agree")
+    live = start_live()
+    assert live.context("这个干员好弱")["direct_reply"] is None
+    assert sum(bool(live.context("這個幹員好強啊！")["direct_reply"]) for _ in range(99)) == 15
+
+
+def test_a_protocol_fires_when_aimed_at_us_and_cools_down_over_a_restart(learn, start_live, clock):
+    prompt = "首领出现了，血量 {}，发送「加入讨伐」参战"
+    learn(
+        [
+            message
+            for turn in range(3)
+            for message in (
+                sighting(prompt.format(turn), group=GROUP, user=GAME_BOT, at=turn * 60),
+                sighting("加入讨伐", group=GROUP, user=f"2000{turn}", at=turn * 60 + 5, quote=turn * 60),
+            )
+        ]
+    )
+    for wait, options, sent in [
+        (0, {}, []),
+        (1, {"at": BOT}, ["加入讨伐"]),
+        (60, {"at": BOT}, []),
+        (600, {"at": BOT}, ["加入讨伐"]),
+    ]:
+        clock.now += wait
+        live = start_live(clock=clock)
+        qq = live.connect()
+        qq.say(prompt.format(900), user=GAME_BOT, **options)
+        live.settle()
+        assert ([each.text for each in qq.sent], live.llm.requests) == (sent, [])
+
+
+def test_the_terminal_runs_the_same_turn(learn, llm, insight):
+    learn(exchanges(8, group=GROUP))
+    llm.script = lambda request: completion("歇会儿吧")
+    env = llm.environment | {"INSIGHT_EXPERIMENT__CONTROL_SHARE": "0", "INSIGHT_PERSONA__NAME": "阿福"}
+    env |= {"INSIGHT_PERSONA__INTERESTS": '["猫"]', "PYTHONPROFILEIMPORTTIME": "1"}
+    done = insight("chat", "--group", GROUP, stdin=f"{TRIGGER}\n", env=env)
+    assert done.stdout == "阿福: 歇会儿吧\n"
+    assert HEADER in llm.requests[0].user
+    assert "猫" in llm.requests[0].system
+    assert "dagster" not in done.stderr
+    assert "insight init" in insight("chat", stdin="你好\n", status=1).stderr
