@@ -11,6 +11,7 @@ from insight_core.errors import Filtered, OptionRefused, Unanswered, Unavailable
 from insight_core.llm import providers
 from insight_core.llm.answers import without_reasoning
 from insight_core.settings.llm import LlmSettings
+from insight_core.settings.recall import EmbedderSettings
 
 _MAX_BODY_BYTES = 4_000_000
 # Some providers count reasoning against max_tokens, and then answer with nothing.
@@ -92,13 +93,8 @@ class ChatClient:
     def __init__(self, settings: LlmSettings, http: httpx.AsyncClient) -> None:
         self.settings = settings
         base = httpx.URL(str(settings.base_url))
-        self._url = base.copy_with(
-            path=base.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
-        )
         self._thinking_off = providers.thinking_off(base)
         self._json_mode = True
-        key = settings.api_key.get_secret_value()
-        self._headers = {"Authorization": f"Bearer {key}"} if key else {}
         self._http = http
 
     def most_tokens(self, prompt: Prompt) -> Tokens:
@@ -108,7 +104,7 @@ class ChatClient:
 
     async def complete(self, prompt: Prompt) -> Completion:
         request = self._request(prompt)
-        response, body = await self._post(request)
+        response, body = await post(self._http, self.settings, "/chat/completions", request)
         if response.is_success:
             try:
                 return Completion.model_validate_json(body)
@@ -140,22 +136,28 @@ class ChatClient:
             request["response_format"] = {"type": "json_object"}
         return request | self._thinking_off | self.settings.extra_body
 
-    async def _post(self, request: dict[str, Any]) -> tuple[httpx.Response, bytes]:
-        body = bytearray()
-        try:
-            # A deadline for the whole: a queueing server sends blank lines, which reset any read timeout.
-            async with (
-                asyncio.timeout(self.settings.timeout_seconds),
-                self._http.stream("POST", self._url, json=request, headers=self._headers) as response,
-            ):
-                async for chunk in response.aiter_bytes():
-                    body += chunk
-                    if len(body) > _MAX_BODY_BYTES:
-                        raise Unanswered(f"the answer is over {_MAX_BODY_BYTES:,} bytes")
-        except TimeoutError:
-            raise Unanswered(f"no answer within {self.settings.timeout_seconds:g} s") from None
-        except (httpx.ConnectError, httpx.ProxyError) as error:
-            raise Unavailable(f"cannot reach {self._url.host} ({type(error).__name__})") from None
-        except httpx.RequestError as error:
-            raise Unanswered(f"lost the connection to {self._url.host} ({type(error).__name__})") from None
-        return response, bytes(body)
+
+async def post(
+    http: httpx.AsyncClient, settings: LlmSettings | EmbedderSettings, route: str, request: dict[str, Any]
+) -> tuple[httpx.Response, bytes]:
+    base, key = httpx.URL(str(settings.base_url)), settings.api_key.get_secret_value()
+    url = base.copy_with(path=base.path.rstrip("/").removesuffix(route) + route)
+    headers = {"Authorization": f"Bearer {key}"} if key else {}
+    body = bytearray()
+    try:
+        # A deadline for the whole: a queueing server sends blank lines, which reset any read timeout.
+        async with (
+            asyncio.timeout(settings.timeout_seconds),
+            http.stream("POST", url, json=request, headers=headers) as response,
+        ):
+            async for chunk in response.aiter_bytes():
+                body += chunk
+                if len(body) > _MAX_BODY_BYTES:
+                    raise Unanswered(f"the answer is over {_MAX_BODY_BYTES:,} bytes")
+    except TimeoutError:
+        raise Unanswered(f"no answer within {settings.timeout_seconds:g} s") from None
+    except (httpx.ConnectError, httpx.ProxyError) as error:
+        raise Unavailable(f"cannot reach {url.host} ({type(error).__name__})") from None
+    except httpx.RequestError as error:
+        raise Unanswered(f"lost the connection to {url.host} ({type(error).__name__})") from None
+    return response, bytes(body)

@@ -1,6 +1,8 @@
 """The gate: no request leaves before its unit, and the most that it can cost, are reserved."""
 
 import asyncio
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from typing import Self
 
 from sqlalchemy import Connection
@@ -8,8 +10,9 @@ from sqlalchemy import Connection
 from insight_core.errors import BudgetSpent, Denied, LlmError, OptionRefused, Unanswered
 from insight_core.llm.budget import Limit, Purpose, cost_of, limits
 from insight_core.llm.client import ChatClient, Prompt, Tokens, Usage, connection_pool, output_limit
+from insight_core.llm.embedding import request_embeddings
 from insight_core.settings import Settings
-from insight_core.settings.llm import LlmSettings
+from insight_core.settings.llm import LlmSettings, PriceSettings
 from insight_core.store.usage import Account, Amounts, charge, correct, lock_month, read_spent
 from insight_core.workspace import Workspace
 
@@ -55,19 +58,40 @@ class Gate:
         account = Account(self._workspace.today(), purpose.value, group_id, user_id)
         most = client.most_tokens(prompt)
         reserved = cost_of(most, prices)
-        await asyncio.to_thread(self._reserve, settings, account, reserved)
         try:
-            completion = await client.complete(prompt)
-        except LlmError as error:
-            if reserved and not isinstance(error, Unanswered):
-                await asyncio.to_thread(self._correct, account, Amounts(cost=-reserved))
-            if isinstance(error, OptionRefused):
-                return await self.ask(purpose, prompt, group_id, user_id)
-            raise
+            async with self._reservation(settings, account, reserved):
+                completion = await client.complete(prompt)
+        except OptionRefused:
+            return await self.ask(purpose, prompt, group_id, user_id)
         if usage := completion.usage:  # an empty or unusable answer is billed too
             difference = cost_of(usage.or_else(most), prices) - reserved
             await asyncio.to_thread(self._correct, account, _amounts(usage, difference))
         return completion.text()
+
+    async def embed(self, texts: Sequence[str], group_id: str, user_id: str = "") -> list[list[float]]:
+        """One request to the embedder's endpoint, at the embedder's own price."""
+        settings = self._workspace.settings
+        prices = PriceSettings(input=settings.embedder.price, output=0)
+        account = Account(self._workspace.today(), Purpose.EMBEDDING.value, group_id, user_id)
+        most = Tokens(sum(len(text.encode(errors="replace")) for text in texts), 0)
+        reserved = cost_of(most, prices)
+        async with self._reservation(settings, account, reserved):
+            answer = await request_embeddings(self._http, settings.embedder, texts)
+        if usage := answer.usage:
+            difference = cost_of(usage.or_else(most), prices) - reserved
+            await asyncio.to_thread(self._correct, account, _amounts(usage, difference))
+        return answer.vectors
+
+    @asynccontextmanager
+    async def _reservation(self, settings: Settings, account: Account, cost: int) -> AsyncIterator[None]:
+        """The cost is given back if the request surely was not billed."""
+        await asyncio.to_thread(self._reserve, settings, account, cost)
+        try:
+            yield
+        except LlmError as error:
+            if cost and not isinstance(error, Unanswered):
+                await asyncio.to_thread(self._correct, account, Amounts(cost=-cost))
+            raise
 
     def _client_for(self, settings: LlmSettings) -> ChatClient:
         if not settings.configured:

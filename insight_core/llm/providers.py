@@ -40,19 +40,19 @@ def refuses_thinking_switch(status: int, body: str) -> bool:
     return status in _BAD_REQUEST and bool(_THINKING.search(body))
 
 
-def failure(status: int, body: str, retry_after: str | None) -> LlmError:
+def failure(status: int, body: str, retry_after: str | None, section: str = "llm") -> LlmError:
     """Classify an error response. Its body may quote the chat or the key, so none of it is passed on."""
     if status < 500 and _FILTERED.search(body):  # first, as the chat that it quotes may speak of credit
         return Filtered("the provider's content filter refused the request")
     if status == 402 or _NO_CREDIT.search(body):
         return Denied(f"the account has no credit (HTTP {status})")
     if status in {401, 403}:
-        return Denied(f"the endpoint refused llm.api_key (HTTP {status})")
+        return Denied(f"the endpoint refused {section}.api_key (HTTP {status})")
     if status in _BAD_REQUEST:
-        return Rejected(f"the endpoint rejected the request (HTTP {status}); check llm.model")
+        return Rejected(f"the endpoint rejected the request (HTTP {status}); check {section}.model")
     if status in {408, 409, 429} or status >= 500:
         return Unavailable(f"the endpoint answered HTTP {status}", _seconds(retry_after))
-    return Denied(f"the endpoint answered HTTP {status}; check llm.base_url and llm.model")
+    return Denied(f"the endpoint answered HTTP {status}; check {section}.base_url and {section}.model")
 
 
 def _seconds(retry_after: str | None) -> float | None:

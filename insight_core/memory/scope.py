@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, and_, or_, true
 
 from insight_core.errors import InputError
 from insight_core.memory.model import Place, Scope
-from insight_core.messages.private import private_peer
+from insight_core.messages.private import private_chat_id, private_peer
 from insight_core.store.schema.memory import memories
 
 
@@ -25,6 +25,11 @@ class Viewer:
     @classmethod
     def in_chat(cls, bot_id: str, chat_id: str, user_id: str = "") -> Self:
         return cls(place_of(bot_id, chat_id), user_id)
+
+    @property
+    def chat_id(self) -> str:
+        place = self.place
+        return place.key if place.scope is Scope.GROUP else private_chat_id(place.bot_id, place.key)
 
 
 @dataclass(frozen=True, slots=True)

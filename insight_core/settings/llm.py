@@ -3,6 +3,7 @@
 from typing import Annotated, Self
 
 from pydantic import (
+    AfterValidator,
     Field,
     HttpUrl,
     JsonValue,
@@ -11,18 +12,26 @@ from pydantic import (
     PositiveFloat,
     PositiveInt,
     SecretStr,
-    field_validator,
     model_validator,
 )
 
 from insight_core.settings.section import Section, Share
 
+
+def _fit_for_a_header(key: SecretStr) -> SecretStr:
+    text = key.get_secret_value().strip()
+    if not (text.isascii() and text.isprintable()):
+        raise ValueError("must be printable ASCII")
+    return SecretStr(text)
+
+
+ApiKey = Annotated[SecretStr, AfterValidator(_fit_for_a_header)]
 Money = Annotated[float, Field(ge=0, le=1e9)]
 
 
 class LlmSettings(Section):
     base_url: HttpUrl | None = None
-    api_key: SecretStr = SecretStr("")
+    api_key: ApiKey = SecretStr("")
     model: str = ""
     timeout_seconds: PositiveFloat = 90
     concurrency: PositiveInt = 4
@@ -31,14 +40,6 @@ class LlmSettings(Section):
     max_wasted_requests: PositiveInt = 5
     backoff_seconds: NonNegativeFloat = 0.5
     extra_body: dict[str, JsonValue] = {}
-
-    @field_validator("api_key")
-    @classmethod
-    def _fits_a_header(cls, key: SecretStr) -> SecretStr:
-        text = key.get_secret_value().strip()
-        if not (text.isascii() and text.isprintable()):
-            raise ValueError("must be printable ASCII")
-        return SecretStr(text)
 
     @model_validator(mode="after")
     def _names_both(self) -> Self:

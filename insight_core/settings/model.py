@@ -37,6 +37,7 @@ from insight_core.settings.llm import BudgetSettings, LlmSettings
 from insight_core.settings.memory import MemorySettings
 from insight_core.settings.openings import OpeningSettings
 from insight_core.settings.protocols import ProtocolSettings
+from insight_core.settings.recall import EmbedderSettings, RecallSettings
 from insight_core.settings.section import Section
 
 
@@ -73,6 +74,8 @@ class Settings(GroupSettings):
     sending: SendingSettings = SendingSettings()
     openings: OpeningSettings = OpeningSettings()
     memory: MemorySettings = MemorySettings()
+    recall: RecallSettings = RecallSettings()
+    embedder: EmbedderSettings = EmbedderSettings()
     private: PrivateSettings = PrivateSettings()
     groups: dict[FolderId, dict[str, Any]] = {}
 

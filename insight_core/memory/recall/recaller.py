@@ -5,28 +5,62 @@ import asyncio
 from insight_core.llm import Gate
 from insight_core.memory.fading import is_living
 from insight_core.memory.model import Memory
-from insight_core.memory.recall.ranking import rank
+from insight_core.memory.recall.index import Index
+from insight_core.memory.recall.meanings import Meanings
+from insight_core.memory.recall.ranking import Query, rank
+from insight_core.memory.recall.rewriting import other_words
 from insight_core.memory.recall.shelf import Shelf
+from insight_core.memory.recall.words import asks_about_the_past
 from insight_core.memory.scope import Viewer
 from insight_core.store.memories import read_memories
 from insight_core.store.schema.memory import memories
 from insight_core.workspace import Workspace
 
+_LONGEST_MESSAGE = 2000  # characters; of a longer one, the end is read
+
 
 class Recaller:
+    """Keep one for as long as the process lives: it holds the indexes."""
+
     def __init__(self, workspace: Workspace, gate: Gate) -> None:
         self._workspace, self._gate, self._shelf = workspace, gate, Shelf()
+        self._meanings = Meanings(workspace, gate, self._shelf)
 
     async def recall(
         self, viewer: Viewer, text: str, limit: int, *, may_rewrite: bool = False
     ) -> list[Memory]:
-        return await asyncio.to_thread(self._search, viewer, text, limit)
+        """Living events that the viewer may see, best first. `may_rewrite` lets a miss cost one LLM call."""
+        settings, text = self._workspace.settings, text[-_LONGEST_MESSAGE:].strip()
+        if limit < 1 or not text:
+            return []
+        meaning = None
+        if settings.embedder.model and (index := await asyncio.to_thread(self._living_index, viewer)):
+            meaning = await self._meanings.of(text, viewer, index)
+        found = await asyncio.to_thread(self._search, viewer, Query(text, viewer.user_id, meaning), limit)
+        if found or not (may_rewrite and await self._is_worth_rewriting(viewer, text)):
+            return found
+        keywords = await other_words(self._gate, viewer, text, settings.recall.rewrite_seconds)
+        return await asyncio.to_thread(
+            self._search, viewer, Query(keywords, viewer.user_id, is_keywords=True), limit
+        )
 
-    def _search(self, viewer: Viewer, text: str, limit: int) -> list[Memory]:
-        now, settings = self._workspace.clock(), self._workspace.settings.memory
+    async def _is_worth_rewriting(self, viewer: Viewer, text: str) -> bool:
+        settings = self._workspace.settings
+        if not (settings.recall.rewrite and settings.llm.configured and asks_about_the_past(text)):
+            return False
+        return await asyncio.to_thread(self._living_index, viewer) is not None
+
+    def _living_index(self, viewer: Viewer) -> Index | None:
+        """None for a chat that has nothing to recall."""
+        now = self._workspace.clock()
         with self._workspace.store.read() as connection:
-            index = self._shelf.index_for(connection, viewer, now, settings, 128e6)
-            ids = rank(index, text, viewer.user_id, now, limit)
+            index = self._shelf.index_for(connection, viewer, now, self._workspace.settings)
+        return index if index.living(now).any() else None
+
+    def _search(self, viewer: Viewer, query: Query, limit: int) -> list[Memory]:
+        now, settings = self._workspace.clock(), self._workspace.settings
+        with self._workspace.store.read() as connection:
+            ids = rank(self._shelf.index_for(connection, viewer, now, settings), query, now, limit)
             found = read_memories(connection, viewer, memories.c.id.in_(ids)) if ids else []
-        living = [each for each in found if is_living(each, now, settings)]
+        living = [each for each in found if is_living(each, now, settings.memory)]
         return sorted(living, key=lambda each: ids.index(each.id))

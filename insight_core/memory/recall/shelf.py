@@ -1,6 +1,7 @@
 """The indexes of the chats that spoke last, each brought up to date before it is used."""
 
 from collections import OrderedDict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from threading import Lock
 
@@ -11,21 +12,32 @@ from insight_core.memory.fading import is_living
 from insight_core.memory.model import Layer, Place
 from insight_core.memory.recall.index import Index
 from insight_core.memory.scope import Viewer
+from insight_core.settings import Settings
 from insight_core.settings.memory import MemorySettings
 from insight_core.store.memories import memory_ids, own_accounts, read_memories
 from insight_core.store.revisions import Revision, current_revision, written_since
 from insight_core.store.schema.memory import memories
+from insight_core.store.vectors import StoredVector, read_vectors
 
 _IS_EVENT = memories.c.layer == Layer.EVENT.value
 _ENTRY_BYTES = 4096  # what even an empty index is taken to cost
 
 
+@dataclass(frozen=True, slots=True)
+class _Basis:
+    """An index is built anew when any of these changes."""
+
+    accounts: list[str]
+    fading: MemorySettings
+    model: str
+
+
 @dataclass
 class _Entry:
-    accounts: list[str]
-    settings: MemorySettings
+    basis: _Basis
     index: Index = field(default_factory=Index)
     revision: Revision | None = None
+    size: int = 0  # in bytes, when it was last used
     lock: Lock = field(default_factory=Lock)
 
     def catch_up(self, connection: Connection, viewer: Viewer, now: float) -> None:
@@ -35,8 +47,10 @@ class _Entry:
             since = [] if seen is None else [written_since(seen)]
             if changed := read_memories(connection, viewer, _IS_EVENT, *since):
                 index = index.keeping(index.living(now) & ~np.isin(index.ids, [each.id for each in changed]))
-                living = [each for each in changed if is_living(each, now, self.settings)]
-                index = index.adding(living, self.settings)
+                living = [each for each in changed if is_living(each, now, self.basis.fading)]
+                index = index.adding(living, self.basis.fading)
+                if model := self.basis.model:
+                    index = index.with_vectors(read_vectors(connection, model, [each.id for each in living]))
         if seen is not None and revision.deletions != seen.deletions:
             index = index.keeping(np.isin(index.ids, memory_ids(connection, viewer, _IS_EVENT)))
         self.index, self.revision = index, revision
@@ -49,26 +63,30 @@ class Shelf:
         self._entries: OrderedDict[Place, _Entry] = OrderedDict()
         self._lock = Lock()
 
-    def index_for(
-        self, connection: Connection, viewer: Viewer, now: float, settings: MemorySettings, max_bytes: float
-    ) -> Index:
-        accounts = own_accounts(connection, viewer)
+    def index_for(self, connection: Connection, viewer: Viewer, now: float, settings: Settings) -> Index:
+        basis = _Basis(own_accounts(connection, viewer), settings.memory, settings.embedder.model)
         with self._lock:
             entry = self._entries.pop(viewer.place, None)
-            if entry is None or (entry.accounts, entry.settings) != (accounts, settings):
-                entry = _Entry(accounts, settings)
+            if entry is None or entry.basis != basis:
+                entry = _Entry(basis)
             self._entries[viewer.place] = entry
         with entry.lock:
-            before, is_new = entry.index, entry.revision is None
             entry.catch_up(connection, viewer, now)
             index = entry.index
-        if is_new or index is not before:
-            self._trim(max_bytes)
+            size_before, entry.size = entry.size, _ENTRY_BYTES + index.size_in_bytes
+        if entry.size > size_before:
+            self._trim(settings.recall.index_megabytes * 1e6)
         return index
+
+    def attach(self, place: Place, model: str, vectors: Sequence[StoredVector]) -> None:
+        entry = self._entries.get(place)
+        if entry and entry.basis.model == model:
+            with entry.lock:
+                entry.index = entry.index.with_vectors(vectors)
 
     def _trim(self, max_bytes: float) -> None:
         with self._lock:
-            total = sum(_ENTRY_BYTES + entry.index.size_in_bytes for entry in self._entries.values())
+            total = sum(entry.size for entry in self._entries.values())
             while total > max_bytes and len(self._entries) > 1:
                 _, oldest = self._entries.popitem(last=False)
-                total -= _ENTRY_BYTES + oldest.index.size_in_bytes
+                total -= oldest.size

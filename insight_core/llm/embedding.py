@@ -1,0 +1,43 @@
+"""One request to an embeddings endpoint. Like any other, it is sent by the gate."""
+
+from collections.abc import Sequence
+
+import httpx
+from pydantic import BaseModel, Field, FiniteFloat, ValidationError
+
+from insight_core.errors import Unanswered
+from insight_core.llm import providers
+from insight_core.llm.client import Usage, post
+from insight_core.settings.recall import EmbedderSettings
+
+
+class _Item(BaseModel):
+    index: int = 0
+    embedding: list[FiniteFloat] = Field(min_length=1)
+
+
+class Embeddings(BaseModel):
+    data: list[_Item]
+    usage: Usage | None = None
+
+    @property
+    def vectors(self) -> list[list[float]]:
+        return [item.embedding for item in sorted(self.data, key=lambda item: item.index)]
+
+
+async def request_embeddings(
+    http: httpx.AsyncClient, settings: EmbedderSettings, texts: Sequence[str]
+) -> Embeddings:
+    response, body = await post(
+        http, settings, "/embeddings", {"model": settings.model, "input": list(texts)}
+    )
+    if not response.is_success:
+        text, retry_after = body.decode(errors="replace"), response.headers.get("Retry-After")
+        raise providers.failure(response.status_code, text, retry_after, section="embedder")
+    try:
+        answer = Embeddings.model_validate_json(body)
+    except ValidationError:
+        raise Unanswered("the endpoint did not answer with embeddings") from None
+    if len(answer.data) != len(texts) or len({len(item.embedding) for item in answer.data}) != 1:
+        raise Unanswered("the endpoint did not answer with one vector of the same size for each text")
+    return answer

@@ -1,0 +1,87 @@
+"""The embedder's side of a recall. When it fails, recall goes on by terms alone."""
+
+import asyncio
+import logging
+import time
+
+from insight_core.errors import BudgetSpent, InsightError, SettingsError
+from insight_core.llm import Gate
+from insight_core.memory.model import Memory, Place
+from insight_core.memory.recall.embedder import embed
+from insight_core.memory.recall.index import STORED_NUMBER, Index, checksum
+from insight_core.memory.recall.ranking import Meaning
+from insight_core.memory.recall.shelf import Shelf
+from insight_core.memory.scope import Viewer
+from insight_core.settings.recall import EmbedderSettings
+from insight_core.store.memories import read_memories
+from insight_core.store.schema.memory import memories
+from insight_core.store.vectors import StoredVector, save_vectors
+from insight_core.workspace import Workspace
+
+log = logging.getLogger(__name__)
+
+_LONGEST_TEXT = 500  # characters; some endpoints refuse more than 512 tokens
+
+
+class Meanings:
+    def __init__(self, workspace: Workspace, gate: Gate, shelf: Shelf) -> None:
+        self._workspace, self._gate, self._shelf = workspace, gate, shelf
+        self._catching_up: set[Place] = set()
+        self._retry_at = 0.0
+        self._last_problem = ""
+
+    async def of(self, text: str, viewer: Viewer, index: Index) -> Meaning | None:
+        """Also embeds those of the chat's events that have no vector yet, for a limited time."""
+        settings = self._workspace.settings.embedder
+        if self._workspace.clock() < self._retry_at:
+            return None
+        try:
+            (vector,) = await embed(
+                self._gate, settings, [text[-_LONGEST_TEXT:]], viewer.chat_id, viewer.user_id
+            )
+            if index.vectors.size and len(vector) != index.vectors.shape[1]:
+                raise SettingsError("embedder.model now gives vectors of another size; give it a new name")
+            await self._catch_up(viewer, index, settings)
+        except InsightError as error:
+            if str(error) != self._last_problem:
+                log.warning("Recall is lexical only, as the embedder failed: %s", error)
+            self._last_problem = str(error)
+            if not isinstance(error, BudgetSpent):  # which may be only one member's share
+                self._retry_at = self._workspace.clock() + settings.retry_seconds
+            return None
+        self._last_problem = ""
+        return Meaning(vector, settings.min_similarity)
+
+    async def _catch_up(self, viewer: Viewer, index: Index, settings: EmbedderSettings) -> None:
+        if viewer.place in self._catching_up:
+            return
+        waiting = index.ids[index.living(self._workspace.clock()) & ~index.events["is_embedded"]].tolist()
+        deadline = time.monotonic() + settings.catch_up_seconds
+        self._catching_up.add(viewer.place)
+        try:
+            for start in range(0, len(waiting), settings.batch_size):
+                await self._embed_events(viewer, waiting[start : start + settings.batch_size], settings)
+                if time.monotonic() > deadline:
+                    break
+        finally:
+            self._catching_up.remove(viewer.place)
+
+    async def _embed_events(self, viewer: Viewer, ids: list[int], settings: EmbedderSettings) -> None:
+        if events := await asyncio.to_thread(self._read, viewer, ids):
+            vectors = await embed(
+                self._gate, settings, [each.text[:_LONGEST_TEXT] for each in events], viewer.chat_id
+            )
+            stored = [
+                StoredVector(event.id, checksum(event), vector.astype(STORED_NUMBER).tobytes())
+                for event, vector in zip(events, vectors, strict=True)
+            ]
+            await asyncio.to_thread(self._save, viewer.place, settings.model, stored)
+
+    def _read(self, viewer: Viewer, ids: list[int]) -> list[Memory]:
+        with self._workspace.store.read() as connection:
+            return read_memories(connection, viewer, memories.c.id.in_(ids))
+
+    def _save(self, place: Place, model: str, vectors: list[StoredVector]) -> None:
+        with self._workspace.store.write() as connection:
+            save_vectors(connection, model, vectors)
+        self._shelf.attach(place, model, vectors)

@@ -1,0 +1,34 @@
+"""Other words for a question that recalled nothing, at the price of one call."""
+
+import asyncio
+import json
+import logging
+
+from insight_core.errors import LlmError
+from insight_core.llm import Gate, Prompt, Purpose, json_object
+from insight_core.memory.scope import Viewer
+from insight_core.templates import template
+
+log = logging.getLogger(__name__)
+
+_MOST_KEYWORDS = 6
+_LONGEST_QUESTION = 300
+_ANSWER_TOKENS = 100
+
+
+async def other_words(gate: Gate, viewer: Viewer, text: str, seconds: float) -> str:
+    """Empty if the model has none, or fails."""
+    system = template(__package__, "rewrite.txt").render(most=_MOST_KEYWORDS)
+    user = json.dumps({"message": text[-_LONGEST_QUESTION:]}, ensure_ascii=False)
+    prompt = Prompt(system, user, _ANSWER_TOKENS, json=True)
+    try:
+        async with asyncio.timeout(seconds):
+            answer = json_object(await gate.ask(Purpose.MEMORY, prompt, viewer.chat_id, viewer.user_id))
+    except (LlmError, TimeoutError) as error:
+        log.info("A question was not rewritten: %s", str(error) or "no answer in time")
+        return ""
+    match answer.get("keywords"):
+        case [*keywords]:
+            return " ".join(word for word in keywords[:_MOST_KEYWORDS] if isinstance(word, str))
+        case _:
+            return ""
