@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import fields, replace
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, bindparam, select
+from sqlalchemy import ColumnElement, Connection, Select, and_, bindparam, false, func, select
 
 from insight_core.errors import ForgottenError
 from insight_core.memory.model import Layer, Memory, Place, Scope, SourceMessage
@@ -23,10 +23,15 @@ def read_memories(
     connection: Connection,
     viewer: Viewer | Operator,
     *conditions: ColumnElement[bool],
+    among: Collection[int] | Select[int] | None = None,
     limit: int | None = None,
 ) -> list[Memory]:
-    """Newest first. `conditions`, on the `memories` table, can only narrow what the viewer may see."""
-    query = select(memories).where(visible_to(viewer, own_accounts(connection, viewer)), *conditions)
+    """Newest first. `conditions`, on the `memories` table, and the ids `among` only narrow what is seen."""
+    visible = visible_to(viewer, own_accounts(connection, viewer))
+    if among is not None:
+        # Hidden from the planner, which would sooner walk the chat's whole index than look up a few ids.
+        visible = and_(memories.c.id.in_(among), func.coalesce(visible, false()))
+    query = select(memories).where(visible, *conditions)
     rows = connection.execute(query.order_by(memories.c.time.desc(), memories.c.id.desc()).limit(limit))
     return [
         Memory(

@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import Connection, Select, select
 
 from insight_core.store.database import upsert
-from insight_core.store.schema.memory import memories
 from insight_core.store.schema.recall import event_counters, event_revisions
 
 _COUNTERS = select(event_counters)
@@ -21,9 +20,8 @@ def current_revision(connection: Connection) -> Revision:
     return Revision(**{row.name: row.value for row in connection.execute(_COUNTERS)})
 
 
-def written_since(revision: Revision) -> ColumnElement[bool]:
-    newer = select(event_revisions.c.memory_id).where(event_revisions.c.revision > revision.writes)
-    return memories.c.id.in_(newer)
+def written_since(revision: Revision) -> Select[int]:
+    return select(event_revisions.c.memory_id).where(event_revisions.c.revision > revision.writes)
 
 
 def note_write(connection: Connection, memory_id: int) -> None:

@@ -10,8 +10,9 @@ from insight_core.clock import DAY
 from insight_core.memory.model import Memory
 from insight_core.memory.recall.index import Index
 from insight_core.memory.recall.ranking import Query, rank
+from insight_core.memory.scope import Viewer
 from insight_core.settings.memory import MemorySettings
-from insight_core.store.memories import delete_memories, update_memory
+from insight_core.store.memories import delete_memories, read_memories, update_memory
 from insight_core.store.schema.memory import identities, memories
 from tests.support.mind import GROUP, PRIVATE, Mind
 
@@ -51,6 +52,12 @@ def test_scope_holds_and_follows_linked_accounts(mind):
     assert mind.recall("花生", other_account) == ["我对花生过敏"]
     mind.write(lambda connection: connection.execute(identities.delete()))
     assert mind.recall("花生", other_account) == []
+
+
+def test_an_id_opens_nothing_that_the_viewer_may_not_see(both_databases, mind):
+    secret, public = mind.add("花生过敏"), mind.add("花生丰收", GROUP)
+    with mind.workspace.store.read() as connection:
+        assert read_memories(connection, Viewer(GROUP, "ann"), among=[secret.id, public.id]) == [public]
 
 
 def test_a_group_prefers_the_speakers_own(mind):

@@ -14,7 +14,6 @@ from insight_core.memory.recall.shelf import Shelf
 from insight_core.memory.scope import Viewer
 from insight_core.settings.recall import EmbedderSettings
 from insight_core.store.memories import read_memories
-from insight_core.store.schema.memory import memories
 from insight_core.store.vectors import StoredVector, save_vectors
 from insight_core.workspace import Workspace
 
@@ -79,7 +78,7 @@ class Meanings:
 
     def _read(self, viewer: Viewer, ids: list[int]) -> list[Memory]:
         with self._workspace.store.read() as connection:
-            return read_memories(connection, viewer, memories.c.id.in_(ids))
+            return read_memories(connection, viewer, among=ids)
 
     def _save(self, place: Place, model: str, vectors: list[StoredVector]) -> None:
         with self._workspace.store.write() as connection:

@@ -18,7 +18,7 @@ _SATURATION, _LENGTH_DAMPING = 0.9, 0.3  # BM25's k1 and b
 _REPEAT_POWER = 0.75
 # One shared key term counts only among few: in a long message it is likely to be chance.
 _FEW_KEYS, _FEW_KEYS_IN_A_QUESTION = 6, 12
-_MEANING_WEIGHT = 1.0
+_MEANING_WEIGHT = 0.8
 _MEANING_RANGE = 0.4  # an event this much less similar than the nearest gets nothing for its meaning
 _SPEAKER_WEIGHT = 1.5
 _MONTH_WEIGHT = 2.0

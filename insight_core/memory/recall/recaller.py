@@ -13,7 +13,6 @@ from insight_core.memory.recall.shelf import Shelf
 from insight_core.memory.recall.words import asks_about_the_past
 from insight_core.memory.scope import Viewer
 from insight_core.store.memories import read_memories
-from insight_core.store.schema.memory import memories
 from insight_core.workspace import Workspace
 
 _LONGEST_MESSAGE = 2000  # characters; of a longer one, the end is read
@@ -61,6 +60,6 @@ class Recaller:
         now, settings = self._workspace.clock(), self._workspace.settings
         with self._workspace.store.read() as connection:
             ids = rank(self._shelf.index_for(connection, viewer, now, settings), query, now, limit)
-            found = read_memories(connection, viewer, memories.c.id.in_(ids)) if ids else []
+            found = read_memories(connection, viewer, among=ids) if ids else []
         living = [each for each in found if is_living(each, now, settings.memory)]
         return sorted(living, key=lambda each: ids.index(each.id))

@@ -44,8 +44,8 @@ class _Entry:
         # Read before the rows: what is written in between is then read twice, not missed.
         revision, seen, index = current_revision(connection), self.revision, self.index
         if seen is None or revision.writes != seen.writes:
-            since = [] if seen is None else [written_since(seen)]
-            if changed := read_memories(connection, viewer, _IS_EVENT, *since):
+            since = None if seen is None else written_since(seen)
+            if changed := read_memories(connection, viewer, _IS_EVENT, among=since):
                 index = index.keeping(index.living(now) & ~np.isin(index.ids, [each.id for each in changed]))
                 living = [each for each in changed if is_living(each, now, self.basis.fading)]
                 index = index.adding(living, self.basis.fading)

@@ -1,0 +1,75 @@
+"""How fast memory is at full size. bench.recall runs it."""
+
+import asyncio
+import random
+import time
+from collections.abc import Iterator, Sequence
+
+from bench.measure import report, scratch_home
+from bench.runtime_rig import Timings, serving, time_route
+from insight_core.clock import DAY
+from insight_core.llm import Gate
+from insight_core.memory.model import Memory, Place, Scope
+from insight_core.memory.recall import Recaller
+from insight_core.memory.scope import Viewer
+from insight_core.settings import Settings
+from insight_core.store.memories import add_memory
+from insight_core.workspace import Workspace
+
+BOT, PERSON = "10001", "700000"
+OF_THE_PERSON, IN_ALL = 10_000, 200_000
+REQUESTS = 2000
+LINES_AN_EVENT = 3
+
+
+def events(lines: Sequence[str], rng: random.Random) -> Iterator[Memory]:
+    """All of them living, and the person's spread among the others'."""
+    for number in range(IN_ALL):
+        who = PERSON if number % (IN_ALL // OF_THE_PERSON) == 0 else str(800_000 + rng.randrange(1000))
+        start = rng.randrange(len(lines))
+        yield Memory(
+            place=Place(BOT, Scope.PRIVATE, who),
+            subject=who,
+            author=who,
+            text="，".join(lines[start : start + LINES_AN_EVENT]),
+            time=time.time() - rng.uniform(0, 40 * DAY),
+        )
+
+
+async def time_recall(workspace: Workspace, texts: Sequence[str], *, writing: bool = False) -> Timings:
+    viewer, seconds = Viewer(Place(BOT, Scope.PRIVATE, PERSON), PERSON), []
+    async with Gate(workspace) as gate:
+        recaller = Recaller(workspace, gate)
+        for text in texts:
+            if writing:
+                with workspace.store.write() as connection:
+                    add_memory(connection, Memory(place=viewer.place, text=text, time=time.time()))
+            started = time.perf_counter()
+            await recaller.recall(viewer, text, 5)
+            seconds.append(time.perf_counter() - started)
+    first, *rest = seconds
+    if not writing:
+        report("A first recall, which builds the index", f"{first:.2f} s")
+    return Timings(rest)
+
+
+def speed(lines: Sequence[str]) -> None:
+    rng = random.Random(0)
+    texts = rng.sample(lines, REQUESTS)
+    with scratch_home() as home, Workspace.open(home, Settings()) as workspace:
+        with workspace.store.write() as connection:
+            for memory in events(lines, rng):
+                add_memory(connection, memory)
+        report(
+            f"Recall among {OF_THE_PERSON:,} events of {IN_ALL:,}", asyncio.run(time_recall(workspace, texts))
+        )
+        report(
+            "  with a new event before each", asyncio.run(time_recall(workspace, texts[:300], writing=True))
+        )
+        bodies = [{"bot_id": BOT, "scope": "private", "user_id": PERSON, "text": text} for text in texts]
+        with serving(home) as server:
+            time_route(server, "/v1/recall", bodies[:1])
+            for route, field in (("/v1/recall", "items"), ("/v1/context", "prompt")):
+                timings, answers = time_route(server, route, bodies)
+                filled = sum(bool(answer[field]) for answer in answers) / len(answers)
+                report(route, f"{timings}; {filled:.0%} not empty, {server.resident_mb():.0f} MB")
