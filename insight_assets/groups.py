@@ -71,6 +71,7 @@ def _sweep(
         backfill=partitioned or config.rebuild,
         partitioned=partitioned,
         label_pending=config.label_pending,
+        explain_slang=config.explain_slang,
         redo_stale=config.redo_stale,
         send_partial=config.send_partial,
         max_pairs=config.max_pairs,

@@ -12,7 +12,7 @@ sweep_job = dg.define_asset_job(SWEEP_JOB, [group_assets], description="From new
 refresh_job = dg.define_asset_job(
     "refresh",
     sorted(asset.value for asset in FREQUENT_ASSETS | {Asset.MESSAGES}),
-    description="The assets that only count.",
+    description="Reply shapes and lexicons.",
 )
 tune_job = dg.define_asset_job("tune", [reply_link_model], description="Tune the reply-link model.")
 

@@ -38,7 +38,8 @@ def schedules(settings: Settings) -> list[dg.ScheduleDefinition]:
             keys = [chat.key for chat in due_for_refresh(workspace)]
         if not keys:
             return dg.SkipReason("No group has new messages.")
-        return dg.RunRequest(run_key=_slot(context), run_config=SweepConfig(groups=keys).as_run_config())
+        config = SweepConfig(groups=keys, explain_slang=True)
+        return dg.RunRequest(run_key=_slot(context), run_config=config.as_run_config())
 
     tune_schedule = dg.ScheduleDefinition(
         name="tune_schedule",

@@ -60,6 +60,12 @@ GROUP_SPECS = [
         "One entry is another bot's prompt and the command that people send back.",
     ),
     _spec(
+        Asset.GROUP_LEXICON,
+        {"json", "llm"},
+        [Asset.MESSAGES],
+        "One entry is a trending word or a piece of the group's slang, with its meaning if that is known.",
+    ),
+    _spec(
         Asset.EXPOSURE_OUTCOMES,
         {"sql"},
         [Asset.STYLE_PROFILES, Asset.PROTOCOL_PATTERNS, Asset.MESSAGES],

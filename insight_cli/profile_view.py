@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from insight_cli.lexicon import print_lexicon_line
 from insight_cli.output import say
 from insight_cli.protocol_view import print_protocols
 from insight_core.errors import DamagedFileError
@@ -62,6 +63,7 @@ def print_group(workspace: Workspace, chat: Chat, shown: int = 10) -> None:
     for pair in profile.direct_pairs[-shown:]:
         say(f"  Pair     {pair.trigger_text}  →  {pair.reply_text}")
     print_protocols(workspace.folder(chat))
+    print_lexicon_line(workspace, chat, shown)
 
 
 def _tally(counts: Mapping[Any, int]) -> str:

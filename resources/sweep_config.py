@@ -18,6 +18,7 @@ class SweepConfig(dg.Config):
     )
     rebuild: bool = Field(default=False, description="Treat a run that has no partition as a backfill.")
     label_pending: bool = Field(default=False, description="Call the LLM for pairs that wait for a label.")
+    explain_slang: bool = Field(default=False, description="Call the LLM for terms that wait to be vetted.")
     redo_stale: bool = Field(default=False, description="Label again what another model or prompt labelled.")
     send_partial: bool = Field(default=True, description="Send a batch even if it is not full.")
     max_pairs: int | None = Field(
@@ -30,5 +31,5 @@ class SweepConfig(dg.Config):
 
 def unattended_sweep(chats: Iterable[Chat]) -> dg.RunConfig:
     return SweepConfig(
-        groups=[chat.key for chat in chats], label_pending=True, send_partial=False
+        groups=[chat.key for chat in chats], label_pending=True, explain_slang=True, send_partial=False
     ).as_run_config()

@@ -8,7 +8,7 @@ from insight_core.clock import DAY
 from insight_core.settings.lexicon import LexiconSettings
 from insight_core.store.lexicon import Line
 
-_SPANS = (40, 150)  # messages: a flurry, and a slower swell
+_FLURRY, _SWELL = 40, 150  # messages
 _PRIOR_MESSAGES = 200
 
 
@@ -25,7 +25,7 @@ def bursts(
 
     `prior_uses` is what the background expects in 200 messages, which matters while a group has little past.
     """
-    for span in _SPANS:
+    for span in (_FLURRY, _SWELL) if len(lines) >= 2 * _SWELL else (_FLURRY,):
         first = 0
         for last, position in enumerate(uses):
             end = lines[position].time
@@ -34,8 +34,8 @@ def bursts(
             inside = last - first + 1
             if inside < settings.min_uses:
                 continue
-            rate = (len(uses) - inside + prior_uses) / (max(0, len(lines) - span) + _PRIOR_MESSAGES)
-            expected = rate * span
+            others = max(span, len(lines) - span)
+            expected = span * ((len(uses) - inside) / others + prior_uses / (others + _PRIOR_MESSAGES))
             if inside > expected and has_people(uses[first : last + 1], lines, settings):
                 yield Burst(inside * math.log(inside / expected) - inside + expected, end)
 

@@ -15,9 +15,14 @@ from insight_core.lexicon.tokens import Gram, is_chinese, spell, tokenize
 from insight_core.settings.lexicon import LexiconSettings
 from insight_core.store.lexicon import Line
 
-_NOT_A_WORD = re.compile(r"^[\d .-]+$|\d{4}|[_/]|^\d+(?:[a-z]{1,3}|\D)$|^(?:[ha]+|[he]+|[ja]+|lo+l|哈+)$")
+_NOT_A_WORD = re.compile(
+    r"^[\d .-]+$|\d{4}|^\d+(?:[a-z]{1,3}|\D)$"  # numbers and amounts
+    r"|[_/']|\.(?!js$)"  # code, paths and contractions
+    r"|^(?:[ha]+|[he]+|[ja]+|lo+l|哈+)$"
+)
 _MOST_OF_ITS_USES = 0.6
 _SET_PHRASE = 0.7  # loyalty
+_SHORT_PHRASE = 4  # characters
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +36,7 @@ class _Standard:
 
 _COINAGE = _Standard(prior_uses=0.3, surprise=9, needs_burst=False)
 _PHRASE = _Standard(prior_uses=0.3, surprise=11, needs_burst=True)
-_DICTIONARY_WORD = _Standard(prior_uses=1.5, surprise=13, needs_burst=True)
+_DICTIONARY_WORD = _Standard(prior_uses=1, surprise=12, needs_burst=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,9 +83,19 @@ def _standard_for(repeat: Repeat) -> _Standard | None:
     has_loose_end = Familiarity.GLUE in (familiarity(gram[0]), familiarity(gram[-1]))
     if not any(map(is_chinese, gram)):
         return _PHRASE if repeat.loyalty >= _SET_PHRASE and not has_loose_end else None
+    if has_loose_end and len(gram) <= _SHORT_PHRASE and _is_plain_speech(gram):
+        return None
     if has_loose_end or _is_made_of_words(gram):
         return _PHRASE if repeat.loyalty >= _SET_PHRASE else None
     return _COINAGE if repeat.loyalty >= _SET_PHRASE / 2 else _PHRASE
+
+
+def _is_plain_speech(gram: Gram) -> bool:
+    """As "你们说的" is: everyday words and nothing else."""
+    return not gram or any(
+        familiarity(spell(gram[:joint])) >= Familiarity.EVERYDAY and _is_plain_speech(gram[joint:])
+        for joint in range(1, len(gram) + 1)
+    )
 
 
 def _is_made_of_words(gram: Gram) -> bool:

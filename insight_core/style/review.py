@@ -3,10 +3,12 @@
 from collections.abc import Collection, Iterable
 
 from insight_core.errors import InputError, NotFoundError
+from insight_core.lexicon.documents import LEXICON_FILE
 from insight_core.memory.forgetting import erase_memories, resting_on
 from insight_core.settings.learning import CURRENT, V2
 from insight_core.store import pairs as pair_store
 from insight_core.store.chats import Chat
+from insight_core.store.lexicon import remove_glosses_naming
 from insight_core.store.progress import revise
 from insight_core.store.rulings import Ruling, Rulings, add_rulings, has_spoken, read_rulings, remove_rulings
 from insight_core.store.withdrawal import blank_messages
@@ -107,6 +109,7 @@ def withdraw_messages(
             erase_memories(workspace, resting_on(chat.id, part))
     # A sweep that read them before they were blanked holds the lock until its pairs are stored.
     with workspace.lock(chat):
+        _withdraw_from_lexicon(workspace, chat, parts)
         with workspace.store.read() as connection:
             named = {pair for part in parts for pair in pair_store.pairs_naming(connection, chat.id, part)}
         if not named:
@@ -121,6 +124,14 @@ def withdraw_messages(
     return len(named)
 
 
+def _withdraw_from_lexicon(workspace: Workspace, chat: Chat, parts: Iterable[Collection[int]]) -> None:
+    for part in parts:
+        with workspace.store.write() as connection:
+            remove_glosses_naming(connection, chat.id, part)
+    if (workspace.folder(chat) / LEXICON_FILE).exists():
+        rebuild_under_lock(workspace, chat, [Asset.GROUP_LEXICON])
+
+
 def _rule(workspace: Workspace, chat: Chat, rulings: Rulings, *, undo: bool) -> bool:
     with workspace.lock(chat):
         with workspace.store.write() as connection:
@@ -129,7 +140,7 @@ def _rule(workspace: Workspace, chat: Chat, rulings: Rulings, *, undo: bool) -> 
             if changed := read_rulings(connection, chat.id) != before:
                 revise(connection, chat.id)
         # Rulings hold for every profile, so the one that they change is not worth going back to.
-        rebuild_under_lock(workspace, chat, _STYLE, keep_history=False)
+        rebuild_under_lock(workspace, chat, [*_STYLE, Asset.GROUP_LEXICON], keep_history=False)
     return changed
 
 

@@ -13,6 +13,7 @@ class Asset(StrEnum):
     STYLE_PROFILES = "style_profiles"
     REPLY_SHAPES = "reply_shapes"
     PROTOCOL_PATTERNS = "protocol_patterns"
+    GROUP_LEXICON = "group_lexicon"
     EXPOSURE_OUTCOMES = "exposure_outcomes"
     EXPERIMENT_VERDICTS = "experiment_verdicts"
 
@@ -21,7 +22,7 @@ FLEET_VERDICT = "fleet_verdict"
 # A group has these only once the bot has replied in it.
 EXPERIMENT_ASSETS = frozenset({Asset.EXPOSURE_OUTCOMES, Asset.EXPERIMENT_VERDICTS})
 # Refreshed every 20 minutes as well as by the sweep.
-FREQUENT_ASSETS = frozenset({Asset.REPLY_SHAPES})
+FREQUENT_ASSETS = frozenset({Asset.REPLY_SHAPES, Asset.GROUP_LEXICON})
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,8 @@ class SweepOptions:
     checks: frozenset[str] = frozenset()
     backfill: bool = False  # search the whole window again, and report every asset, changed or not
     partitioned: bool = False  # the run names its partitions, so a failure turns them red with no retry
-    label_pending: bool = True  # whether the LLM may be called
+    label_pending: bool = True  # whether the LLM may be called for labels
+    explain_slang: bool = False  # whether it may be called for the lexicon
     redo_stale: bool = False
     send_partial: bool = False
     max_pairs: int | None = None  # in place of each group's own setting

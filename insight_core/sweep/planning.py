@@ -72,7 +72,7 @@ def quota(workspace: Workspace, chat: Chat, options: SweepOptions) -> int:
 
 def settings_digest(workspace: Workspace, chat: Chat) -> str:
     """Changes when the group's files have to be built again, as after a new word on the blocklist."""
-    shaping = {"other_bots", "blocklist", "profile", "shape", "protocols"}
+    shaping = {"other_bots", "blocklist", "profile", "shape", "protocols", "lexicon"}
     own = workspace.settings.for_group(chat.group_id).model_dump_json(include=shaping)
     return digest(f"{own}{workspace.settings.timezone}".encode())
 

@@ -22,6 +22,7 @@ from insight_core.sweep.pairing import collect_pairs
 from insight_core.sweep.planning import settings_digest
 from insight_core.sweep.rebuild import rebuild
 from insight_core.sweep.status import holdup_note
+from insight_core.sweep.vetting import vet_lexicons
 from insight_core.sweep.views import Built
 from insight_core.threads import LinkModel
 from insight_core.workspace import Workspace
@@ -75,6 +76,8 @@ class Sweep:
                     collect_pairs(self._workspace, chat, model, afresh=options.backfill)
         if Asset.LABELED_EXAMPLES in options.assets:
             self._label(self._standing(chats))
+        if self._gate and options.explain_slang and Asset.GROUP_LEXICON in options.assets:
+            asyncio.run(vet_lexicons(self._workspace, self._gate, self._standing(chats), self._guard))
         for chat in self._standing(chats):
             with self._guard(chat):
                 with self._workspace.store.read() as connection:

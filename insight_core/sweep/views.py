@@ -11,6 +11,8 @@ from sqlalchemy import Connection
 from insight_core.clock import DAY
 from insight_core.experiment.judging import read_verdict
 from insight_core.experiment.verdicts import VERDICT_FILE, Verdict
+from insight_core.lexicon.building import Survey
+from insight_core.lexicon.documents import LEXICON_FILE
 from insight_core.messages.model import Speaker
 from insight_core.messages.speakers import Speakers
 from insight_core.protocols.documents import PROTOCOLS_FILE
@@ -165,6 +167,18 @@ def _protocol_patterns(group: GroupRecord) -> Built:
     )
 
 
+def _group_lexicon(group: GroupRecord) -> Built:
+    lexicon = Survey(group.workspace, group.connection, group.chat, group.speakers).document()
+    return Built(
+        lexicon.model_dump_json().encode(),
+        {
+            "terms": len(lexicon.terms),
+            "trending": sum(term.trending_until is not None for term in lexicon.terms),
+            "explained": sum(term.meaning is not None for term in lexicon.terms),
+        },
+    )
+
+
 def _exposure_outcomes(group: GroupRecord) -> Built:
     counts = _outcome_counts(group.verdict)
     return Built(repr(counts).encode(), counts)
@@ -196,6 +210,7 @@ VIEWS = {
     Asset.STYLE_PROFILES: View(PROFILES_FILE, _style_profiles),
     Asset.REPLY_SHAPES: View(REPLY_SHAPE_FILE, _reply_shapes),
     Asset.PROTOCOL_PATTERNS: View(PROTOCOLS_FILE, _protocol_patterns),
+    Asset.GROUP_LEXICON: View(LEXICON_FILE, _group_lexicon),
     Asset.EXPOSURE_OUTCOMES: View(None, _exposure_outcomes),
     Asset.EXPERIMENT_VERDICTS: View(VERDICT_FILE, lambda group: verdict_view(group.verdict)),
 }

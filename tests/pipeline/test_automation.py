@@ -31,6 +31,7 @@ def test_the_code_location(home):
         "experiment_verdicts": ["exposure_outcomes"],
         "fleet_verdict": ["experiment_verdicts"],
         "protocol_patterns": ["messages"],
+        "group_lexicon": ["messages"],
     }
     assert {job.name for job in repository.get_all_jobs()} == {"__ASSET_JOB", "sweep", "refresh", "tune"}
     assert {each.job_name: each.cron_schedule for each in repository.schedule_defs} == {

@@ -12,12 +12,12 @@ from insight_core.lexicon.background import SHIPPED_BACKGROUND, Background, Fami
 from insight_core.lexicon.tokens import is_chinese, spell, tokenize
 from insight_core.messages.text import fold
 from training.labeller.corpora import Line, all_lines, read_cped, read_gitter, read_linked
-from training.labeller.phrases import read_phrasebook
 
 Grades = Iterator[tuple[Familiarity, Iterable[str]]]
 
 _CHINESE_GLUE = (
-    "的了是不很也都就我你他她它这那有在吗吧啊呢呀嘛还没个和比又太挺更最么说要会能去到把被给用买好多一点真才得"
+    "的了是不很也都就我你他她它这那有在吗吧啊呢呀嘛还没个"
+    "和比又太挺更最么说要会能去到把被给用买好多一点真才得想过来"
 )
 _ENGLISH_GLUE = 150  # words
 
@@ -55,11 +55,6 @@ def english_grades(directory: Path, dictionary: Path) -> Grades:
     yield Familiarity.GLUE, words[:_ENGLISH_GLUE]
 
 
-def small_talk() -> Grades:
-    book = read_phrasebook()
-    yield Familiarity.EVERYDAY, (fold(text) for text in book.everyday_words)
-
-
 def _grams(lines: Iterable[Line], longest: int) -> set[str]:
     return {
         spell(gram)
@@ -80,7 +75,6 @@ if __name__ == "__main__":
     for grade, graded in (
         *chinese_grades(given.data, given.chinese),
         *english_grades(given.data, given.english),
-        *small_talk(),
     ):
         grades |= {word: max(grade, grades.get(word, grade)) for word in graded}
     Background.of(grades).save(SHIPPED_BACKGROUND)

@@ -1,0 +1,76 @@
+"""A group's lexicon, for a terminal."""
+
+import asyncio
+from datetime import datetime
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from insight_cli.options import AsJson, Group, chosen_groups, open_workspace
+from insight_cli.output import err, print_json, print_table, say
+
+if TYPE_CHECKING:
+    from insight_core.lexicon.documents import Term
+    from insight_core.store.chats import Chat
+    from insight_core.workspace import Workspace
+
+app = typer.Typer()
+
+
+@app.command()
+def lexicon(
+    group: Group,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="First have the LLM vet a batch of terms, if one is due.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """List a group's trending words and its own slang."""
+    with open_workspace() as workspace:
+        (chat,) = chosen_groups(workspace, group)
+        if explain:
+            asyncio.run(_explain(workspace, chat))
+        terms, now, zone = _terms(workspace, chat), workspace.clock(), workspace.settings.timezone
+    if as_json:
+        place = {"bot_id": chat.bot_id, "group_id": chat.group_id}
+        print_json(
+            place | term.model_dump(mode="json") | {"trending": now < (term.trending_until or 0)}
+            for term in terms
+        )
+    elif not terms:
+        err.print("No unfamiliar word is shared by several members yet.")
+    else:
+        rows = (
+            term.model_dump()
+            | {
+                "kind": term.kind or "not vetted",
+                "meaning": term.meaning or "",
+                "trending_until": f"{datetime.fromtimestamp(until, zone):%Y-%m-%d %H:%M}"
+                if (until := term.trending_until)
+                else "",
+            }
+            for term in terms
+        )
+        print_table(["term", "uses", "people", "trending_until", "kind", "meaning"], rows)
+
+
+def print_lexicon_line(workspace: "Workspace", chat: "Chat", shown: int) -> None:
+    if terms := _terms(workspace, chat):
+        rest = f" and {len(terms) - shown} more" if len(terms) > shown else ""
+        say(f"  Lexicon  {', '.join(term.term for term in terms[:shown])}{rest}")
+
+
+def _terms(workspace: "Workspace", chat: "Chat") -> list["Term"]:
+    from insight_core.lexicon.documents import LEXICON_FILE, LexiconDocument
+    from insight_core.materialized import read_document
+
+    return read_document(workspace.folder(chat) / LEXICON_FILE, LexiconDocument).terms
+
+
+async def _explain(workspace: "Workspace", chat: "Chat") -> None:
+    from insight_core.lexicon.refresh import refresh_lexicon
+    from insight_core.llm import Gate, Purpose
+
+    async with Gate(workspace) as gate:
+        await refresh_lexicon(workspace, chat, partial(gate.ask, Purpose.LEXICON, group_id=chat.group_id))
