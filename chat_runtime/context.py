@@ -12,6 +12,7 @@ from chat_runtime.remembering.requests import MemoryRequests
 from insight_core.erasure import erasure_count
 from insight_core.experiment.buckets import is_control
 from insight_core.experiment.exposures import DeliverySource
+from insight_core.lexicon.reader import render_slang
 from insight_core.settings.bot import Mode
 from insight_core.store.exposures import last_delivery
 from insight_core.workspace import Workspace
@@ -87,8 +88,11 @@ class ContextBuilder:
         """`shown` are messages that the prompt holds anyway. With `may_rewrite`, recall may call the LLM."""
         with self._metrics.context_seconds.time():
             context = self.bare(bot_id, chat_id, user_id)
+            slang = ""
             if files := self._files(chat_id):
                 context = self._with_style(context, files, text)
+                # Knowing a word is not style, so neither a control day nor the breaker withholds it.
+                slang = render_slang(files.lexicon.explained(text, self._workspace.safety(chat_id)))
             recalled = await self._recollector.recollect(
                 bot_id,
                 chat_id,
@@ -97,7 +101,7 @@ class ContextBuilder:
                 shown=shown,
                 may_rewrite=may_rewrite and not context.direct_reply,
             )
-            prompt = "\n\n".join(filter(None, [recalled.prompt, context.prompt]))
+            prompt = "\n\n".join(filter(None, [recalled.prompt, slang, context.prompt]))
             return replace(context, prompt=prompt, memory_ids=recalled.memory_ids, gap_id=recalled.gap_id)
 
     def bare(self, bot_id: str, chat_id: str, user_id: str) -> TurnContext:

@@ -6,11 +6,12 @@ from collections.abc import Awaitable, Callable
 from insight_core.errors import BudgetSpent, Denied, LlmError
 from insight_core.files import write_if_changed
 from insight_core.lexicon.building import Survey
-from insight_core.lexicon.documents import LEXICON_FILE
+from insight_core.lexicon.documents import LEXICON_FILE, Kind
+from insight_core.lexicon.gaps import open_gap
 from insight_core.lexicon.vet_request import read_answer, vet_prompt
 from insight_core.llm import Prompt
 from insight_core.store.chats import Chat, get_group
-from insight_core.store.lexicon import read_lines, read_marks, save_glosses, set_marks
+from insight_core.store.lexicon import read_lines, read_marks, save_gloss, set_marks
 from insight_core.store.progress import revise
 from insight_core.workspace import Workspace
 
@@ -61,7 +62,9 @@ async def vet_terms(workspace: Workspace, chat: Chat, ask: Ask, *, until: float 
         raise
     glosses = read_answer(answer, batch, survey.may_tell)
     with workspace.lock(chat), workspace.store.write() as connection:
-        save_glosses(connection, chat.id, glosses)
+        for gloss in glosses:
+            if save_gloss(connection, chat.id, gloss) and gloss.kind is Kind.UNCLEAR:
+                open_gap(connection, chat, next(each for each in batch if each.term == gloss.term))
         revise(connection, chat.id)
 
 

@@ -1,6 +1,6 @@
 """The messages that a lexicon is counted from, and the LLM's glosses."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import starmap
 
@@ -71,15 +71,18 @@ def read_glosses(connection: Connection, chat_id: int) -> dict[str, Gloss]:
     return found
 
 
-def save_glosses(connection: Connection, chat_id: int, answers: Iterable[Gloss]) -> None:
-    """Leaves out any whose source was withdrawn while the LLM was answering."""
-    standing = select(messages.c.seq).where(messages.c.chat_id == chat_id, messages.c.is_speech)
-    for gloss in answers:
-        if set(connection.scalars(standing.where(messages.c.seq.in_(gloss.sources)))) == set(gloss.sources):
-            key = {"chat_id": chat_id, "term": gloss.term}
-            connection.execute(glosses.delete().filter_by(**key))
-            connection.execute(glosses.insert(), key | {"kind": gloss.kind.value, "meaning": gloss.meaning})
-            connection.execute(gloss_sources.insert(), [key | {"seq": seq} for seq in gloss.sources])
+def save_gloss(connection: Connection, chat_id: int, gloss: Gloss) -> bool:
+    """False, and nothing is saved, if a source was withdrawn while the LLM was answering."""
+    standing = select(messages.c.seq).where(
+        messages.c.chat_id == chat_id, messages.c.seq.in_(gloss.sources), messages.c.is_speech
+    )
+    if set(connection.scalars(standing)) != set(gloss.sources):
+        return False
+    key = {"chat_id": chat_id, "term": gloss.term}
+    connection.execute(glosses.delete().filter_by(**key))
+    connection.execute(glosses.insert(), key | {"kind": gloss.kind.value, "meaning": gloss.meaning})
+    connection.execute(gloss_sources.insert(), [key | {"seq": seq} for seq in gloss.sources])
+    return True
 
 
 def remove_glosses_naming(connection: Connection, chat_id: int, seqs: Collection[int]) -> None:

@@ -13,7 +13,10 @@ from insight_core.lexicon.documents import LEXICON_FILE
 from insight_core.lexicon.reader import Lexicon, Term, render_slang
 from insight_core.lexicon.refresh import refresh_lexicon
 from insight_core.lexicon.tokens import BREAK, tokenize
+from insight_core.memory.model import Layer
+from insight_core.memory.scope import Viewer
 from insight_core.safety import SafetyFilter
+from insight_core.store.memories import read_memories
 from insight_core.style.review import ban, withdraw_messages
 from insight_core.sweep.options import FREQUENT_ASSETS
 from insight_core.sweep.rebuild import rebuild
@@ -147,6 +150,21 @@ def test_a_spent_budget_does_not_cost_the_turn(open_workspace):
     for ask in (refused, explaining):
         asyncio.run(refresh_lexicon(workspace, group(workspace), ask))
     assert terms(workspace)["尊嘟假嘟"]["meaning"] == "真的假的"
+
+
+def test_slang_that_the_model_cannot_explain_is_a_gap_until_its_source_goes(open_workspace):
+    def gaps():
+        with workspace.store.read() as connection:
+            return {
+                (each.layer, each.topic) for each in read_memories(connection, Viewer.in_chat(BOT, "1", "7"))
+            }
+
+    workspace = open_workspace()
+    store_a_due_batch(workspace)
+    asyncio.run(refresh_lexicon(workspace, group(workspace), explaining))
+    assert gaps() == {(Layer.GAP, "哈基米"), (Layer.GAP, "yyds")}
+    forget(workspace, "20002")
+    assert gaps() == set()
 
 
 def test_forgetting_a_member_takes_what_rested_on_their_words(open_workspace, both_databases):

@@ -64,7 +64,9 @@ def test_the_sweep_schedule_labels_full_batches_and_then_skips(workspace, pipeli
 
 def test_the_refresh_schedule_recounts_without_reporting_each_time(workspace, pipeline):
     (first,) = pipeline.tick_schedule("refresh_schedule")
-    assert reported(first) == {("reply_shapes", f"{BOT}:{name}") for name in "123"}
+    assert reported(first) == {
+        (asset, f"{BOT}:{name}") for asset in ("reply_shapes", "group_lexicon") for name in "123"
+    }
     store(workspace, exchanges(3, first=8))
     (second,) = pipeline.tick_schedule("refresh_schedule")
     assert (first.success, second.success, reported(second)) == (True, True, set())

@@ -74,6 +74,6 @@ def test_a_frequent_asset_is_written_each_time_and_reported_once_in_six_hours(op
         store(workspace, exchanges(3, first=3 * turn))
         _, (outcome,) = sweep(workspace, assets=FREQUENT_ASSETS)
         reported.append(bool(outcome.news))
-        versions += group_files(home).values()
+        versions += [path.read_bytes() for path in home.data.rglob("reply_shape.json")]
     assert reported == [True, False, False, True]
-    assert len({content for content, _ in versions}) == 4
+    assert len(set(versions)) == 4
