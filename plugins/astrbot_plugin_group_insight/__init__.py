@@ -1,0 +1,1 @@
+"""Group Insight for AstrBot, which loads `main`."""
