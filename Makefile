@@ -1,5 +1,6 @@
 PYTHON ?= python3
-BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+SCRIPTS := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
+BIN := .venv/$(SCRIPTS)
 
 .PHONY: install demo test lint
 
@@ -21,3 +22,35 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Each plugin is checked inside its real framework, which gets an environment of its own.
+PYTHON_FOR_ASTRBOT ?= python3.12
+NONEBOT := .venv/hosts/nonebot/$(SCRIPTS)/python
+ASTRBOT := .venv/hosts/astrbot/$(SCRIPTS)/python
+PLUGIN_MYPY := $(BIN)/mypy --strict --config-file=
+
+.PHONY: test-plugins test-nonebot test-astrbot
+
+test-plugins: test-nonebot test-astrbot
+
+.venv/hosts/nonebot/installed: tests/plugins/hosts/nonebot-constraints.txt | install
+	$(PYTHON) -m venv $(@D)
+	$(NONEBOT) -m pip install --quiet --constraint $< "nonebot2[fastapi]" ./plugins
+	touch $@
+
+.venv/hosts/astrbot/installed: tests/plugins/hosts/astrbot-constraints.txt | install
+	$(PYTHON_FOR_ASTRBOT) -m venv $(@D)
+	$(ASTRBOT) -m pip install --quiet --no-compile --constraint $< astrbot
+	touch $@
+
+test-nonebot: .venv/hosts/nonebot/installed
+	$(NONEBOT) -m pip install --quiet --no-deps --force-reinstall ./plugins
+	$(PLUGIN_MYPY) --cache-dir $(<D)/mypy --python-executable $(NONEBOT) plugins/nonebot_plugin_group_insight
+	NONEBOT_PYTHON=$(NONEBOT) $(BIN)/python -m pytest tests/plugins/test_hosts.py -k nonebot
+
+# AstrBot's decorators and base class carry no types.
+test-astrbot: .venv/hosts/astrbot/installed
+	$(PLUGIN_MYPY) --cache-dir $(<D)/mypy --python-executable $(ASTRBOT) --python-version 3.12 \
+		--follow-untyped-imports --allow-untyped-decorators --untyped-calls-exclude astrbot \
+		plugins/astrbot_plugin_group_insight
+	ASTRBOT_PYTHON=$(ASTRBOT) $(BIN)/python -m pytest tests/plugins/test_hosts.py -k astrbot
