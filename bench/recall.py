@@ -1,4 +1,4 @@
-"""Recall through a real `insight serve`: python -m bench.recall --data DIR [--embedder [MODEL]] [--only PART]"""
+"""Recall through a real server: python -m bench.recall --data DIR [--embedder [MODEL]] [--only PART]"""
 
 import argparse
 import gzip
