@@ -2,22 +2,25 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
-from typing import IO, Annotated, Any
+from typing import IO, Annotated
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
-from insight_core.importers.lines import BadLine, numbered_lines
+from insight_core.errors import InputError
+from insight_core.importers.items import BadLine
+from insight_core.importers.json_text import json_object
+from insight_core.importers.lines import numbered_lines
+from insight_core.messages.event_fields import Fields
 from insight_core.messages.ids import FOLDER_ID_RULE, FolderId, OpaqueId
 from insight_core.messages.model import Sighting
 from insight_core.messages.segments import Content, parse_cq, read_segments, tidy
 from insight_core.messages.times import unix_seconds
 
 _ID = "an id of up to 128 characters"
-_ONE_A_LINE = "each line must hold one message"
-_ANY_OBJECT = TypeAdapter(dict[str, Any])
 # Only codes that open with a known type: text that merely talks about "[CQ:" stays text.
 _MEDIA_CODE = re.compile(r"\[CQ:(?:image|face|mface|record|video|file|at|reply|json|xml|forward),")
 # Tables write 12 as 12.0, but a larger float has lost its last digits. `true` is not the id 1.
@@ -41,6 +44,13 @@ class _Row(BaseModel):
     raw_message: str | None = Field(None, description="text")
 
 
+COLUMNS = frozenset(_Row.model_fields)
+
+
+def column_name(spelling: str) -> str:
+    return "_".join(spelling.lower().replace("-", " ").split())
+
+
 @dataclass(frozen=True)
 class MessageJsonl:
     """`bot_id` and `group_id`, where given, replace those in the file."""
@@ -56,11 +66,24 @@ class MessageJsonl:
                 continue
             number, line = item
             try:
-                yield self._sighting(_parse(line))
-            except ValidationError as error:
-                yield BadLine(number, _cause(error))
-            except ValueError as error:
+                yield self._read_line(line)
+            except InputError as error:
                 yield BadLine(number, str(error))
+
+    def sighting(self, fields: Fields) -> Sighting:
+        try:
+            return self._sighting(_Row.model_validate({column_name(key): fields[key] for key in fields}))
+        except ValidationError as error:
+            raise InputError(_cause(error)) from None
+        except ValueError as error:
+            raise InputError(str(error)) from None
+
+    def _read_line(self, line: str) -> Sighting:
+        with suppress(ValueError):  # the slower way below mends the line, or says what is wrong with it
+            row = _Row.model_validate_json(line)
+            if not any(column_name(extra) in COLUMNS for extra in row.model_extra or ()):
+                return self._sighting(row)
+        return self.sighting(json_object(line))
 
     def _sighting(self, row: _Row) -> Sighting:
         bot_id, group_id = self.bot_id or row.bot_id, self.group_id or row.group_id
@@ -84,22 +107,6 @@ class MessageJsonl:
         )
 
 
-def _parse(line: str) -> _Row:
-    try:
-        row = _Row.model_validate_json(line)
-        if not any(_key(extra) in _Row.model_fields for extra in row.model_extra or ()):
-            return row
-    except ValidationError as error:
-        if not any(problem["type"] == "missing" for problem in error.errors()):
-            raise
-    # Some key may be there in another letter case.
-    return _Row.model_validate({_key(key): value for key, value in _ANY_OBJECT.validate_json(line).items()})
-
-
-def _key(spelling: str) -> str:
-    return spelling.strip().lower()
-
-
 def _content(row: _Row) -> Content:
     plain = "" if row.plain_text is None else str(row.plain_text)
     if row.raw_message and (not plain or "[CQ:" in row.raw_message):
@@ -113,12 +120,6 @@ def _content(row: _Row) -> Content:
 
 def _cause(error: ValidationError) -> str:
     problem = error.errors(include_input=False)[0]
-    if problem["type"] == "string_unicode":
-        return "not valid text in the file's encoding; save the file as UTF-8"
-    if problem["type"] == "json_invalid":
-        return f"{problem['msg'].replace('line 1 ', '')}; {_ONE_A_LINE}"
-    if not problem["loc"]:
-        return f"not a JSON object; {_ONE_A_LINE}"
     name = str(problem["loc"][0])
     if problem["type"] == "missing":
         return f"{name} is missing"

@@ -1,14 +1,17 @@
 """Deciding whether a sighting is a message that is already stored."""
 
+import re
 from collections import OrderedDict, defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from insight_core.messages.model import Sighting
+from insight_core.messages.text import PLACEHOLDER
 
 # Two accounts may stamp one message a second apart; one account always gives the same time.
 CLOCK_SKEW = 1
 _CLAIMS_KEPT = 50_000
+_WRITTEN_MENTION = re.compile(r"@\S+")
 
 
 class Delivery(NamedTuple):
@@ -26,6 +29,7 @@ class Stored(NamedTuple):
     time: int
     user_id: str
     text: str
+    is_speech: bool = True
 
 
 class Source:
@@ -51,20 +55,32 @@ class Lookalikes:
     """One chat's messages around the time of some sightings, by sender, text and time."""
 
     def __init__(self, stored: Iterable[Stored]) -> None:
-        self._by_words: defaultdict[tuple[str, str], dict[int, list[Stored]]] = defaultdict(dict)
+        self._by_words: defaultdict[tuple[str, str | None], dict[int, list[Stored]]] = defaultdict(dict)
         for message in stored:
             self.add(message)
 
     def add(self, message: Stored) -> None:
-        self._by_words[message.user_id, message.text].setdefault(message.time, []).append(message)
+        words = _words(message.text) if message.text or message.is_speech else None  # None: it was recalled
+        self._by_words[message.user_id, words].setdefault(message.time, []).append(message)
 
     def match(self, sighting: Sighting, source: Source) -> int | None:
-        by_time = self._by_words.get((sighting.user_id, sighting.text))
-        if by_time is None:
-            return None
-        for time in range(sighting.time - CLOCK_SKEW, sighting.time + CLOCK_SKEW + 1):
-            for message in by_time.get(time, ()):
-                could_be = time == sighting.time or message.bot_id != sighting.bot_id
-                if could_be and not source.has_shown(sighting, message.seq):
-                    return message.seq
+        """A recalled message matches any words, or another export would bring them back."""
+        for words in (_words(sighting.text), None):
+            by_time = self._by_words.get((sighting.user_id, words))
+            if by_time is None:
+                continue
+            for time in range(sighting.time - CLOCK_SKEW, sighting.time + CLOCK_SKEW + 1):
+                for message in by_time.get(time, ()):
+                    could_be = time == sighting.time or message.bot_id != sighting.bot_id
+                    if could_be and not source.has_shown(sighting, message.seq):
+                        return message.seq
         return None
+
+
+def _words(text: str) -> str:
+    """What every format agrees on. Some write a mention into the text, and each places media its own way."""
+    if "[" in text:
+        text = PLACEHOLDER.sub(" ", text)
+    if "@" in text:
+        text = _WRITTEN_MENTION.sub("", text)
+    return "".join(text.split())

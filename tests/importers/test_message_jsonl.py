@@ -8,7 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from insight_core.importers.lines import MAX_LINE_LENGTH, BadLine
+from insight_core.importers.items import BadLine
+from insight_core.importers.lines import MAX_LINE_LENGTH
 from insight_core.importers.message_jsonl import MessageJsonl
 from tests.support.chat import START
 

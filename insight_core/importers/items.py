@@ -1,0 +1,43 @@
+"""What a reader yields."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import TypeVar
+
+from insight_core.errors import InputError
+from insight_core.messages.events import RecallEvent
+from insight_core.messages.model import Sighting
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class BadLine:
+    number: int
+    cause: str
+    unit: str = "line"  # what `number` counts
+
+
+@dataclass(frozen=True, slots=True)
+class Unwanted:
+    """A sound record that is not to be stored."""
+
+    reason: str
+
+
+Item = Sighting | RecallEvent | Unwanted | BadLine
+
+
+def read_each(
+    records: Iterable[tuple[int, T] | BadLine], read: Callable[[T], Iterable[Item]], unit: str = "line"
+) -> Iterator[Item]:
+    """A record that `read` refuses costs only itself."""
+    for entry in records:
+        if isinstance(entry, BadLine):
+            yield BadLine(entry.number, entry.cause, unit)
+            continue
+        number, record = entry
+        try:
+            yield from read(record)
+        except InputError as error:
+            yield BadLine(number, str(error), unit)
