@@ -18,6 +18,7 @@ from insight_core.store.lexicon import Line
 _NOT_A_WORD = re.compile(
     r"^[\d .-]+$|\d{4}|^\d+(?:[a-z]{1,3}|\D)$"  # numbers and amounts
     r"|[_/']|\.(?!js$)"  # code, paths and contractions
+    r"|^[的了]|[不很太更最挺也都又和被把]$"  # cut off from the rest of its phrase
     r"|^(?:[ha]+|[he]+|[ja]+|lo+l|哈+)$"
 )
 _MOST_OF_ITS_USES = 0.6

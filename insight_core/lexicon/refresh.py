@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 # Sends one request for `Purpose.LEXICON` and returns the answer's text, or raises an `LlmError`.
 Ask = Callable[[Prompt], Awaitable[str]]
 
-_REPLAY_STRIDE = 100  # messages
+_REPLAY_GROWTH = 0.1
 
 
 async def refresh_lexicon(
@@ -29,7 +29,7 @@ async def refresh_lexicon(
     """With no `ask`, or when the call fails, the statistics stand alone.
 
     A replay passes its clock as `until`, as often as it likes. A slow log has a tick for nearly every
-    message, so it is counted again only once it has grown by 100.
+    message, so it is counted again only once a tenth of the messages counted are new.
     """
     if until is not None and not _replay_has_moved(workspace, chat, until):
         return
@@ -89,7 +89,8 @@ def _replay_has_moved(workspace: Workspace, chat: Chat, until: float) -> bool:
     with workspace.store.read() as connection:
         reached = max((line.seq for line in read_lines(connection, chat.id, until, 1)), default=0)
         counted = read_marks(connection, chat.id).replayed_seq
-    if counted and reached - counted < _REPLAY_STRIDE:
+    most = workspace.settings.for_group(chat.group_id).lexicon.max_messages
+    if reached - counted <= _REPLAY_GROWTH * min(counted, most):
         return False
     with workspace.store.write() as connection:
         set_marks(connection, chat.id, replayed_seq=reached)

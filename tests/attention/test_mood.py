@@ -21,7 +21,7 @@ ORDINARY = [
     ["你是不是傻哈哈哈", "你才傻[doge]", "滚啦，笑死"],
     ["进程死了", "kill 掉重启", "这 bug 太蠢了", "又挂了"],
     ["我妈走了，终于可以打游戏了", "上号"],
-    ["好想去世界各地看看", "我也想"],
+    ["好想去世界各地看看", "我也没见过世面"],
     ["my server died again", "this stupid bug is killing me", "you should kill the process", "rip"],
 ]
 

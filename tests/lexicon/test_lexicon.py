@@ -22,6 +22,7 @@ from insight_core.sweep.options import FREQUENT_ASSETS
 from insight_core.sweep.rebuild import rebuild
 from tests.support.chat import BOT, START, group, sighting, store, sweep
 from tests.support.scripted_llm import Response, completion
+from tests.support.scripted_onebot import GROUP
 from tests.support.slang import BATCH, burst, explain, small_talk, store_a_due_batch
 
 
@@ -188,6 +189,18 @@ def test_a_recall_during_the_call_leaves_no_explanation(open_workspace):
 
     asyncio.run(refresh_lexicon(workspace, chat, slow))
     assert terms(workspace) == {}
+
+
+def test_known_slang_reaches_the_sidecar_and_the_bot(open_workspace, start_live):
+    workspace = open_workspace()
+    store_a_due_batch(workspace, GROUP)
+    asyncio.run(refresh_lexicon(workspace, group(workspace, GROUP), explaining))
+    live = start_live()
+    assert "真的假的" in live.context("尊嘟假嘟？")["prompt"]
+    assert "真的假的" not in live.context("早")["prompt"]
+    live.connect().say("尊嘟假嘟？", at=BOT)
+    live.settle()
+    assert "真的假的" in live.llm.requests[0].user
 
 
 def test_a_replay_sees_only_the_past(open_workspace):

@@ -1,6 +1,7 @@
 """Made-up chat with slang in it, and a model's answers about that slang."""
 
 import json
+from dataclasses import replace
 
 from tests.support.chat import sighting, store
 
@@ -30,9 +31,10 @@ def burst(term, at=500, people=("20001", "20002", "20003")):
     ]
 
 
-def store_a_due_batch(workspace):
-    store(workspace, small_talk(500))
-    store(workspace, [use for n, term in enumerate(BATCH) for use in burst(term, at=n * 500)])
+def store_a_due_batch(workspace, group_id="1"):
+    uses = [use for n, term in enumerate(BATCH) for use in burst(term, at=n * 500)]
+    for part in (small_talk(500), uses):
+        store(workspace, [replace(each, group_id=group_id) for each in part])
 
 
 def explain(request):
