@@ -17,6 +17,8 @@ PERSONAL = {
     "memories": "bot_id scope place layer subject author topic text detail attributes",
     "memory_sources": "user_id",
     "identities": "user_id person",
+    "glosses": "term kind meaning",
+    "gloss_sources": "term",
 }
 # These keep no member's words or id.
 IMPERSONAL = {

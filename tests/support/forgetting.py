@@ -7,8 +7,10 @@ import pyarrow.parquet
 from sqlalchemy import select
 
 from insight_core.experiment.exposures import DeliverySource, Exposure, Outcome
+from insight_core.lexicon.documents import Kind
 from insight_core.memory.model import Layer, Memory, Place, Scope, SourceMessage
 from insight_core.store.exposures import record_exposure, settle
+from insight_core.store.lexicon import Gloss, save_gloss
 from insight_core.store.memories import add_memory
 from insight_core.store.schema import metadata
 from insight_core.store.schema.chat import messages
@@ -84,6 +86,7 @@ def populate(workspace):
         hearsay = Memory(place=IN_GROUP, subject=FRIEND, text=MARKER, time=START)
         add_memory(connection, hearsay, [SourceMessage(chat.id, 2, MEMBER)])
         add_memory(connection, Memory(place=IN_GROUP, subject="20003", text="喜欢下雨", time=START))
+        save_gloss(connection, chat.id, Gloss(MARKER, Kind.SLANG, NICKNAME, {2: "1"}))
         charge(connection, Account("2026-09-21", "reply", f"{BOT}/{MEMBER}", MEMBER), Amounts(requests=3))
         record_exposure(connection, exposure_to_member(chat))
         settle(connection, "turn", Outcome.FOLLOW_UP)
