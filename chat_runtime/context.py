@@ -102,7 +102,12 @@ class ContextBuilder:
                 may_rewrite=may_rewrite and not context.direct_reply,
             )
             prompt = "\n\n".join(filter(None, [recalled.prompt, slang, context.prompt]))
-            return replace(context, prompt=prompt, memory_ids=recalled.memory_ids, gap_id=recalled.gap_id)
+            return replace(
+                context,
+                prompt=prompt,
+                memory_ids=recalled.memory_ids,
+                gap_id=None if context.direct_reply else recalled.gap_id,
+            )
 
     def bare(self, bot_id: str, chat_id: str, user_id: str) -> TurnContext:
         """A turn with the chat's rhythm, and nothing to inject."""

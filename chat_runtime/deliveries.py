@@ -6,6 +6,7 @@ from chat_runtime.context import ContextBuilder, TurnContext
 from chat_runtime.recorder import Recorder
 from insight_core.erasure import erasure_count, is_forgotten
 from insight_core.experiment.exposures import Exposure
+from insight_core.memory.layers import mark_asked
 from insight_core.messages.events import MessageEvent
 from insight_core.messages.model import Sighting
 from insight_core.messages.private import private_peer
@@ -46,6 +47,8 @@ class Deliveries:
 
     def _expose(self, context: TurnContext, message_id: str | None, now: float) -> None:
         with self._workspace.store.write() as connection:
+            if context.gap_id:
+                mark_asked(connection, context.gap_id, now)
             if not private_peer(context.chat_id) and (chat := find_chat(connection, context.chat_id)):
                 exposure = Exposure(
                     turn_id=context.turn_id,

@@ -11,10 +11,11 @@ from chat_runtime.heard import Heard
 from chat_runtime.hearing import Arrival, hear
 from chat_runtime.metrics import Metrics
 from chat_runtime.recalls import Recalls
-from chat_runtime.turn.waking import addressed_text, is_veto
+from chat_runtime.turn.waking import is_veto
 from insight_core.erasure import opt_in
 from insight_core.errors import InputError, InsightError, RefusedRowError, StoreError, describe
 from insight_core.memory.requests import OPT_IN_PHRASE, opts_back_in
+from insight_core.messages.addressing import addressed_text
 from insight_core.messages.events import MessageEvent, RecallEvent
 from insight_core.messages.matching import Source
 from insight_core.messages.model import Sighting
@@ -63,7 +64,7 @@ class Recorder:
         self._queue: asyncio.Queue[_Parcel] = asyncio.Queue(workspace.settings.serve.queue_size)
         self._recalls = Recalls(on_recall, workspace.settings.serve.queue_size)
         self._outage: str | None = None
-        self._source = Source()
+        self._source = Source(is_live=True)
         self._own_times: OrderedDict[tuple[str, str, str], int] = OrderedDict()
         metrics.queued.set_function(self._queue.qsize)
 

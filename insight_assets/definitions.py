@@ -4,6 +4,8 @@ import dagster as dg
 
 from insight_assets.groups import group_assets
 from insight_assets.jobs import JOBS
+from insight_assets.memory import MEMORY_ASSETS
+from insight_assets.memory_schedules import MEMORY_JOBS, memory_schedules
 from insight_assets.reply_links import reply_link_model
 from insight_assets.schedules import schedules
 from insight_core.home import Home
@@ -17,11 +19,11 @@ from sensors.settlement import exposure_settlement
 
 
 def build_definitions(home: Home) -> dg.Definitions:
-    artifacts = ArtifactFolder(path=str(home.root))
+    artifacts, settings = ArtifactFolder(path=str(home.root)), load_settings(home)
     return dg.Definitions(
-        assets=[group_assets, reply_link_model],
-        jobs=JOBS,
-        schedules=schedules(load_settings(home)),
+        assets=[group_assets, reply_link_model, *MEMORY_ASSETS],
+        jobs=[*JOBS, *MEMORY_JOBS],
+        schedules=[*schedules(settings), *memory_schedules(settings)],
         sensors=[new_groups, failed_partitions, exposure_settlement],
         resources={"artifacts": artifacts, "database": Database(artifacts=artifacts), "llm": Llm()},
         loggers={"console": dg.colored_console_logger.configured({"log_level": "WARNING"}, None)},

@@ -10,6 +10,7 @@ from insight_assets.definitions import build_definitions
 from insight_core.errors import SweepError
 from insight_core.home import Home
 from resources.instance import prepare_dagster_home
+from resources.partitions import register_bots
 
 # The CLI reports in its own words; the run's log is in the Dagster UI.
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
@@ -20,13 +21,21 @@ class Launcher:
         self.instance = instance
         self._definitions = build_definitions(home)
 
-    def run(self, job: str, config: dg.RunConfig | None = None) -> dg.ExecuteInProcessResult:
-        result = self._execute(job, config.to_config_dict() if config else {})  # type: ignore[no-untyped-call]
+    def run(
+        self, job: str, config: dg.RunConfig | None = None, key: str | None = None
+    ) -> dg.ExecuteInProcessResult:
+        result = self._execute(job, config.to_config_dict() if config else {}, key)  # type: ignore[no-untyped-call]
         for event in result.get_step_failure_events():
             error = event.step_failure_data.error
             cause = error and (error.cause or error).message.strip().partition("\n")[0]
             raise SweepError(f"Run {result.run_id} failed: {cause}")
         return result
+
+    def run_for_bot(
+        self, job: str, bot_id: str, ops: dict[str, dg.Config] | None = None
+    ) -> dg.ExecuteInProcessResult:
+        register_bots(self.instance, [bot_id])
+        return self.run(job, dg.RunConfig(ops=ops), bot_id)
 
     def run_partition(self, job: str, key: str) -> bool:
         return self._execute(job, {}, key).success
@@ -35,6 +44,11 @@ class Launcher:
         return self._definitions.resolve_job_def(job).execute_in_process(
             config | _QUIET, self.instance, partition_key=key, raise_on_error=False
         )
+
+
+def figures_of(result: dg.ExecuteInProcessResult, asset: str) -> dict[str, Any]:
+    (materialization,) = result.asset_materializations_for_node(asset)
+    return {name: entry.value for name, entry in materialization.metadata.items() if name != "preview"}
 
 
 @contextmanager

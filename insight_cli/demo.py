@@ -3,6 +3,8 @@
 import os
 from importlib.resources import as_file, files
 
+from insight_assets.launching import launcher
+from insight_assets.memory_schedules import MEMORY_JOBS
 from insight_cli.history import import_file
 from insight_cli.learning import run_sweep
 from insight_cli.options import chosen_groups
@@ -29,6 +31,10 @@ def learn_and_show(workspace: Workspace) -> None:
     chats = chosen_groups(workspace, None)
     say(f"Learning from {report.read} model-written messages in {len(chats)} groups, with no LLM.\n")
     run_sweep(workspace, chats, rebuild=True)
+    with launcher(workspace.home) as dagster:
+        dagster.run("tune")
+        for job in MEMORY_JOBS:
+            dagster.run_for_bot(job.name, chats[0].bot_id)
     for chat in chats:
         print_group(workspace, chat, shown=4)
         say()

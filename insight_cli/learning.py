@@ -58,12 +58,10 @@ def sweep(
 def tune(as_json: AsJson = False) -> None:
     """Tune the reply-link model on this deployment's own quotes, and keep it if it does better."""
     with open_workspace() as workspace:
-        from insight_assets.launching import launcher
+        from insight_assets.launching import figures_of, launcher
 
         with err.status("Tuning"), launcher(workspace.home) as dagster:
-            (event,) = dagster.run("tune").get_asset_materialization_events()
-    metadata = event.step_materialization_data.materialization.metadata
-    figures = {name: entry.value for name, entry in metadata.items() if name != "preview"}
+            figures = figures_of(dagster.run("tune"), "reply_link_model")
     if as_json:
         print_json([figures])
         return

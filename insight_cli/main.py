@@ -8,6 +8,7 @@ import typer
 from insight_cli import (
     configuring,
     experiment,
+    extracting,
     forgetting,
     history,
     inspecting,
@@ -39,6 +40,7 @@ for commands in (
     experiment,
     forgetting,
     memories,
+    extracting,
 ):
     app.add_typer(commands.app)
 

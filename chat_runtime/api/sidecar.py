@@ -17,8 +17,8 @@ from chat_runtime.api.bodies import (
 from chat_runtime.context import TurnContext
 from chat_runtime.recorder import ChatEvent
 from chat_runtime.runtime import Runtime
-from chat_runtime.turn.waking import addressed_text
 from insight_core.errors import InputError
+from insight_core.messages.addressing import addressed_text
 from insight_core.messages.events import parse_event
 from insight_core.messages.model import Speaker
 from insight_core.messages.speakers import Speakers

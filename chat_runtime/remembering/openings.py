@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 
 from chat_runtime.context import ContextBuilder
@@ -15,6 +15,7 @@ from chat_runtime.turn.outgoing import Outgoing
 from chat_runtime.turn.prompting import chat_prompt
 from insight_core.clock import day_of
 from insight_core.errors import InsightError
+from insight_core.memory.layers import mark_asked
 from insight_core.memory.model import Layer, Memory
 from insight_core.memory.openings import has_room, next_subject, was_answered
 from insight_core.memory.scope import Viewer
@@ -22,7 +23,6 @@ from insight_core.messages.private import private_chat_id, private_peer
 from insight_core.settings.bot import Mode
 from insight_core.store.chats import Chat, find_chat
 from insight_core.store.history import read_by_seq
-from insight_core.store.memories import update_memory
 from insight_core.store.openings import Opening, latest_openings, save_opening
 from insight_core.store.remarks import latest_names
 from insight_core.templates import quoted, template
@@ -120,4 +120,4 @@ class Opener:
         with self.workspace.store.write() as connection:
             save_opening(connection, opening)
             if raised and raised.layer is Layer.GAP:
-                update_memory(connection, replace(raised, closed_at=opening.time))
+                mark_asked(connection, raised.id, opening.time)

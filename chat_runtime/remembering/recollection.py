@@ -1,30 +1,27 @@
 """The memory block of a turn's prompt."""
 
 from collections.abc import Container
-from dataclasses import dataclass
+from dataclasses import replace
+from functools import partial
 
 from sqlalchemy import Connection
 
 from insight_core.clock import HOUR
 from insight_core.memory.fading import certainty
+from insight_core.memory.layers import read_layers, render_memory
+from insight_core.memory.layers.rendering import MemoryBlock
 from insight_core.memory.recall import Recaller
 from insight_core.memory.scope import Viewer
 from insight_core.store.chats import Chat, find_chat
+from insight_core.store.memories import accounts_of
 from insight_core.store.remarks import latest_names, latest_remarks
 from insight_core.style.similarity import cosine, term_weights
-from insight_core.templates import quoted, template
+from insight_core.templates import template
 from insight_core.workspace import Workspace
 
 _FRESH_REMARKS = 3
 _FRESH_LENGTH = 120
 _RELATED = 0.15
-
-
-@dataclass(frozen=True, slots=True)
-class Recollection:
-    prompt: str = ""
-    memory_ids: tuple[int, ...] = ()
-    gap_id: int | None = None  # counts as asked once the reply is delivered
 
 
 class Recollector:
@@ -34,7 +31,7 @@ class Recollector:
 
     async def recollect(
         self, bot_id: str, chat_id: str, user_id: str, text: str, *, shown: Container[int], may_rewrite: bool
-    ) -> Recollection:
+    ) -> MemoryBlock:
         """`shown` are the messages that the prompt holds anyway."""
         settings, now = self._workspace.settings, self._workspace.clock()
         viewer = Viewer.in_chat(bot_id, chat_id, user_id)
@@ -42,20 +39,15 @@ class Recollector:
             viewer, text, settings.memory.events_per_turn, may_rewrite=may_rewrite
         )
         with self._workspace.store.read() as connection:
+            layers = read_layers(connection, viewer, text, now, settings.memory)
+            accounts = accounts_of(connection, user_id) if events else []
             chat = find_chat(connection, chat_id)
             others = {memory.subject for memory in events} - {user_id, ""}
             names = latest_names(connection, chat, others) if chat else {}
             fresh = self._fresh(connection, chat, user_id, text, shown) if chat else ""
-        lines = [
-            (
-                "对方" if each.subject == user_id else quoted(names.get(each.subject, "某人")),
-                certainty(each, now, settings.memory),
-                each.text,
-            )
-            for each in events
-        ]
-        block = template(__package__, "events.j2").render(events=lines).strip() if lines else ""
-        return Recollection("\n\n".join(filter(None, [block, fresh])), tuple(event.id for event in events))
+        how_well = partial(certainty, now=now, settings=settings.memory)
+        block = render_memory(events, layers, accounts, names, how_well, self._workspace.safety(chat_id))
+        return replace(block, prompt="\n\n".join(filter(None, [block.prompt, fresh])))
 
     def _fresh(
         self, connection: Connection, chat: Chat, user_id: str, text: str, shown: Container[int]

@@ -8,8 +8,8 @@ from functools import partial
 from chat_runtime.context import ContextBuilder, TurnContext
 from chat_runtime.turn.prompting import turn_prompt
 from chat_runtime.turn.replies import as_bubbles, is_serious, repeats, spoken_lines
-from chat_runtime.turn.waking import addressed_text
 from insight_core.llm import Gate, Prompt, Purpose, ask_live
+from insight_core.messages.addressing import addressed_text
 from insight_core.messages.model import Message
 from insight_core.workspace import Workspace
 

@@ -15,9 +15,10 @@ from chat_runtime.onebot import Accounts
 from chat_runtime.retractions import apply_veto
 from chat_runtime.turn.composing import Composer, direct
 from chat_runtime.turn.outgoing import Outgoing
-from chat_runtime.turn.waking import Exchanges, addressed_text, is_veto, woken_bot
+from chat_runtime.turn.waking import Exchanges, is_veto, woken_bot
 from insight_core.clock import HOUR
 from insight_core.errors import BudgetSpent, LlmError, describe
+from insight_core.messages.addressing import addressed_text
 from insight_core.messages.model import Message, Speaker
 from insight_core.messages.private import private_peer
 from insight_core.protocols.aim import aimed_at_us

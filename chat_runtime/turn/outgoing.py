@@ -102,7 +102,7 @@ class Outgoing:
         self._metrics.sends.labels(outcome.value).inc()
         limits, pace = self._workspace.settings.sending, self._paces[bot_id]
         pace.failures = 0 if outcome is Outcome.SENT else pace.failures + 1
-        if pace.failures >= limits.max_failures:
+        if pace.failures >= limits.max_failures and pace.paused_until <= time.monotonic():
             pace.paused_until = time.monotonic() + limits.pause_seconds
             log.error(
                 "Account %s failed %d sends in a row and may be under risk control. It pauses for %g s.",

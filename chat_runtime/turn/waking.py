@@ -3,14 +3,12 @@
 import re
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 from chat_runtime.heard import Heard
+from insight_core.messages.addressing import names_the_bot
 from insight_core.messages.model import Speaker
 from insight_core.messages.private import private_peer
-from insight_core.messages.text import fold
 from insight_core.settings.bot import TurnSettings
-from insight_core.style.screening import spoken_text
 
 _VETO = re.compile(r"(?:@\S+ )?不可以[\s!！。.~～]*")
 
@@ -19,31 +17,15 @@ def is_veto(text: str) -> bool:
     return _VETO.fullmatch(text) is not None
 
 
-def addressed_text(text: str, names: Sequence[str]) -> str:
-    """What is said to the bot, without the name that it opens with."""
-    spoken = spoken_text(text, {name.casefold() for name in names})
-    called = _name_pattern(tuple(names)).match(spoken.lower())
-    return spoken[called.end() :].lstrip(" ,，:：") if called else spoken
-
-
 def woken_bot(heard: Heard, connected: Container[str], names: Sequence[str]) -> str | None:
     """The account that a person addressed by an @, a quote, its name or a private message."""
     message = heard.message
     if message.speaker is not Speaker.HUMAN:
         return None
     addressed = [*message.mentions, *([heard.quoted.user_id] if heard.quoted else [])]
-    if private_peer(heard.chat.group_id) or _name_pattern(tuple(names)).search(fold(message.text)):
+    if private_peer(heard.chat.group_id) or names_the_bot(message.text, names):
         addressed.append(heard.bot_id)
     return next((account for account in addressed if account in connected), None)
-
-
-@lru_cache(maxsize=256)
-def _name_pattern(names: tuple[str, ...]) -> re.Pattern[str]:
-    """A Latin name must stand alone: "Al" is not in "also"."""
-    folded = (re.escape(fold(name)) for name in names)
-    return re.compile(
-        "|".join(rf"(?<![a-z0-9]){name}(?![a-z0-9])" if name.isascii() else name for name in folded)
-    )
 
 
 @dataclass

@@ -7,10 +7,11 @@ from enum import Enum, auto
 from sqlalchemy import Connection
 
 from insight_core.memory.events import remember
+from insight_core.memory.layers.rendering import is_fit
 from insight_core.memory.model import Layer, Memory, SourceMessage
 from insight_core.memory.scope import Viewer, filing_place
 from insight_core.messages.text import fold
-from insight_core.safety import Hazard, SafetyFilter
+from insight_core.safety import SafetyFilter
 from insight_core.settings import Settings
 from insight_core.store.memories import read_memories
 from insight_core.store.schema.memory import memories
@@ -67,7 +68,7 @@ def pin(
     """Keep the speaker's words for good, as a memory of the speaker and of nobody else."""
     if len(text) > settings.memory.max_pin_length:
         return Pinning.TOO_LONG
-    if safety.hazard(text) in {Hazard.MODEL_INSTRUCTION, Hazard.BLOCKED_WORD}:
+    if not is_fit(text, safety):
         return Pinning.REFUSED
     speaker, column = viewer.user_id, memories.c
     place = filing_place(viewer.place, speaker, settings.owner)

@@ -44,6 +44,10 @@ def place_of(bot_id: str, chat_id: str) -> Place:
     return Place(bot_id, Scope.GROUP, chat_id) if peer is None else Place(bot_id, Scope.PRIVATE, peer)
 
 
+def chat_id_of(place: Place) -> str:
+    return private_chat_id(place.bot_id, place.key) if place.scope is Scope.PRIVATE else place.key
+
+
 def filing_place(heard_in: Place, author: str, owner: str | None) -> Place:
     """The owner's remarks in a group are filed as the owner's private memories."""
     is_owners = heard_in.scope is Scope.GROUP and author == owner

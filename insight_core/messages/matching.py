@@ -39,7 +39,8 @@ class Source:
     once, so equal text under a new id is a real repeat: the nth occurrence matches the nth.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, *, is_live: bool = False) -> None:
+        self.is_live = is_live
         self._claims: OrderedDict[tuple[str, str, int], None] = OrderedDict()
 
     def has_shown(self, sighting: Sighting, seq: int) -> bool:

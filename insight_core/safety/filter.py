@@ -29,12 +29,16 @@ class SafetyFilter:
         """Say why the text must not reach a prompt or a chat, or None if it may."""
         return self._recent_hazard(text)
 
-    def _find_hazard(self, text: str) -> Hazard | None:
+    def finds(self, text: str, kinds: frozenset[Hazard]) -> bool:
+        """Whether the text holds any of these hazards, or a blocked word, whatever else it holds."""
+        return self.hazard(text) is not None and self._find_hazard(text, kinds) is not None
+
+    def _find_hazard(self, text: str, kinds: frozenset[Hazard] = frozenset(Hazard)) -> Hazard | None:
         unmasked = unmask(text)
         if "  " in unmasked or not unmasked.isprintable():
             unmasked = _WIDE_GAP.sub(" ", unmasked)
         if cues := _ALL_CUES.intersection(_CUE.findall(unmasked)):
             for rule in _RULES:
-                if not cues.isdisjoint(rule.cues) and rule.finds(unmasked):
+                if not cues.isdisjoint(rule.cues) and rule.hazard in kinds and rule.finds(unmasked):
                     return rule.hazard
         return Hazard.BLOCKED_WORD if self._blocklist.found_in(unmasked) else None

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from insight_core.settings.section import Section, Share
 
@@ -16,7 +16,14 @@ class MemorySettings(Section):
     merge_days: PositiveFloat = 7
     merge_overlap: Share = 0.5
     events_per_turn: NonNegativeInt = 4
+    facts_per_turn: NonNegativeInt = 3
     fresh_hours: NonNegativeFloat = 12
     pins_per_person: NonNegativeInt = 20
     max_pin_length: NonNegativeInt = 200
     confirm_seconds: PositiveFloat = 300
+    batch_messages: PositiveInt = 20
+    hold_hours: NonNegativeFloat = 6
+    backlog_days: NonNegativeFloat = 3
+    extract_cron: str = "10 * * * *"
+    diary_cron: str = "40 6 * * *"
+    chapter_cron: str = "50 7 * * 1"

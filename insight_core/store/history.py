@@ -130,7 +130,7 @@ def _as_messages(
             quoted_seq(bot_id, quote_id, (time, seq)) if quote_id else None,
             speakers.of(user_id, is_speech),
         )
-        for _, seq, time, bot_id, message_id, quote_id, user_id, name, text, mentions, is_speech in rows
+        for _, seq, time, bot_id, message_id, quote_id, user_id, name, text, mentions, is_speech, _ in rows
     ]
 
 

@@ -88,6 +88,22 @@ def sources_of(connection: Connection, memory_ids: Collection[int]) -> set[Sourc
     }
 
 
+def layers_held(connection: Connection, viewer: Viewer, layers: Collection[Layer]) -> set[Layer]:
+    """Those of `layers` in which the viewer may see anything."""
+    visible = visible_to(viewer, own_accounts(connection, viewer))
+    query = select(memories.c.layer).where(visible, memories.c.layer.in_([each.value for each in layers]))
+    return set(map(Layer, connection.scalars(query.distinct())))
+
+
+def count_by_layer(connection: Connection, bot_id: str) -> dict[Layer, int]:
+    query = (
+        select(memories.c.layer, func.count())
+        .filter_by(bot_id=bot_id, closed_at=None)
+        .group_by(memories.c.layer)
+    )
+    return {Layer(layer): count for layer, count in connection.execute(query)}
+
+
 def remembering_bots(connection: Connection) -> set[str]:
     return set(connection.scalars(select(memories.c.bot_id).distinct()))
 

@@ -66,7 +66,7 @@ def record_gradually(
             if not (batch := _admitted(connection, offered)):
                 continue
             add_local_bots(connection, {bot for group in batch for bot in bots[group]})
-            changes, claims = _Changes(), _Claims(source)
+            changes, claims = _Changes(source.is_live), _Claims(source)
             for group, chat in lock_chats(connection, {group: collectors[group] for group in batch}).items():
                 changes.take(connection, chat, batch[group], claims)
             changes.apply(connection)
@@ -120,6 +120,7 @@ class _Claims(Source):
 class _Changes:
     """The rows of one transaction, gathered so that each table is written once."""
 
+    is_live: bool
     recorded: list[Recorded] = field(default_factory=list)
     aliases: list[Row] = field(default_factory=list)
     quotes: list[Row] = field(default_factory=list)
@@ -160,7 +161,7 @@ class _Changes:
 
     def apply(self, connection: Connection) -> None:
         for statement, rows in (
-            (messages.insert(), [_message_row(*each) for each in self.recorded]),
+            (messages.insert(), [_message_row(*each, self.is_live) for each in self.recorded]),
             (aliases.insert(), self.aliases),
             (_ADD_QUOTE, self.quotes),
             (_ADVANCE_CHAT, self.chats),
@@ -196,7 +197,7 @@ def _platform_ids(sighting: Sighting) -> Row:
     return {"bot_id": sighting.bot_id, "message_id": sighting.message_id, "quote_id": sighting.quote_id}
 
 
-def _message_row(chat: Chat, seq: int, sighting: Sighting) -> Row:
+def _message_row(chat: Chat, seq: int, sighting: Sighting, is_live: bool) -> Row:
     return {
         "chat_id": chat.id,
         "seq": seq,
@@ -207,4 +208,5 @@ def _message_row(chat: Chat, seq: int, sighting: Sighting) -> Row:
         "text": sighting.text,
         "mentions": " ".join(sighting.mentions),
         "is_speech": sighting.is_speech,
+        "is_live": is_live,
     }

@@ -23,6 +23,7 @@ PERSONAL = {
 # These keep no member's words or id.
 IMPERSONAL = {
     "bots": "bot_id",
+    "bookmarks": "bot_id",
     "aliases": "message_id bot_id",
     "progress": "swept_settings funnel holdup failure retry reports failing_checks",
     "exposure_bubbles": "turn_id message_id",

@@ -32,12 +32,27 @@ def test_the_code_location(home):
         "fleet_verdict": ["experiment_verdicts"],
         "protocol_patterns": ["messages"],
         "group_lexicon": ["messages"],
+        "private_messages": [],
+        "memory_events": ["messages", "private_messages"],
+        "diaries": ["memory_events"],
+        "chapters": ["diaries"],
     }
-    assert {job.name for job in repository.get_all_jobs()} == {"__ASSET_JOB", "sweep", "refresh", "tune"}
+    assert {job.name for job in repository.get_all_jobs()} == {
+        "__ASSET_JOB",
+        "sweep",
+        "refresh",
+        "tune",
+        "extract",
+        "write_diaries",
+        "write_chapters",
+    }
     assert {each.job_name: each.cron_schedule for each in repository.schedule_defs} == {
         "sweep": "0 */6 * * *",
         "refresh": "*/20 * * * *",
         "tune": "30 4 * * 1",
+        "extract": "10 * * * *",
+        "write_diaries": "40 6 * * *",
+        "write_chapters": "50 7 * * 1",
     }
     assert {each.name for each in repository.sensor_defs} == {
         "new_groups",

@@ -61,9 +61,16 @@ def test_a_backfill_of_one_asset_reports_only_that_asset(workspace, pipeline):
     assert run.success
 
 
-def test_everything_can_be_materialized_in_one_run(workspace, pipeline, home):
+def test_all_of_a_group_can_be_materialized_in_one_run(workspace, pipeline, home):
     pipeline.instance.add_dynamic_partitions("groups", [f"{BOT}:1"])
-    command = ["asset", "materialize", "-m", "insight_assets.definitions", "--select", "*"]
+    command = [
+        "asset",
+        "materialize",
+        "-m",
+        "insight_assets.definitions",
+        "--select",
+        'not key:"memory_events"+',
+    ]
     done = subprocess.run(
         [sys.executable, "-m", "dagster", *command, "--partition", f"{BOT}:1"],
         env=os.environ | {"DAGSTER_HOME": str(home.dagster)},

@@ -47,8 +47,8 @@ def exchanges(count, *, group="1", first=0, people=12):
     return seen
 
 
-def store(workspace, sightings):
-    return len(record(workspace.store, workspace.settings, sightings, Source()))
+def store(workspace, sightings, *, live=False):
+    return len(record(workspace.store, workspace.settings, sightings, Source(is_live=live)))
 
 
 def write_jsonl(path, sightings):

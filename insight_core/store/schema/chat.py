@@ -40,6 +40,7 @@ messages = Table(
     Column("text", Text, nullable=False),
     Column("mentions", Text, nullable=False),  # user ids, separated by spaces
     Column("is_speech", Boolean, nullable=False),
+    Column("is_live", Boolean, nullable=False),  # recorded as it was said, not imported
     Index("messages_by_time", "chat_id", "time", "seq"),
     sqlite_with_rowid=False,
 )

@@ -106,6 +106,17 @@ def upgrade() -> None:
     op.create_index("memories_by_place", "memories", ["bot_id", "scope", "place", "layer", "time"])
     op.create_index("memories_by_subject", "memories", ["subject", "layer", "topic", "time"])
     op.create_table(
+        "bookmarks",
+        sa.Column("chat_id", sa.Integer(), nullable=False),
+        sa.Column("bot_id", sa.Text(), nullable=False),
+        sa.Column("first_seq", sa.BigInteger(), nullable=False),
+        sa.Column("live_seq", sa.BigInteger(), nullable=False),
+        sa.Column("history_seq", sa.BigInteger(), nullable=False),
+        sa.Column("served_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["chat_id"], ["chats.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("chat_id", "bot_id"),
+    )
+    op.create_table(
         "event_revisions",
         sa.Column("memory_id", sa.Integer(), nullable=False),
         sa.Column("revision", sa.BigInteger(), nullable=False),
@@ -202,6 +213,7 @@ def upgrade() -> None:
         sa.Column("text", sa.Text(), nullable=False),
         sa.Column("mentions", sa.Text(), nullable=False),
         sa.Column("is_speech", sa.Boolean(), nullable=False),
+        sa.Column("is_live", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(["chat_id"], ["chats.id"]),
         sa.PrimaryKeyConstraint("chat_id", "seq"),
         sqlite_with_rowid=False,

@@ -1,0 +1,1 @@
+"""From messages to memories, and from memories to diaries and chapters, through the LLM gate."""

@@ -1,0 +1,120 @@
+"""Cutting a chat's unread messages into batches. A batch is one bot's, from one chat, for one place."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from sqlalchemy import Connection
+
+from insight_core.clock import DAY, HOUR
+from insight_core.memory.extraction.worth import is_worth_reading
+from insight_core.memory.model import Place
+from insight_core.memory.scope import filing_place, place_of
+from insight_core.messages.addressing import addressed_text, names_the_bot
+from insight_core.messages.model import Message
+from insight_core.messages.private import private_peer
+from insight_core.store.chats import Chat, local_bots
+from insight_core.store.extraction import Bookmark, bots_speaking, get_bookmark, unread_seqs
+from insight_core.store.history import read_by_seq
+from insight_core.store.traces import all_chats
+from insight_core.workspace import Workspace
+
+_SCANNED_AT_ONCE = 500
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    message: Message
+    spoken: str
+    to_bot: bool
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Unread messages, of which `lines` passed the filter. Once they are read, the bookmark is `then`."""
+
+    chat: Chat
+    lines: list[Line]
+    before: Bookmark
+    then: Bookmark
+    is_last: bool
+
+    def batches(self, owner: str | None) -> dict[Place, list[Line]]:
+        """The owner's remarks get a request of their own, so that nothing filed in a group rests on them."""
+        heard_in, found = place_of(self.then.bot_id, self.chat.group_id), dict[Place, list[Line]]()
+        for line in self.lines:
+            found.setdefault(filing_place(heard_in, line.message.user_id, owner), []).append(line)
+        return found
+
+
+def bookmarks_of(
+    workspace: Workspace, bot_id: str, group_id: str | None = None, *, history: bool = False
+) -> dict[Chat, Bookmark]:
+    """The chats where this bot speaks or, for history, collects; longest-waiting first."""
+    settings, found = workspace.settings, {}
+    with workspace.store.read() as connection:
+        bots = local_bots(connection)
+        for chat in all_chats(connection):
+            if group_id not in (None, chat.group_id) or (
+                private_peer(chat.group_id) and chat.bot_id != bot_id
+            ):
+                continue
+            by_default = {chat.bot_id} if history or settings.mode_of(chat.group_id).speaks else set()
+            if bot_id in (bots_speaking(connection, chat, bots) or by_default):
+                start = workspace.clock() - settings.memory.backlog_days * DAY
+                found[chat] = get_bookmark(connection, chat, bot_id, start)
+    return dict(sorted(found.items(), key=lambda item: item[1].served_at))
+
+
+def stretches(workspace: Workspace, chat: Chat, bookmark: Bookmark, *, history: bool) -> Iterator[Stretch]:
+    """Each is read only when asked for, and holds at most one batch's worth of lines."""
+    size, lines, position = workspace.settings.memory.batch_messages, list[Line](), bookmark
+    while True:
+        with workspace.store.read() as connection:
+            seqs = unread_seqs(connection, position, _SCANNED_AT_ONCE, history=history)
+            lines += _lines(workspace, connection, chat, bookmark.bot_id, seqs)
+        if not seqs:
+            break
+        while len(lines) >= size:
+            batch, lines = lines[:size], lines[size:]
+            before, bookmark = bookmark, _moved(bookmark, batch[-1].message.seq, history)
+            yield Stretch(chat, batch, before, bookmark, is_last=False)
+        position = _moved(position, seqs[-1], history)
+    if position != bookmark:
+        yield Stretch(chat, lines, bookmark, position, is_last=True)
+
+
+def is_ripe(stretch: Stretch, workspace: Workspace) -> bool:
+    """A small batch waits for company, but not for long."""
+    if not (stretch.is_last and stretch.lines):
+        return True
+    waited = workspace.clock() - min(line.message.time for line in stretch.lines)
+    return waited >= workspace.settings.memory.hold_hours * HOUR
+
+
+def has_work(workspace: Workspace, bot_id: str) -> bool:
+    return workspace.settings.llm.configured and any(
+        stretch.lines and is_ripe(stretch, workspace)
+        for chat, bookmark in bookmarks_of(workspace, bot_id).items()
+        for stretch in stretches(workspace, chat, bookmark, history=False)
+    )
+
+
+def _lines(
+    workspace: Workspace, connection: Connection, chat: Chat, bot_id: str, seqs: list[int]
+) -> list[Line]:
+    speakers, safety = workspace.speakers(connection, chat.group_id), workspace.safety(chat.group_id)
+    names = workspace.settings.for_group(chat.group_id).persona.names
+    messages = sorted(read_by_seq(connection, chat, speakers, seqs), key=lambda message: message.seq)
+    ours = {message.seq for message in messages if message.user_id == bot_id}
+    found = []
+    for message in messages:
+        spoken = addressed_text(message.text, names)
+        named = bot_id in message.mentions or message.quoted_seq in ours or names_the_bot(message.text, names)
+        to_bot = named or private_peer(chat.group_id) is not None
+        if is_worth_reading(message, spoken, safety, to_bot=to_bot):
+            found.append(Line(message, spoken, to_bot))
+    return found
+
+
+def _moved(bookmark: Bookmark, seq: int, history: bool) -> Bookmark:
+    return replace(bookmark, history_seq=seq) if history else replace(bookmark, live_seq=seq)

@@ -1,0 +1,141 @@
+"""One bot's extraction: its chats take turns, a batch each, until they are read or the budget stops them."""
+
+from collections import Counter, deque
+from dataclasses import dataclass, field, replace
+
+from insight_core.errors import Filtered, LlmError, Rejected
+from insight_core.llm import BackgroundCalls, Gate, Purpose
+from insight_core.memory.extraction.batches import Line, Stretch, bookmarks_of, is_ripe, stretches
+from insight_core.memory.extraction.request import (
+    Finding,
+    cited_lines,
+    extraction_prompt,
+    file_finding,
+    read_findings,
+)
+from insight_core.memory.model import Place
+from insight_core.messages.speakers import Speakers
+from insight_core.store.erasures import is_forgotten
+from insight_core.store.extraction import save_bookmark
+from insight_core.store.history import read_by_seq
+from insight_core.workspace import Workspace
+
+
+@dataclass
+class Tally:
+    counts: Counter[str] = field(default_factory=Counter)
+    holdup: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class _Found:
+    place: Place
+    lines: list[Line]
+    findings: list[Finding]
+
+
+@dataclass(frozen=True)
+class Estimate:
+    messages: int
+    requests: int
+    prompt_bytes: int
+
+
+def estimate(workspace: Workspace, bot_id: str, group_id: str | None, *, history: bool) -> Estimate:
+    messages = requests = size = 0
+    for chat, bookmark in bookmarks_of(workspace, bot_id, group_id, history=history).items():
+        for stretch in stretches(workspace, chat, bookmark, history=history):
+            for lines in stretch.batches(workspace.settings.owner).values():
+                prompt = extraction_prompt(lines, workspace.settings.timezone)
+                messages, requests = messages + len(lines), requests + 1
+                size += len((prompt.system + prompt.user).encode())
+    return Estimate(messages, requests, size)
+
+
+async def extract(
+    workspace: Workspace,
+    gate: Gate,
+    bot_id: str,
+    group_id: str | None = None,
+    *,
+    history: bool = False,
+    patient: bool = True,
+) -> Tally:
+    """A `patient` run leaves small batches to wait. Whatever is not read stays unread for the next run."""
+    tally, calls = Tally(), BackgroundCalls(gate, Purpose.MEMORY)
+    with workspace.home.lock(f"extraction-{bot_id}"):
+        chats = bookmarks_of(workspace, bot_id, group_id, history=history)
+        turns = deque(
+            stretches(workspace, chat, bookmark, history=history) for chat, bookmark in chats.items()
+        )
+        async with gate:
+            while turns and not calls.stopped:
+                unread = turns.popleft()
+                if (stretch := next(unread, None)) is None or (patient and not is_ripe(stretch, workspace)):
+                    continue
+                try:
+                    found = [
+                        each
+                        for place, lines in stretch.batches(workspace.settings.owner).items()
+                        for each in await _read(workspace, calls, stretch, place, lines, tally)
+                    ]
+                except LlmError as error:
+                    tally.holdup = str(error)
+                    _note_turn(workspace, stretch)
+                else:
+                    if _file(workspace, stretch, found, tally):
+                        turns.append(unread)
+    return tally
+
+
+async def _read(
+    workspace: Workspace,
+    calls: BackgroundCalls,
+    stretch: Stretch,
+    place: Place,
+    lines: list[Line],
+    tally: Tally,
+) -> list[_Found]:
+    """A batch that the provider refuses is halved, until the message to blame is left out alone."""
+    try:
+        prompt = extraction_prompt(lines, workspace.settings.timezone)
+        findings = await calls.ask(prompt, read_findings, stretch.chat.group_id)
+    except (Filtered, Rejected) as error:
+        if middle := len(lines) // 2:
+            halves = lines[:middle], lines[middle:]
+            return [
+                each for half in halves for each in await _read(workspace, calls, stretch, place, half, tally)
+            ]
+        if isinstance(error, Rejected) and not calls.succeeded:
+            raise
+        tally.counts["refused_messages"] += 1
+        return []
+    tally.counts["messages"] += len(lines)
+    return [_Found(place, lines, findings)]
+
+
+def _file(workspace: Workspace, stretch: Stretch, found: list[_Found], tally: Tally) -> bool:
+    chat = stretch.chat
+    with workspace.store.write() as connection:
+        # A message may have been recalled, or a member erased, while the model was reading.
+        seqs = [line.message.seq for line in stretch.lines]
+        standing = {each.seq for each in read_by_seq(connection, chat, Speakers(), seqs) if each.text}
+        for batch in found:
+            if is_forgotten(connection, *{line.message.user_id for line in batch.lines}):
+                return False  # any finding might hold their words, so the next run reads it without them
+        for batch in found:
+            for finding in batch.findings:
+                cited = {line.message.seq for line in cited_lines(finding, batch.lines)}
+                if cited and cited <= standing:
+                    filed = file_finding(
+                        connection, finding, batch.lines, chat.id, batch.place, workspace.settings
+                    )
+                    tally.counts.update([f"{filed.layer}s"] if filed else [])
+        save_bookmark(connection, replace(stretch.then, served_at=workspace.clock()))
+    return True
+
+
+def _note_turn(workspace: Workspace, stretch: Stretch) -> None:
+    """A chat whose batch always fails must not stay in front of the others."""
+    with workspace.store.write() as connection:
+        save_bookmark(connection, replace(stretch.before, served_at=workspace.clock()))

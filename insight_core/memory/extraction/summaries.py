@@ -1,0 +1,129 @@
+"""Diaries from a day's events, and chapters from a week's diaries. Each sums up one place and stays in it."""
+
+import json
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime
+
+from insight_core.clock import DAY
+from insight_core.errors import Filtered, ForgottenError, LlmError, UnusableAnswer
+from insight_core.llm import BackgroundCalls, Gate, Prompt, Purpose, json_object
+from insight_core.memory.extraction.run import Tally
+from insight_core.memory.layers.rendering import is_fit
+from insight_core.memory.model import Layer, Memory, Place, Scope, SourceMessage
+from insight_core.memory.scope import Operator, chat_id_of
+from insight_core.messages.segments import tidy
+from insight_core.store.chats import find_chat
+from insight_core.store.memories import add_memory, read_memories, sources_of
+from insight_core.store.remarks import latest_names
+from insight_core.store.schema.memory import memories
+from insight_core.templates import template
+from insight_core.workspace import Workspace
+
+_NOTES = 40
+_LENGTH = 400
+
+
+@dataclass(frozen=True)
+class _Kind:
+    made_from: Layer
+    period: str  # a strftime format that names it
+    catch_up_days: int
+
+
+_KINDS = {Layer.DIARY: _Kind(Layer.EVENT, "%Y-%m-%d", 14), Layer.CHAPTER: _Kind(Layer.DIARY, "%G-W%V", 42)}
+
+
+def unwritten(workspace: Workspace, bot_id: str, layer: Layer) -> dict[tuple[Place, str], list[Memory]]:
+    """The notes of each place and finished period that has no summary yet, oldest period first."""
+    kind, now, column = _KINDS[layer], workspace.clock(), memories.c
+
+    def period_of(moment: float) -> str:
+        return datetime.fromtimestamp(moment, workspace.settings.timezone).strftime(kind.period)
+
+    since = now - kind.catch_up_days * DAY
+    lately = column.time >= since, column.scope != Scope.GENERAL.value
+    with workspace.store.read() as connection:
+        notes = read_memories(
+            connection,
+            Operator(bot_id),
+            column.layer == kind.made_from.value,
+            column.closed_at.is_(None),
+            *lately,
+        )
+        written = {
+            (each.place, each.topic)
+            for each in read_memories(connection, Operator(bot_id), column.layer == layer.value, *lately)
+        }
+    found = defaultdict(list)
+    for note in reversed(notes):
+        key = note.place, period_of(note.time)
+        if period_of(since) < period_of(note.time) < period_of(now) and key not in written:
+            found[key].append(note)
+    return found
+
+
+async def write_summaries(workspace: Workspace, gate: Gate, bot_id: str, layer: Layer) -> Tally:
+    tally, calls = Tally(), BackgroundCalls(gate, Purpose.MEMORY)
+    with workspace.home.lock(f"{layer}-{bot_id}"):
+        async with gate:
+            for (place, period), every_note in unwritten(workspace, bot_id, layer).items():
+                notes = sorted(every_note, key=lambda note: -abs(note.affect))[:_NOTES]
+                try:
+                    text = await _summary(workspace, calls, layer, place, notes)
+                except LlmError as error:
+                    tally.holdup = str(error)
+                    continue
+                summary = Memory(place=place, layer=layer, topic=period, text=text, time=every_note[-1].time)
+                tally.counts["written"] += _store(workspace, summary, notes)
+    return tally
+
+
+async def _summary(
+    workspace: Workspace, calls: BackgroundCalls, layer: Layer, place: Place, notes: list[Memory]
+) -> str:
+    """A lone note needs no model, and the first note stands in for what the provider's filter refuses."""
+    chat_id = chat_id_of(place)
+    with workspace.store.read() as connection:
+        chat = find_chat(connection, chat_id)
+        names = latest_names(connection, chat, {note.subject for note in notes} - {""}) if chat else {}
+    safety = workspace.safety(chat_id)
+    lines = [
+        {"who": names.get(note.subject, ""), "text": note.text[:_LENGTH]}
+        for note in notes
+        if is_fit(note.text, safety)
+    ]
+    first = "：".join(filter(None, lines[0].values())) if lines else ""
+    if len(lines) < 2:
+        return first
+    instructions = template("insight_core.memory", "summary.j2").render(layer=layer)
+    try:
+        return await calls.ask(
+            Prompt(instructions, json.dumps({"notes": lines}, ensure_ascii=False), 400, json=True),
+            _text,
+            chat_id,
+        )
+    except Filtered:
+        return first
+
+
+def _text(answer: str) -> str:
+    text = json_object(answer).get("text")
+    if not (isinstance(text, str) and tidy(text)):
+        raise UnusableAnswer("the answer has no text")
+    return tidy(text)[:_LENGTH]
+
+
+def _store(workspace: Workspace, summary: Memory, notes: list[Memory]) -> bool:
+    """Not if any note was erased while the model wrote; the next run then starts from those that remain."""
+    ids = [note.id for note in notes]
+    # A note that came through the API has no message, yet its people must be able to erase the summary.
+    people = {
+        SourceMessage(0, 0, person) for note in notes for person in (note.subject, note.author) if person
+    }
+    try:
+        with workspace.store.write() as connection:
+            intact = len(read_memories(connection, Operator(), memories.c.id.in_(ids))) == len(ids)
+            return intact and bool(add_memory(connection, summary, sources_of(connection, ids) | people))
+    except ForgottenError:
+        return False

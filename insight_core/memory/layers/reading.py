@@ -1,0 +1,70 @@
+"""What each layer adds to one turn."""
+
+import re
+from dataclasses import dataclass, field
+
+from sqlalchemy import ColumnElement, Connection
+
+from insight_core.clock import DAY
+from insight_core.memory.layers.writing import STANDING
+from insight_core.memory.model import Layer, Memory
+from insight_core.memory.scope import Viewer
+from insight_core.messages.text import fold, terms
+from insight_core.settings.memory import MemorySettings
+from insight_core.store.memories import accounts_of, layers_held, read_memories
+from insight_core.store.schema.memory import memories
+
+_IN_PROMPTS = (Layer.RELATION, Layer.FACT, Layer.CHAPTER, Layer.SKILL, Layer.GAP)
+_CONSIDERED = 60  # of a layer's newest
+
+
+@dataclass(frozen=True)
+class Layers:
+    standing: list[Memory] = field(default_factory=list)
+    grievances: list[Memory] = field(default_factory=list)
+    facts: list[Memory] = field(default_factory=list)
+    chapters: list[Memory] = field(default_factory=list)
+    skills: list[Memory] = field(default_factory=list)
+    gaps: list[Memory] = field(default_factory=list)
+
+
+def read_layers(
+    connection: Connection, viewer: Viewer, text: str, now: float, settings: MemorySettings
+) -> Layers:
+    if not (held := layers_held(connection, viewer, _IN_PROMPTS)):
+        return Layers()
+    column, folded = memories.c, fold(text)
+    words = set(terms(folded))
+
+    def newest(layer: Layer, *conditions: ColumnElement[bool], limit: int = _CONSIDERED) -> list[Memory]:
+        wanted = column.layer == layer.value, column.closed_at.is_(None), *conditions
+        return read_memories(connection, viewer, *wanted, limit=limit) if layer in held else []
+
+    def overlap(memory: Memory) -> int:
+        return len(words.intersection(terms(fold(f"{memory.topic} {memory.text}"))))
+
+    of_speaker = column.subject.in_(accounts_of(connection, viewer.user_id))
+    relations = newest(Layer.RELATION, of_speaker, limit=8)
+    facts = [fact for fact in newest(Layer.FACT, of_speaker) if fact.attributes.get("until", now) >= now]
+    chapters = newest(Layer.CHAPTER, limit=12)
+    recent = [chapter for chapter in chapters[:1] if now - chapter.time <= settings.rough_days * DAY]
+    touched = sorted((chapter for chapter in chapters if overlap(chapter) > 1), key=overlap, reverse=True)
+    skills = [
+        each
+        for each in newest(Layer.SKILL)
+        if any(_has(folded, word) for word in each.attributes.get("keywords", ()))
+    ]
+    return Layers(
+        standing=[each for each in relations if each.topic == STANDING][:1],
+        grievances=[each for each in relations if each.topic != STANDING][:1],
+        facts=sorted(facts, key=overlap, reverse=True)[: settings.facts_per_turn],
+        chapters=(touched or recent)[:1],
+        skills=skills[:1],
+        gaps=newest(Layer.GAP, column.time >= now - settings.rough_days * DAY, limit=1),
+    )
+
+
+def _has(folded: str, keyword: str) -> bool:
+    return keyword in folded and (
+        not keyword.isascii() or bool(re.search(rf"(?<![a-z]){re.escape(keyword)}(?![a-z])", folded))
+    )

@@ -1,0 +1,56 @@
+"""The memory block of a prompt."""
+
+from collections.abc import Callable, Container, Mapping, Sequence
+from dataclasses import dataclass
+
+from insight_core.memory.layers.reading import Layers
+from insight_core.memory.model import Memory
+from insight_core.safety import Hazard, SafetyFilter
+from insight_core.templates import quoted, template
+
+# A person may well want their own address remembered; these are unfit for a prompt whoever said them.
+_UNFIT = frozenset({Hazard.MODEL_INSTRUCTION, Hazard.CQ_CODE, Hazard.SECRET})
+
+
+@dataclass(frozen=True, slots=True)
+class MemoryBlock:
+    prompt: str = ""
+    memory_ids: tuple[int, ...] = ()
+    gap_id: int | None = None  # counts as asked once the reply is delivered
+
+
+def is_fit(text: str, safety: SafetyFilter) -> bool:
+    return not safety.finds(text, _UNFIT)
+
+
+def render_memory(
+    events: Sequence[Memory],
+    layers: Layers,
+    speaker_accounts: Container[str],
+    names: Mapping[str, str],
+    certainty: Callable[[Memory], str],
+    safety: SafetyFilter,
+) -> MemoryBlock:
+    parts = {
+        name: [each for each in found if is_fit(f"{each.topic} {each.text}", safety)]
+        for name, found in {"events": events, **vars(layers)}.items()
+    }
+    if not any(parts.values()):
+        return MemoryBlock()
+    others = list(
+        dict.fromkeys(
+            each.subject for each in events if each.subject and each.subject not in speaker_accounts
+        )
+    )
+
+    def who(memory: Memory) -> str:
+        """Others are numbered, since two can share a nickname."""
+        if memory.subject not in others:
+            return "对方" if memory.subject else ""
+        return f"群友{others.index(memory.subject) + 1}" + (
+            quoted(names[memory.subject][:24]) if memory.subject in names else ""
+        )
+
+    prompt = template("insight_core.memory", "block.j2").render(**parts, who=who, certainty=certainty)
+    shown = tuple(each.id for found in parts.values() for each in found)
+    return MemoryBlock(prompt.strip(), shown, next((gap.id for gap in parts["gaps"]), None))

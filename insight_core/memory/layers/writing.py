@@ -1,0 +1,108 @@
+"""How each layer takes in something new. `draft` says where, about whom, on whose word and when."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from sqlalchemy import Connection
+
+from insight_core.memory.model import Layer, Memory, SourceMessage
+from insight_core.memory.scope import Operator
+from insight_core.messages.text import fold, one_line
+from insight_core.store.memories import add_memory, add_sources, read_memories, update_memory
+from insight_core.store.schema.memory import memories
+
+STANDING, GRIEVANCE = "standing", "grievance"
+_SCALE = 5  # trust and closeness run from minus this to this
+_TRUST = ("很不信任", "有点提防", "谈不上信不信", "比较信任", "很信任")
+_CLOSENESS = ("很疏远", "有点生分", "还不太熟", "挺熟了", "很亲近")
+
+Sources = Collection[SourceMessage]
+
+
+def add_fact(connection: Connection, draft: Memory, sources: Sources = (), *, single: bool) -> Memory:
+    """The topic is the relation and the text its value. `single` means that it can have just one value."""
+    fact = replace(draft, layer=Layer.FACT, topic=fold(one_line(draft.topic)))
+    known = _open(connection, fact)
+    for old in known:
+        if fold(old.text) == fold(fact.text) and old.author == fact.author:
+            add_sources(connection, old.id, sources)
+            return old
+    rivals = [old for old in known if single and fold(old.text) != fold(fact.text)]
+    # Imported history arrives late, and hearsay never outweighs a person's own words.
+    newer = next(
+        (old for old in rivals if old.time > fact.time and old.is_firsthand >= fact.is_firsthand), None
+    )
+    stored = add_memory(
+        connection, replace(fact, closed_at=newer.time, superseded_by=newer.id) if newer else fact, sources
+    )
+    for old in rivals:
+        if old.time <= fact.time and fact.is_firsthand >= old.is_firsthand:
+            update_memory(connection, replace(old, closed_at=fact.time, superseded_by=stored.id))
+    return stored
+
+
+def adjust_relation(
+    connection: Connection,
+    draft: Memory,
+    sources: Sources = (),
+    *,
+    trust: int = 0,
+    closeness: int = 0,
+    mended: bool = False,
+) -> Memory:
+    """Move the bot's standing with a person. A text is a new grievance; `mended` closes the open ones."""
+    grievance = replace(draft, layer=Layer.RELATION, topic=GRIEVANCE)
+    for old in _open(connection, grievance) if mended else ():
+        update_memory(connection, replace(old, closed_at=draft.time))
+    if draft.text:
+        add_memory(connection, grievance, sources)
+    blank = replace(draft, layer=Layer.RELATION, topic=STANDING, author="", detail="", attributes={})
+    before = next(iter(_open(connection, blank)), blank)
+    levels = {
+        name: max(-_SCALE, min(_SCALE, before.attributes.get(name, 0) + change))
+        for name, change in (("trust", trust), ("closeness", closeness))
+    }
+    words = f"{_word(_CLOSENESS, levels['closeness'])}，{_word(_TRUST, levels['trust'])}"
+    after = replace(before, text=words, attributes=levels, time=max(before.time, draft.time))
+    if before is blank:
+        return add_memory(connection, after)
+    update_memory(connection, after)
+    return after
+
+
+def add_skill(
+    connection: Connection, draft: Memory, keywords: Sequence[str], sources: Sources = ()
+) -> Memory:
+    """A new procedure for the same keywords, from the same person, replaces the old."""
+    folded = sorted({fold(one_line(keyword)) for keyword in keywords} - {""})
+    skill = replace(draft, layer=Layer.SKILL, topic=" ".join(folded), attributes={"keywords": folded})
+    earlier = _open(connection, skill)
+    stored = add_memory(connection, skill, sources)
+    for old in earlier:
+        update_memory(connection, replace(old, closed_at=skill.time, superseded_by=stored.id))
+    return stored
+
+
+def add_gap(connection: Connection, draft: Memory, sources: Sources = ()) -> Memory:
+    """A gap that was ever noted in that place is not noted again, so it is asked about once."""
+    gap = replace(draft, layer=Layer.GAP, topic=fold(one_line(draft.topic or draft.text)), subject="")
+    return next(iter(_filed_alike(connection, gap)), None) or add_memory(connection, gap, sources)
+
+
+def mark_asked(connection: Connection, gap_id: int, now: float) -> None:
+    for gap in read_memories(connection, Operator(), memories.c.id == gap_id, memories.c.closed_at.is_(None)):
+        update_memory(connection, replace(gap, closed_at=now))
+
+
+def _filed_alike(connection: Connection, memory: Memory) -> list[Memory]:
+    column = memories.c
+    alike = column.subject == memory.subject, column.layer == memory.layer.value, column.topic == memory.topic
+    return [old for old in read_memories(connection, Operator(), *alike) if old.place == memory.place]
+
+
+def _open(connection: Connection, memory: Memory) -> list[Memory]:
+    return [old for old in _filed_alike(connection, memory) if old.closed_at is None]
+
+
+def _word(words: Sequence[str], level: int) -> str:
+    return words[2 + (level >= 1) + (level >= 4) - (level <= -1) - (level <= -4)]

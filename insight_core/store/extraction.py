@@ -1,0 +1,70 @@
+"""Which messages extraction has yet to read."""
+
+from collections.abc import Collection
+from dataclasses import asdict, dataclass
+
+from sqlalchemy import Connection, func, select
+
+from insight_core.store.chats import Chat
+from insight_core.store.database import upsert
+from insight_core.store.schema.chat import chats, messages
+from insight_core.store.schema.extraction import bookmarks
+
+_SPOKE_WITHIN_MESSAGES = 5000
+
+
+@dataclass(frozen=True, slots=True)
+class Bookmark:
+    chat_id: int
+    bot_id: str
+    first_seq: int  # live messages up to here came before the bot spoke in the chat, and count as history
+    live_seq: int
+    history_seq: int = 0
+    served_at: float = 0
+
+
+def get_bookmark(connection: Connection, chat: Chat, bot_id: str, start_after: float) -> Bookmark:
+    """A chat that was never read starts at `start_after`."""
+    if row := connection.execute(select(bookmarks).filter_by(chat_id=chat.id, bot_id=bot_id)).first():
+        return Bookmark(*row)
+    recent = messages.c.chat_id == chat.id, messages.c.time > int(start_after), messages.c.is_live
+    first = connection.scalar(select(func.min(messages.c.seq + 0) - 1).where(*recent))
+    return Bookmark(chat.id, bot_id, *[chat.last_seq if first is None else first] * 2)
+
+
+def save_bookmark(connection: Connection, bookmark: Bookmark) -> None:
+    if connection.scalar(select(chats.c.id).filter_by(id=bookmark.chat_id)):  # unless it was just erased
+        insert = upsert(connection, bookmarks).values(asdict(bookmark))
+        connection.execute(
+            insert.on_conflict_do_update(index_elements=["chat_id", "bot_id"], set_=asdict(bookmark))
+        )
+
+
+def unread_seqs(connection: Connection, bookmark: Bookmark, limit: int, *, history: bool) -> list[int]:
+    column = messages.c
+    is_live = column.is_live & (column.seq > bookmark.first_seq)
+    unread = (
+        ~is_live & (column.seq > bookmark.history_seq)
+        if history
+        else is_live & (column.seq > bookmark.live_seq)
+    )
+    return list(
+        connection.scalars(
+            select(column.seq)
+            .where(column.chat_id == bookmark.chat_id, unread)
+            .order_by(column.seq)
+            .limit(limit)
+        )
+    )
+
+
+def bots_speaking(connection: Connection, chat: Chat, bots: Collection[str]) -> set[str]:
+    """The local bots whose own messages were lately recorded live in this chat."""
+    column = messages.c
+    lately = column.chat_id == chat.id, column.seq > chat.last_seq - _SPOKE_WITHIN_MESSAGES, column.is_live
+    return set(connection.scalars(select(column.user_id).where(*lately, column.user_id.in_(bots)).distinct()))
+
+
+def count_private_messages(connection: Connection) -> int:
+    private = select(chats.c.id).where(chats.c.group_id.contains("/"))
+    return connection.execute(select(func.count()).where(messages.c.chat_id.in_(private))).scalar_one()
