@@ -38,7 +38,7 @@ def read_export(path: Path, placement: Placement, open_file: Opener) -> Iterator
     if read_lines := _line_reader(head, placement):
         with open_file(path) as file:
             yield from read_lines(file)
-    elif head[0].startswith("{"):
+    elif head[0].lstrip().startswith("{"):
         yield from _Document(path, placement, open_file).read()
     else:
         raise InputError(_FOREIGN)
@@ -64,7 +64,8 @@ def _head(path: Path) -> list[str]:
                 and (line := text.readline(MAX_LINE_LENGTH))
             ):
                 length += len(line)
-                lines += filter(None, [line.removeprefix("\ufeff").strip()])
+                if (line := line.removeprefix("\ufeff")).strip():
+                    lines.append(line)
         except DAMAGE as error:
             if not lines:  # otherwise the reader reports it, in its place
                 raise InputError(f"it is cut off or damaged ({type(error).__name__})") from None
@@ -75,6 +76,10 @@ def _line_reader(head: list[str], placement: Placement) -> Callable[[IO[bytes]],
     if not head:
         placement.say("is empty")
         return MessageJsonl(placement.zone).read
+    opening = head[0].lstrip()
+    if not opening.startswith(("{", qq_text.BANNER)) and (layout := table.find_layout(head)):
+        return partial(table.read_table, layout=layout, rows=_rows(set(layout.columns), placement))
+    head = [line.strip() for line in head]
     if re.match(r"\[\s*\{", "".join(head[:2])):
         raise InputError("a JSON array; messages and events are read from one JSON object a line")
     if qq_text.is_qq_text(head):
@@ -87,12 +92,9 @@ def _line_reader(head: list[str], placement: Placement) -> Callable[[IO[bytes]],
         return partial(onebot_log.read_log, placement=placement)
     if keys & {"plain_text", "raw_message"} or len(keys & COLUMNS) >= 3:
         return _rows(keys, placement).read
-    if head[0].startswith("{"):
-        if len(records) > 1 and next(_json_objects(head[:1]), None) is not None:
-            is_chunk = {"sender", "content", "timestamp"} <= keys and "_type" not in keys
-            raise InputError("one chunk of an export; name its folder instead" if is_chunk else _FOREIGN)
-    elif layout := table.find_layout(head):
-        return partial(table.read_table, layout=layout, rows=_rows(set(layout.columns), placement))
+    if len(records) > 1 and any(_json_objects(head[:1])):
+        is_chunk = {"sender", "content", "timestamp"} <= keys and "_type" not in keys
+        raise InputError("one chunk of an export; name its folder instead" if is_chunk else _FOREIGN)
     return None
 
 

@@ -20,6 +20,7 @@ from insight_core.workspace import Workspace
 # Enough that each of a thousand interleaved groups gets a run of rows, which is far cheaper to write.
 _CHUNK_MESSAGES = 50_000
 _CHUNK_CHARACTERS = 10_000_000
+_MENTION_WEIGHT = 30  # in characters
 
 
 @dataclass
@@ -65,7 +66,7 @@ def import_messages(
                 report.unwanted[f"in {kind} whose mode is off"] += 1
             case Sighting():
                 chunk.append(item)
-                characters += len(item.text)
+                characters += len(item.text) + len(item.sender_name) + _MENTION_WEIGHT * len(item.mentions)
             case RecallEvent():
                 recalls.append(item)
             case Unwanted():

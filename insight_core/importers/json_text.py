@@ -49,6 +49,10 @@ def first_text(fields: Fields, *names: str) -> str:
     """The first of these fields that holds text or a whole number. Versions name one field differently."""
     for name in names:
         value = fields.get(name)
+        if isinstance(value, float) and value.is_integer():  # data tools write 12 as 12.0
+            if abs(value) >= 2**53:
+                raise InputError(f"{name} was rounded; export it again as text")
+            value = int(value)
         if type(value) in (str, int) and value != "":
             return str(value)
     return ""

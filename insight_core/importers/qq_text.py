@@ -13,7 +13,7 @@ from insight_core.importers.placing import Destination, Placement
 from insight_core.importers.rendered import rendered_segments, segment
 from insight_core.messages.event_fields import MAX_TEXT_LENGTH
 
-_BANNER = "消息记录（此消息记录为文本格式"
+BANNER = "消息记录（此消息记录为文本格式"
 _HEADER = re.compile(
     r"(?P<time>\d{4}[-/]\d\d?[-/]\d\d?\s+(?:[上下]午\s?)?\d\d?:\d\d:\d\d(?: [AP]M\b)?)(?:\s+(?P<who>.*))?"
 )
@@ -30,7 +30,7 @@ _SYSTEM_NAME = "系统消息"
 def is_qq_text(lines: list[str]) -> bool:
     """By its banner or, where that was cut away, by a header with an account at the top."""
     headers = (_HEADER.fullmatch(line) for line in lines[:3])
-    return any(line.startswith(_BANNER) or _LABEL.fullmatch(line) for line in lines[:5]) or any(
+    return any(line.startswith(BANNER) or _LABEL.fullmatch(line) for line in lines[:5]) or any(
         header and _ACCOUNT.fullmatch(header["who"] or "") for header in headers
     )
 
@@ -91,6 +91,9 @@ class _Scanner:
             if self.entry and self._is_pasted(self.entry, time, who):
                 self.entry.has_pasted_log = True
                 return
+            if self.entry and self.previous and self.entry.chat.has_accounts and not _ACCOUNT.fullmatch(who):
+                self.entry.add(line)  # someone is naming a time to meet
+                return
             yield from self._close()
             self.chat = self.chat or self._new_chat(who)
             self.entry, self.start = _Entry(self.chat, time, who), number
@@ -106,9 +109,8 @@ class _Scanner:
 
     def _is_pasted(self, entry: _Entry, time: int, who: str) -> bool:
         """A pasted log goes back in time, and starts with no empty line before it."""
-        if entry.chat.has_accounts and not _ACCOUNT.fullmatch(who):
-            return bool(self.previous) or time < entry.time
-        return time < entry.time and (entry.has_pasted_log or bool(self.previous))
+        lacks_account = entry.chat.has_accounts and not _ACCOUNT.fullmatch(who)
+        return time < entry.time and (entry.has_pasted_log or lacks_account or bool(self.previous))
 
     def _new_chat(self, who: str) -> _Chat:
         folder, name = self.labels.get("分组", ""), self.labels.get("对象", "")

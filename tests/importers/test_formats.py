@@ -169,6 +169,19 @@ def test_a_text_file_of_several_chats_keeps_them_apart(saved):
     assert first[0].group_id != second[0].group_id
 
 
+def test_a_line_that_names_a_coming_time_is_no_header(saved):
+    text = "记一下\n2026-10-01 08:00:00 北门集合"
+    (found,) = read(saved(exports.qq_text([TALK[0]._replace(text=text)])))
+    assert (found.text, found.is_speech) == (text, True)
+
+
+def test_whole_numbers_may_have_a_point_unless_they_lost_digits(saved):
+    assert read(saved(telegram(id=3.0, reply_to_message_id=1.0))) == read(
+        saved(telegram(reply_to_message_id=1))
+    )
+    assert "rounded" in read(saved(telegram(id=7.1e18)))[0].cause
+
+
 def test_defaults_and_made_up_ids_survive_another_export(saved):
     notes = []
     whole = read(saved(exports.qq_text(TALK), "march.txt"), notes)

@@ -66,3 +66,15 @@ def test_a_doubtful_row_gets_a_message_and_its_neighbours_are_kept(saved, row, c
 def test_rows_without_ids_keep_their_repeats(saved):
     first, second = read(saved("user_id,time,plain_text\n" + f"1,{START},哈\n" * 2))
     assert first.message_id != second.message_id
+
+
+def test_an_unnamed_index_column_shifts_nothing(saved):
+    (found,) = read(saved(f"\tuser_id\ttime\tplain_text\n0\t1\t{START}\t好\n"))
+    assert (found.user_id, found.text) == ("1", "好")
+
+
+@pytest.mark.parametrize("pasted", ['{"post_type": "message"}', "2020-03-01 9:05:07 甲(1)"])
+def test_a_cell_that_looks_like_another_format_is_only_text(saved, pasted):
+    text = f"看\n{pasted}\n吧"
+    (found,) = read(saved(table([TALK[0]._replace(text=text)])))
+    assert found.text == text
