@@ -59,7 +59,7 @@ def outline(file: IO[bytes]) -> list[ChatOutline]:
                 case ("members", None) if len(chat.members) < _MEMBERS_KEPT:
                     chat.members.append(value)
                 case (str(key),) if key in _HEADER_KEYS and (
-                    chat is chats[0] or isinstance(value, str | int)
+                    chat is chats[0] or isinstance(value, str | int | float)
                 ):
                     chat.header[key] = value
     except InputError as error:
