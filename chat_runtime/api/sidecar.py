@@ -20,8 +20,9 @@ from chat_runtime.runtime import Runtime
 from insight_core.errors import InputError
 from insight_core.messages.addressing import addressed_text
 from insight_core.messages.events import parse_event
-from insight_core.messages.model import Speaker
+from insight_core.messages.model import Message, Speaker
 from insight_core.messages.speakers import Speakers
+from insight_core.protocols.aim import aimed_at_us
 
 MAX_EVENTS = 10_000
 _OPEN_TURNS_KEPT = 10_000
@@ -55,13 +56,16 @@ def sidecar_router(runtime: Runtime) -> APIRouter:
     @router.post("/context")
     async def context(body: ContextRequest) -> ContextAnswer:
         """What to add to your model's prompt for one turn."""
-        text = addressed_text(body.text, runtime.workspace.settings.for_group(body.chat_id).persona.names)
-        said = body.bot_id, body.chat_id, body.user_id, text
-        turn = await runtime.contexts.grant(*said) or await runtime.contexts.build(*said)
-        other_bots = frozenset(runtime.workspace.settings.for_group(body.chat_id).other_bots)
-        from_a_bot = Speakers(other_bots=other_bots).of(body.user_id) is Speaker.OTHER_BOT
-        if from_a_bot and (body.addressed or body.bot_id in body.text):
-            turn = runtime.contexts.command_for(body.bot_id, body.chat_id, body.user_id, body.text) or turn
+        settings, contexts = runtime.workspace.settings.for_group(body.chat_id), runtime.contexts
+        where = body.bot_id, body.chat_id, body.user_id
+        text = addressed_text(body.text, settings.persona.names)
+        if Speakers(other_bots=frozenset(settings.other_bots)).of(body.user_id) is Speaker.OTHER_BOT:
+            prompt = Message(0, "", 0, body.user_id, "", body.text, (body.bot_id,) if body.addressed else ())
+            aimed = aimed_at_us(prompt, None, body.bot_id, (), None, settings.protocols)
+            turn = contexts.command_for(*where, body.text) if aimed else None
+        else:
+            turn = await contexts.grant(*where, text)
+        turn = turn or await contexts.build(*where, text)
         open_turns[turn.turn_id] = replace(turn, prompt="")
         if len(open_turns) > _OPEN_TURNS_KEPT:
             open_turns.popitem(last=False)

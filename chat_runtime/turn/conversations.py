@@ -17,7 +17,7 @@ from chat_runtime.turn.composing import Composer, direct
 from chat_runtime.turn.outgoing import Outgoing
 from chat_runtime.turn.waking import Exchanges, is_veto, woken_bot
 from insight_core.clock import HOUR
-from insight_core.errors import BudgetSpent, LlmError, describe
+from insight_core.errors import BudgetSpent, Filtered, LlmError, describe
 from insight_core.messages.addressing import addressed_text
 from insight_core.messages.model import Message, Speaker
 from insight_core.messages.private import private_peer
@@ -43,6 +43,7 @@ class _Room:
     calls: deque[_Call] = field(default_factory=lambda: deque(maxlen=_CALLS_KEPT))
     last_call: float = 0
     busy: bool = False
+    filtered_through: int = 0  # the provider refused a prompt that held the messages up to this one
     exchanges: Exchanges = field(default_factory=Exchanges)
 
     async def burst_ends(self, limits: TurnSettings) -> None:
@@ -78,15 +79,15 @@ class Conversations:
             room = self._rooms[chat_id]
             room.calls.append(_Call(bot_id, heard))
             room.last_call = time.monotonic()
-            if not room.busy:
-                room.busy = True
-                self._spawn(self._attend(heard.chat, room))
+            self._next_turn(heard.chat, room)
 
     @property
     def is_idle(self) -> bool:
         return not self._tasks
 
     async def close(self) -> None:
+        for room in self._rooms.values():
+            room.calls.clear()
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
@@ -123,19 +124,24 @@ class Conversations:
             room.exchanges.count(user_id, self.workspace.clock())
             self.metrics.turns.labels(await self.outgoing.send(direct(context), started)).inc()
 
+    def _next_turn(self, chat: Chat, room: _Room) -> None:
+        if room.calls and not room.busy:
+            room.busy = True
+            self._spawn(self._attend(chat, room))
+
     async def _attend(self, chat: Chat, room: _Room) -> None:
+        started = time.monotonic()
+        await room.burst_ends(self.workspace.settings.for_group(chat.group_id).turn)
+        bot_id = room.calls[0].bot_id
+        taken = [call for call in room.calls if call.bot_id == bot_id]
+        for call in taken:
+            room.calls.remove(call)
         try:
-            while room.calls:
-                started = time.monotonic()
-                await room.burst_ends(self.workspace.settings.for_group(chat.group_id).turn)
-                bot_id = room.calls[0].bot_id
-                taken = [call for call in room.calls if call.bot_id == bot_id]
-                for call in taken:
-                    room.calls.remove(call)
-                outcome = await self._answer(chat, room, bot_id, [call.heard for call in taken], started)
-                self.metrics.turns.labels(outcome).inc()
+            outcome = await self._answer(chat, room, bot_id, [call.heard for call in taken], started)
+            self.metrics.turns.labels(outcome).inc()
         finally:
             room.busy = False
+            self._next_turn(chat, room)
 
     async def _answer(self, chat: Chat, room: _Room, bot_id: str, calls: list[Heard], started: float) -> str:
         if not self.outgoing.is_open(bot_id, chat.group_id):
@@ -146,9 +152,12 @@ class Conversations:
             return "dropped"
         for user_id in {message.user_id for message in messages}:
             room.exchanges.count(user_id, self.workspace.clock())
+        recent = [each for each in recent if each.seq > room.filtered_through]
         try:
             reply = await self.composer.answer(bot_id, chat.group_id, messages, recent)
         except LlmError as error:
+            if isinstance(error, Filtered):
+                room.filtered_through = max(each.seq for each in (*recent, *messages))
             log.warning("No reply in %s: %s", _place(chat), error)
             return "no_budget" if isinstance(error, BudgetSpent) else "model_failed"
         return await self.outgoing.send(reply, started)
@@ -185,15 +194,16 @@ class Conversations:
             aimed = aimed_at_us(
                 message, heard.quoted, bot_id, settings.persona.names, last_own, settings.protocols
             )
-            if aimed and (
-                context := self.contexts.command_for(bot_id, chat.group_id, message.user_id, message.text)
-            ):
+            if not (aimed and self.outgoing.is_open(bot_id, chat.group_id)):
+                continue
+            if context := self.contexts.command_for(bot_id, chat.group_id, message.user_id, message.text):
                 self.metrics.turns.labels(await self.outgoing.send(direct(context), started)).inc()
                 return
 
     async def _veto(self, heard: Heard) -> None:
         exposure = await asyncio.to_thread(apply_veto, self.workspace, heard)
-        if heard.quoted:
+        # Where the bot only listens, a message with no exposure is the account holder's own.
+        if heard.quoted and (exposure or self.workspace.settings.mode_of(heard.chat.group_id).speaks):
             for message_id in exposure.message_ids if exposure else [heard.quoted.message_id]:
                 await self.accounts.recall(heard.quoted.user_id, message_id)
 

@@ -129,7 +129,9 @@ def test_direct_replies_keep_to_their_quota(learn, start_live):
     assert sum(bool(live.context("這個幹員好強啊！")["direct_reply"]) for _ in range(99)) == 15
 
 
-def test_a_protocol_fires_when_aimed_at_us_and_cools_down_over_a_restart(learn, start_live, clock):
+@pytest.fixture
+def prompt(learn):
+    """A game bot's prompt, whose command the group has taught."""
     prompt = "首领出现了，血量 {}，发送「加入讨伐」参战"
     learn(
         [
@@ -141,6 +143,10 @@ def test_a_protocol_fires_when_aimed_at_us_and_cools_down_over_a_restart(learn, 
             )
         ]
     )
+    return prompt
+
+
+def test_a_protocol_fires_when_aimed_at_us_and_cools_down_over_a_restart(prompt, start_live, clock):
     for wait, options, sent in [
         (0, {}, []),
         (1, {"at": BOT}, ["加入讨伐"]),
@@ -153,6 +159,40 @@ def test_a_protocol_fires_when_aimed_at_us_and_cools_down_over_a_restart(learn, 
         qq.say(prompt.format(900), user=GAME_BOT, **options)
         live.settle()
         assert ([each.text for each in qq.sent], live.llm.requests) == (sent, [])
+
+
+def test_a_prompt_missed_while_muted_starts_no_cooldown(prompt, start_live):
+    live = start_live()
+    qq = live.connect()
+    for seconds, sent in ((60, []), (0, ["加入讨伐"])):
+        qq.mute(seconds)
+        qq.say(prompt.format(seconds), user=GAME_BOT, at=BOT)
+        live.settle()
+        assert [each.text for each in qq.sent] == sent
+
+
+def test_a_vetoed_command_returns_by_no_path(prompt, start_live, clock, llm, insight):
+    live = start_live(clock=clock)
+    llm.script = lambda request: completion("加入讨伐")
+    qq = live.connect()
+    qq.say(prompt.format(1), user=GAME_BOT, at=BOT)
+    live.settle()
+    qq.say("不可以", quote=qq.sent[0].message_id, role="admin")
+    live.settle()
+    clock.now += 3600
+    sweep(live.workspace, everything=True, backfill=True, label_pending=False)
+    qq.say(prompt.format(2), user=GAME_BOT, at=BOT)
+    qq.say("该说什么", at=BOT)
+    live.settle()
+    assert len(qq.sent) == 1
+    assert live.context(prompt.format(3), user=GAME_BOT, addressed=True)["direct_reply"] is None
+    assert insight("chat", "--group", GROUP, stdin="该说什么\n").stdout == ""
+
+
+def test_a_longer_number_is_not_a_sidecars_account(prompt, start_live):
+    live = start_live()
+    assert live.context(prompt.format(f"{BOT}0"), user=GAME_BOT)["direct_reply"] is None
+    assert live.context(prompt.format(900), user=GAME_BOT, addressed=True)["direct_reply"] == "加入讨伐"
 
 
 def test_the_terminal_runs_the_same_turn(learn, llm, insight):

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import httpx
 import pytest
@@ -87,3 +89,10 @@ def test_a_delivery_is_stored_once_with_its_echo(live):
     live.post("events", message_event("你好呀", user=BOT, message_id=-5, post_type="message_sent"))
     assert live.texts() == ["你好呀"]
     live.post("deliveries", {"turn_id": "unknown", "message_id": 1, "text": "嗯"}, 404)
+
+
+def test_serving_needs_no_dagster():
+    code = "import sys, insight_cli.main, chat_runtime.server; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    assert "uvicorn" in loaded
+    assert "dagster" not in loaded

@@ -21,19 +21,20 @@ def answer_to(live, response, text="在吗"):
 
 
 def test_prompts_stay_bounded_and_begin_alike(start_live, clock):
-    live = start_live(clock=clock, owner=USER, turn={"max_prompt_characters": 2000})
+    live = start_live(clock=clock, owner=USER, turn={"max_prompt_characters": 2000}, budget={"chat": 10_000})
     qq = live.connect()
     image = [{"type": "image", "data": {"url": "http://example.com/a.png"}}]
-    for turn in range(20):
-        chatter = [message_event(f"{turn} {n} " + "很长" * 200, time=int(clock.now)) for n in range(10)]
+    for turn in range(200):
+        chatter = [message_event(f"{turn} {n} " + "很长" * 200, time=int(clock.now)) for n in range(2)]
         live.post(
-            "events", chatter + [message_event("", message=image, time=int(clock.now)) for _ in range(5)]
+            "events",
+            chatter + [message_event("", message=image, time=int(clock.now)) for _ in range(turn % 2)],
         )
         qq.say(f"第{turn}问", at=BOT)
         live.settle()
         clock.now += 60
     requests = live.llm.requests
-    assert len(requests) == len(qq.sent) == 20
+    assert len(requests) == len(qq.sent) == 200
     assert len({each.system for each in requests}) == 1
     assert all([m["role"] for m in each.body["messages"]] == ["system", "user"] for each in requests)
     assert all(len(each.user) <= 2000 and "example.com" not in each.user for each in requests)
