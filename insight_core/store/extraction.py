@@ -9,6 +9,7 @@ from insight_core.store.chats import Chat
 from insight_core.store.database import upsert
 from insight_core.store.schema.chat import chats, messages
 from insight_core.store.schema.extraction import bookmarks
+from insight_core.store.schema.memory import memory_sources
 
 _SPOKE_WITHIN_MESSAGES = 5000
 
@@ -63,6 +64,14 @@ def bots_speaking(connection: Connection, chat: Chat, bots: Collection[str]) -> 
     column = messages.c
     lately = column.chat_id == chat.id, column.seq > chat.last_seq - _SPOKE_WITHIN_MESSAGES, column.is_live
     return set(connection.scalars(select(column.user_id).where(*lately, column.user_id.in_(bots)).distinct()))
+
+
+def rests_on_blank_message(connection: Connection, memory_ids: Collection[int]) -> bool:
+    """A recall blanks its message first, and deletes the memories a moment later."""
+    source = memory_sources.c
+    cited = (messages.c.chat_id == source.chat_id) & (messages.c.seq == source.seq)
+    blank = select(source.seq).join(messages, cited).where(messages.c.text == "")
+    return connection.execute(blank.where(source.memory_id.in_(memory_ids))).first() is not None
 
 
 def count_private_messages(connection: Connection) -> int:

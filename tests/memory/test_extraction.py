@@ -13,6 +13,7 @@ from insight_core.memory.extraction.run import extract
 from insight_core.memory.extraction.summaries import write_summaries
 from insight_core.memory.inspection import find_memories
 from insight_core.memory.model import Layer, Scope
+from insight_core.store.schema.chat import messages
 from tests.support.chat import BOT, START, sighting, store, write_jsonl
 from tests.support.pipeline import Pipeline
 from tests.support.scripted_llm import Response, completion
@@ -180,3 +181,64 @@ def test_history_is_read_only_after_an_estimate_and_a_yes(llm, insight, tmp_path
     (estimate,) = insight("extract", "--history", "--json", env=llm.environment, stdin="").rows
     assert (estimate["requests"], llm.requests) == (1, [])
     assert insight("extract", "--history", "--yes", "--json", env=llm.environment).rows[1]["events"] == 1
+
+
+def summarize(workspace):
+    for layer in (Layer.DIARY, Layer.CHAPTER):
+        asyncio.run(write_summaries(workspace, Gate(workspace), BOT, layer))
+
+
+def test_a_rejected_message_at_the_head_of_a_full_batch_does_not_block_its_chat(workspace, llm):
+    store(workspace, [sighting(f"我喜欢第{n}种茶", user=str(20 + n), at=n) for n in range(20)], live=True)
+    rejection = Response({"error": {"message": "invalid input"}}, 400)
+    llm.script = lambda request: rejection if "第0种" in request.user else note_everything(request)
+    assert run(workspace).counts == {"messages": 19, "events": 19, "refused_messages": 1}
+
+
+def test_a_null_stands_for_a_field_left_out(workspace, llm):
+    item = {
+        "kind": "event",
+        "from": ["m1"],
+        "about": "p1",
+        "text": "搬家了",
+        "affect": None,
+        "keywords": None,
+    }
+    llm.script = lambda request: completion(json.dumps({"items": [item]}))
+    store(workspace, [sighting("我搬到南京了", user="2")], live=True)
+    run(workspace)
+    assert held(workspace) == {("2", "搬家了")}
+
+
+def test_an_event_that_is_extracted_late_still_reaches_its_diary_and_chapter(workspace, clock):
+    for user in "23":
+        store(workspace, [sighting(f"我喜欢{user}号茶叶", user=user, at=int(user))], live=True)
+        run(workspace)
+        clock.now = START + 10 * DAY
+        summarize(workspace)
+    for layer in (Layer.DIARY, Layer.CHAPTER):
+        ((_, text),) = held(workspace, layer)
+        assert "2号" in text
+        assert "3号" in text
+
+
+def test_namesakes_stay_two_in_a_diary(workspace, llm, clock):
+    said = [replace(sighting(f"我喜欢{user}号茶叶", user=user), sender_name="小鱼") for user in "23"]
+    store(workspace, said, live=True)
+    run(workspace)
+    clock.now += 2 * DAY
+    summarize(workspace)
+    assert len({note["who"] for note in json.loads(llm.requests[1].user)["notes"]}) == 2
+
+
+def test_no_diary_rests_on_a_message_recalled_while_the_model_writes(workspace, llm, clock):
+    def recall_one(request):
+        with workspace.store.write() as connection:
+            connection.execute(messages.update().filter_by(user_id="2").values(text=""))
+        return note_everything(request)
+
+    store(workspace, [sighting(f"我喜欢{user}号茶叶", user=user) for user in "23"], live=True)
+    run(workspace)
+    llm.script, clock.now = recall_one, clock.now + 2 * DAY
+    summarize(workspace)
+    assert held(workspace, Layer.DIARY) == set()

@@ -7,7 +7,7 @@ from datetime import date, datetime, time
 from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, BaseModel, Field, OnErrorOmit, ValidationError
+from pydantic import AfterValidator, BaseModel, Field, OnErrorOmit, ValidationError, model_validator
 from sqlalchemy import Connection
 
 from insight_core.clock import DAY, day_of
@@ -16,6 +16,7 @@ from insight_core.llm import Prompt, json_object
 from insight_core.memory.events import remember
 from insight_core.memory.extraction.batches import Line
 from insight_core.memory.layers import add_fact, add_gap, add_skill, adjust_relation
+from insight_core.memory.layers.writing import MAX_KEYWORDS
 from insight_core.memory.model import Memory, Place, SourceMessage
 from insight_core.messages.segments import tidy
 from insight_core.settings import Settings
@@ -42,7 +43,15 @@ class Finding(BaseModel):
     trust: Step = 0
     closeness: Step = 0
     mended: bool = False
-    keywords: list[Words] = Field([], max_length=8)
+    keywords: list[Words] = Field([], max_length=MAX_KEYWORDS)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, item: object) -> object:
+        """Models write null for the fields that an item's kind has no use for."""
+        if not isinstance(item, dict):
+            return item
+        return {name: value for name, value in item.items() if value is not None}
 
 
 class _Answer(BaseModel):

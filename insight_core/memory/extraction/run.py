@@ -96,22 +96,27 @@ async def _read(
     lines: list[Line],
     tally: Tally,
 ) -> list[_Found]:
-    """A batch that the provider refuses is halved, until the message to blame is left out alone."""
-    try:
-        prompt = extraction_prompt(lines, workspace.settings.timezone)
-        findings = await calls.ask(prompt, read_findings, stretch.chat.group_id)
-    except (Filtered, Rejected) as error:
-        if middle := len(lines) // 2:
-            halves = lines[:middle], lines[middle:]
-            return [
-                each for half in halves for each in await _read(workspace, calls, stretch, place, half, tally)
-            ]
-        if isinstance(error, Rejected) and not calls.succeeded:
-            raise
-        tally.counts["refused_messages"] += 1
-        return []
-    tally.counts["messages"] += len(lines)
-    return [_Found(place, lines, findings)]
+    """A batch that the provider refuses is halved, until the message to blame is left out alone.
+
+    Both halves go before any quarter: a run of refusals would be taken for an outage.
+    """
+    found, parts = [], deque([lines])
+    while parts:
+        part = parts.popleft()
+        try:
+            prompt = extraction_prompt(part, workspace.settings.timezone)
+            findings = await calls.ask(prompt, read_findings, stretch.chat.group_id)
+        except (Filtered, Rejected) as error:
+            if middle := len(part) // 2:
+                parts += part[:middle], part[middle:]
+            elif isinstance(error, Rejected) and not calls.succeeded:
+                raise
+            else:
+                tally.counts["refused_messages"] += 1
+        else:
+            tally.counts["messages"] += len(part)
+            found.append(_Found(place, part, findings))
+    return sorted(found, key=lambda each: each.lines[0].message.seq)
 
 
 def _file(workspace: Workspace, stretch: Stretch, found: list[_Found], tally: Tally) -> bool:

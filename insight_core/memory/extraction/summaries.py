@@ -1,20 +1,23 @@
 """Diaries from a day's events, and chapters from a week's diaries. Each sums up one place and stays in it."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import datetime
+
+from sqlalchemy import ColumnElement, and_
 
 from insight_core.clock import DAY
 from insight_core.errors import Filtered, ForgottenError, LlmError, UnusableAnswer
 from insight_core.llm import BackgroundCalls, Gate, Prompt, Purpose, json_object
 from insight_core.memory.extraction.run import Tally
-from insight_core.memory.layers.rendering import is_fit
+from insight_core.memory.layers.rendering import fit_names, is_fit
 from insight_core.memory.model import Layer, Memory, Place, Scope, SourceMessage
 from insight_core.memory.scope import Operator, chat_id_of
 from insight_core.messages.segments import tidy
 from insight_core.store.chats import find_chat
-from insight_core.store.memories import add_memory, read_memories, sources_of
+from insight_core.store.extraction import rests_on_blank_message
+from insight_core.store.memories import add_memory, delete_memories, read_memories, sources_of
 from insight_core.store.remarks import latest_names
 from insight_core.store.schema.memory import memories
 from insight_core.templates import template
@@ -35,7 +38,7 @@ _KINDS = {Layer.DIARY: _Kind(Layer.EVENT, "%Y-%m-%d", 14), Layer.CHAPTER: _Kind(
 
 
 def unwritten(workspace: Workspace, bot_id: str, layer: Layer) -> dict[tuple[Place, str], list[Memory]]:
-    """The notes of each place and finished period that has no summary yet, oldest period first."""
+    """The notes of each place and finished period whose summary lacks any of them, oldest first."""
     kind, now, column = _KINDS[layer], workspace.clock(), memories.c
 
     def period_of(moment: float) -> str:
@@ -51,16 +54,14 @@ def unwritten(workspace: Workspace, bot_id: str, layer: Layer) -> dict[tuple[Pla
             column.closed_at.is_(None),
             *lately,
         )
-        written = {
-            (each.place, each.topic)
-            for each in read_memories(connection, Operator(bot_id), column.layer == layer.value, *lately)
-        }
+        summaries = read_memories(connection, Operator(bot_id), column.layer == layer.value, *lately)
+    # Ids only rise, so a summary has seen just the notes with a lower id.
+    written = {(each.place, each.topic): each.id for each in sorted(summaries, key=lambda each: each.id)}
     found = defaultdict(list)
     for note in reversed(notes):
-        key = note.place, period_of(note.time)
-        if period_of(since) < period_of(note.time) < period_of(now) and key not in written:
-            found[key].append(note)
-    return found
+        if period_of(since) < period_of(note.time) < period_of(now):
+            found[note.place, period_of(note.time)].append(note)
+    return {key: held for key, held in found.items() if max(note.id for note in held) > written.get(key, 0)}
 
 
 async def write_summaries(workspace: Workspace, gate: Gate, bot_id: str, layer: Layer) -> Tally:
@@ -88,6 +89,7 @@ async def _summary(
         chat = find_chat(connection, chat_id)
         names = latest_names(connection, chat, {note.subject for note in notes} - {""}) if chat else {}
     safety = workspace.safety(chat_id)
+    names = _told_apart(fit_names(names, safety))
     lines = [
         {"who": names.get(note.subject, ""), "text": note.text[:_LENGTH]}
         for note in notes
@@ -107,6 +109,15 @@ async def _summary(
         return first
 
 
+def _told_apart(names: dict[str, str]) -> dict[str, str]:
+    """The second person with a nickname gets a number after it."""
+    seen, labels = Counter[str](), {}
+    for user_id, name in sorted(names.items()):
+        seen[name] += 1
+        labels[user_id] = name if seen[name] == 1 else f"{name}（{seen[name]}）"
+    return labels
+
+
 def _text(answer: str) -> str:
     text = json_object(answer).get("text")
     if not (isinstance(text, str) and tidy(text)):
@@ -115,7 +126,7 @@ def _text(answer: str) -> str:
 
 
 def _store(workspace: Workspace, summary: Memory, notes: list[Memory]) -> bool:
-    """Not if any note was erased while the model wrote; the next run then starts from those that remain."""
+    """Not if any note was erased or recalled while the model wrote; the next run starts from the rest."""
     ids = [note.id for note in notes]
     # A note that came through the API has no message, yet its people must be able to erase the summary.
     people = {
@@ -124,6 +135,21 @@ def _store(workspace: Workspace, summary: Memory, notes: list[Memory]) -> bool:
     try:
         with workspace.store.write() as connection:
             intact = len(read_memories(connection, Operator(), memories.c.id.in_(ids))) == len(ids)
-            return intact and bool(add_memory(connection, summary, sources_of(connection, ids) | people))
+            if not intact or rests_on_blank_message(connection, ids):
+                return False
+            delete_memories(connection, _earlier_version(summary))
+            add_memory(connection, summary, sources_of(connection, ids) | people)
     except ForgottenError:
         return False
+    return True
+
+
+def _earlier_version(summary: Memory) -> ColumnElement[bool]:
+    column, place = memories.c, summary.place
+    return and_(
+        column.bot_id == place.bot_id,
+        column.scope == place.scope.value,
+        column.place == place.key,
+        column.layer == summary.layer.value,
+        column.topic == summary.topic,
+    )

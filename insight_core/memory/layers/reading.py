@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass, field
 
-from sqlalchemy import ColumnElement, Connection
+from sqlalchemy import ColumnElement, Connection, literal, or_
 
 from insight_core.clock import DAY
-from insight_core.memory.layers.writing import STANDING
+from insight_core.memory.layers.writing import MAX_KEYWORDS, STANDING
 from insight_core.memory.model import Layer, Memory
 from insight_core.memory.scope import Viewer
 from insight_core.messages.text import fold, terms
@@ -16,6 +16,7 @@ from insight_core.store.schema.memory import memories
 
 _IN_PROMPTS = (Layer.RELATION, Layer.FACT, Layer.CHAPTER, Layer.SKILL, Layer.GAP)
 _CONSIDERED = 60  # of a layer's newest
+_KEYWORDS = [memories.c.attributes["keywords", n].as_string() for n in range(MAX_KEYWORDS)]
 
 
 @dataclass(frozen=True)
@@ -46,13 +47,14 @@ def read_layers(
     of_speaker = column.subject.in_(accounts_of(connection, viewer.user_id))
     relations = newest(Layer.RELATION, of_speaker, limit=8)
     facts = [fact for fact in newest(Layer.FACT, of_speaker) if fact.attributes.get("until", now) >= now]
+    own_word_on = {fact.topic for fact in facts if fact.is_firsthand}
+    facts = [fact for fact in facts if fact.is_firsthand or fact.topic not in own_word_on]
     chapters = newest(Layer.CHAPTER, limit=12)
     recent = [chapter for chapter in chapters[:1] if now - chapter.time <= settings.rough_days * DAY]
     touched = sorted((chapter for chapter in chapters if overlap(chapter) > 1), key=overlap, reverse=True)
+    named = newest(Layer.SKILL, or_(*map(literal(folded).contains, _KEYWORDS))) if Layer.SKILL in held else []
     skills = [
-        each
-        for each in newest(Layer.SKILL)
-        if any(_has(folded, word) for word in each.attributes.get("keywords", ()))
+        each for each in named if any(_has(folded, word) for word in each.attributes.get("keywords", ()))
     ]
     return Layers(
         standing=[each for each in relations if each.topic == STANDING][:1],

@@ -10,6 +10,7 @@ from insight_core.templates import quoted, template
 
 # A person may well want their own address remembered; these are unfit for a prompt whoever said them.
 _UNFIT = frozenset({Hazard.MODEL_INSTRUCTION, Hazard.CQ_CODE, Hazard.SECRET})
+_NAME_LENGTH = 24
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,7 +21,12 @@ class MemoryBlock:
 
 
 def is_fit(text: str, safety: SafetyFilter) -> bool:
-    return not safety.finds(text, _UNFIT)
+    return bool(text) and not safety.finds(text, _UNFIT)
+
+
+def fit_names(names: Mapping[str, str], safety: SafetyFilter) -> dict[str, str]:
+    """A nickname is its owner's text like any other."""
+    return {user_id: name[:_NAME_LENGTH] for user_id, name in names.items() if is_fit(name, safety)}
 
 
 def render_memory(
@@ -32,11 +38,12 @@ def render_memory(
     safety: SafetyFilter,
 ) -> MemoryBlock:
     parts = {
-        name: [each for each in found if is_fit(f"{each.topic} {each.text}", safety)]
+        name: [each for each in found if each.text and is_fit(f"{each.topic} {each.text}", safety)]
         for name, found in {"events": events, **vars(layers)}.items()
     }
     if not any(parts.values()):
         return MemoryBlock()
+    names = fit_names(names, safety)
     others = list(
         dict.fromkeys(
             each.subject for each in events if each.subject and each.subject not in speaker_accounts
@@ -48,7 +55,7 @@ def render_memory(
         if memory.subject not in others:
             return "对方" if memory.subject else ""
         return f"群友{others.index(memory.subject) + 1}" + (
-            quoted(names[memory.subject][:24]) if memory.subject in names else ""
+            quoted(names[memory.subject]) if memory.subject in names else ""
         )
 
     prompt = template("insight_core.memory", "block.j2").render(**parts, who=who, certainty=certainty)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from sqlalchemy import Connection
 
+from insight_core.errors import InputError
 from insight_core.memory.model import Layer, Memory, SourceMessage
 from insight_core.memory.scope import Operator
 from insight_core.messages.text import fold, one_line
@@ -12,6 +13,7 @@ from insight_core.store.memories import add_memory, add_sources, read_memories, 
 from insight_core.store.schema.memory import memories
 
 STANDING, GRIEVANCE = "standing", "grievance"
+MAX_KEYWORDS = 8
 _SCALE = 5  # trust and closeness run from minus this to this
 _TRUST = ("很不信任", "有点提防", "谈不上信不信", "比较信任", "很信任")
 _CLOSENESS = ("很疏远", "有点生分", "还不太熟", "挺熟了", "很亲近")
@@ -23,18 +25,16 @@ def add_fact(connection: Connection, draft: Memory, sources: Sources = (), *, si
     """The topic is the relation and the text its value. `single` means that it can have just one value."""
     fact = replace(draft, layer=Layer.FACT, topic=fold(one_line(draft.topic)))
     known = _open(connection, fact)
-    for old in known:
-        if fold(old.text) == fold(fact.text) and old.author == fact.author:
-            add_sources(connection, old.id, sources)
-            return old
-    rivals = [old for old in known if single and fold(old.text) != fold(fact.text)]
-    # Imported history arrives late, and hearsay never outweighs a person's own words.
-    newer = next(
-        (old for old in rivals if old.time > fact.time and old.is_firsthand >= fact.is_firsthand), None
-    )
-    stored = add_memory(
-        connection, replace(fact, closed_at=newer.time, superseded_by=newer.id) if newer else fact, sources
-    )
+    same = [old for old in known if fold(old.text) == fold(fact.text)]
+    rivals = [old for old in known if single and old not in same]
+    if twin := next((old for old in same if old.author == fact.author), None):
+        stored = _confirmed(twin, fact)
+        update_memory(connection, stored)
+        add_sources(connection, stored.id, sources)
+    else:
+        # Imported history arrives late, and hearsay never outweighs a person's own words.
+        newer = (old for old in rivals if old.time > fact.time and old.is_firsthand >= fact.is_firsthand)
+        stored = add_memory(connection, _outdated(fact, next(newer, None)), sources)
     for old in rivals:
         if old.time <= fact.time and fact.is_firsthand >= old.is_firsthand:
             update_memory(connection, replace(old, closed_at=fact.time, superseded_by=stored.id))
@@ -53,7 +53,8 @@ def adjust_relation(
     """Move the bot's standing with a person. A text is a new grievance; `mended` closes the open ones."""
     grievance = replace(draft, layer=Layer.RELATION, topic=GRIEVANCE)
     for old in _open(connection, grievance) if mended else ():
-        update_memory(connection, replace(old, closed_at=draft.time))
+        if old.time <= draft.time:
+            update_memory(connection, replace(old, closed_at=draft.time))
     if draft.text:
         add_memory(connection, grievance, sources)
     blank = replace(draft, layer=Layer.RELATION, topic=STANDING, author="", detail="", attributes={})
@@ -65,8 +66,9 @@ def adjust_relation(
     words = f"{_word(_CLOSENESS, levels['closeness'])}，{_word(_TRUST, levels['trust'])}"
     after = replace(before, text=words, attributes=levels, time=max(before.time, draft.time))
     if before is blank:
-        return add_memory(connection, after)
+        return add_memory(connection, after, sources)
     update_memory(connection, after)
+    add_sources(connection, after.id, sources)
     return after
 
 
@@ -75,11 +77,14 @@ def add_skill(
 ) -> Memory:
     """A new procedure for the same keywords, from the same person, replaces the old."""
     folded = sorted({fold(one_line(keyword)) for keyword in keywords} - {""})
+    if len(folded) > MAX_KEYWORDS:
+        raise InputError(f"A skill has at most {MAX_KEYWORDS} keywords.")
     skill = replace(draft, layer=Layer.SKILL, topic=" ".join(folded), attributes={"keywords": folded})
-    earlier = _open(connection, skill)
-    stored = add_memory(connection, skill, sources)
-    for old in earlier:
-        update_memory(connection, replace(old, closed_at=skill.time, superseded_by=stored.id))
+    known = _open(connection, skill)
+    newer = next((old for old in known if old.time > skill.time), None)
+    stored = add_memory(connection, _outdated(skill, newer), sources)
+    for old in () if newer else known:
+        update_memory(connection, _outdated(old, stored))
     return stored
 
 
@@ -92,6 +97,17 @@ def add_gap(connection: Connection, draft: Memory, sources: Sources = ()) -> Mem
 def mark_asked(connection: Connection, gap_id: int, now: float) -> None:
     for gap in read_memories(connection, Operator(), memories.c.id == gap_id, memories.c.closed_at.is_(None)):
         update_memory(connection, replace(gap, closed_at=now))
+
+
+def _confirmed(old: Memory, again: Memory) -> Memory:
+    """The later statement says how long the fact holds, and the earlier since when."""
+    latest = max(again, old, key=lambda each: each.time)
+    since = min(old.attributes.get("since", old.time), again.time)
+    return replace(old, time=latest.time, attributes={**latest.attributes, "since": since})
+
+
+def _outdated(memory: Memory, newer: Memory | None) -> Memory:
+    return replace(memory, closed_at=newer.time, superseded_by=newer.id) if newer else memory
 
 
 def _filed_alike(connection: Connection, memory: Memory) -> list[Memory]:
