@@ -23,6 +23,7 @@ PERSONAL = {
 # These keep no member's words or id.
 IMPERSONAL = {
     "bots": "bot_id",
+    "decisions": "bot_id kind outcome turn_id message_seqs scores keywords source_ids memory_ids reply_ids",
     "bookmarks": "bot_id",
     "aliases": "message_id bot_id",
     "progress": "swept_settings funnel holdup failure retry reports failing_checks",
