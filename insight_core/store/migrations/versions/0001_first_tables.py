@@ -117,6 +117,28 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("chat_id", "bot_id"),
     )
     op.create_table(
+        "decisions",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("chat_id", sa.Integer(), nullable=False),
+        sa.Column("time", sa.Double(), nullable=False),
+        sa.Column("bot_id", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("outcome", sa.Text(), nullable=False),
+        sa.Column("turn_id", sa.Text(), nullable=True),
+        sa.Column("topic", sa.BigInteger(), nullable=True),
+        sa.Column("summary_id", sa.Integer(), nullable=True),
+        sa.Column("message_seqs", sa.JSON(), nullable=False),
+        sa.Column("scores", sa.JSON(), nullable=False),
+        sa.Column("keywords", sa.JSON(), nullable=False),
+        sa.Column("source_ids", sa.JSON(), nullable=False),
+        sa.Column("memory_ids", sa.JSON(), nullable=False),
+        sa.Column("reply_ids", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(["chat_id"], ["chats.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("decisions_by_chat", "decisions", ["chat_id", "id"])
+    op.create_index("decisions_by_kind", "decisions", ["chat_id", "kind", "time"])
+    op.create_table(
         "event_revisions",
         sa.Column("memory_id", sa.Integer(), nullable=False),
         sa.Column("revision", sa.BigInteger(), nullable=False),
