@@ -84,13 +84,14 @@ class ContextBuilder:
         *,
         shown: Container[int] = (),
         may_rewrite: bool = False,
+        may_skip_model: bool = True,
     ) -> TurnContext:
         """`shown` are messages that the prompt holds anyway. With `may_rewrite`, recall may call the LLM."""
         with self._metrics.context_seconds.time():
             context = self.bare(bot_id, chat_id, user_id)
             slang = ""
             if files := self._files(chat_id):
-                context = self._with_style(context, files, text)
+                context = self._with_style(context, files, text, may_skip_model)
                 # Knowing a word is not style, so neither a control day nor the breaker withholds it.
                 slang = render_slang(files.lexicon.explained(text, self._workspace.safety(chat_id)))
             recalled = await self._recollector.recollect(
@@ -166,7 +167,9 @@ class ContextBuilder:
     def _files(self, chat_id: str) -> GroupFiles | None:
         return None if self._workspace.settings.mode_of(chat_id) is Mode.OFF else self._library.group(chat_id)
 
-    def _with_style(self, context: TurnContext, files: GroupFiles, text: str) -> TurnContext:
+    def _with_style(
+        self, context: TurnContext, files: GroupFiles, text: str, may_skip_model: bool
+    ) -> TurnContext:
         chat = files.chat
         settings = self._workspace.settings.for_group(chat.group_id)
         if not (files.breaker.allows_injection() and self._library.fleet_breaker.allows_injection()):
@@ -183,7 +186,7 @@ class ContextBuilder:
             return context
         was_direct = self._was_direct[chat.group_id]
         has_quota = sum(was_direct) + 1 <= round(settings.guidance.direct_share * _TURNS_COUNTED)
-        direct = files.style.direct_reply(*lookup) if has_quota else None
+        direct = files.style.direct_reply(*lookup) if has_quota and may_skip_model else None
         was_direct.append(direct is not None)
         if direct is None:
             return replace(context, prompt=guidance.render())

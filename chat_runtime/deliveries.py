@@ -11,7 +11,7 @@ from insight_core.messages.events import MessageEvent
 from insight_core.messages.model import Sighting
 from insight_core.messages.private import private_peer
 from insight_core.settings.bot import Mode
-from insight_core.store.chats import find_chat
+from insight_core.store.chats import Chat, find_chat
 from insight_core.store.exposures import record_exposure
 from insight_core.workspace import Workspace
 
@@ -22,7 +22,7 @@ class Deliveries:
         self._recorder = recorder
         self._contexts = contexts
 
-    async def record(self, context: TurnContext, message_id: str | None, text: str) -> None:
+    async def record(self, context: TurnContext, message_id: str | None, text: str) -> Chat | None:
         """With no id, the send's outcome is unknown, and the message is stored only if its echo comes."""
         now, settings = self._workspace.clock(), self._workspace.settings
         if (
@@ -30,13 +30,13 @@ class Deliveries:
             or context.leaves_no_record
             or self.is_outdated(context)
         ):
-            return
+            return None
         self._contexts.note_said(context.chat_id, text)
         if message_id is not None:
             name = settings.for_group(context.chat_id).persona.name
             own = Sighting(context.bot_id, context.chat_id, message_id, int(now), context.bot_id, name, text)
             await self._recorder.store([MessageEvent(own, is_admin=False)])
-        await asyncio.to_thread(self._expose, context, message_id, now)
+        return await asyncio.to_thread(self._expose, context, message_id, now)
 
     def is_outdated(self, context: TurnContext) -> bool:
         """Whether the reply might repeat the words of someone who has been forgotten."""
@@ -45,11 +45,11 @@ class Deliveries:
         with self._workspace.store.read() as connection:
             return erasure_count(connection) != context.erasures or is_forgotten(connection, context.user_id)
 
-    def _expose(self, context: TurnContext, message_id: str | None, now: float) -> None:
+    def _expose(self, context: TurnContext, message_id: str | None, now: float) -> Chat | None:
         with self._workspace.store.write() as connection:
             if context.gap_id:
                 mark_asked(connection, context.gap_id, now)
-            if not private_peer(context.chat_id) and (chat := find_chat(connection, context.chat_id)):
+            if (chat := find_chat(connection, context.chat_id)) and not private_peer(context.chat_id):
                 exposure = Exposure(
                     turn_id=context.turn_id,
                     chat_id=chat.id,
@@ -64,3 +64,4 @@ class Deliveries:
                     delivered_at=now,
                 )
                 record_exposure(connection, exposure)
+        return chat

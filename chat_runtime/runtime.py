@@ -1,6 +1,7 @@
 """The parts of the live process, put together, started and stopped."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
@@ -17,7 +18,11 @@ from chat_runtime.remembering.recollection import Recollector
 from chat_runtime.retractions import apply_recall
 from chat_runtime.turn.composing import Composer
 from chat_runtime.turn.conversations import Conversations
+from chat_runtime.turn.errands import Errands
+from chat_runtime.turn.journal import Journal
 from chat_runtime.turn.outgoing import Outgoing
+from chat_runtime.unasked.deciding import Decider
+from chat_runtime.unasked.following import Follower
 from insight_core.erasure import finish_erasures
 from insight_core.llm import Gate
 from insight_core.materialized import Watched
@@ -50,10 +55,25 @@ class Runtime:
         )
         self.outgoing = Outgoing(workspace, self.accounts, self.library, self.deliveries, metrics)
         self.composer = Composer(workspace, self.contexts, self.gate)
+        self.journal = journal = Journal(workspace, metrics)
+        follower = Follower(workspace, self.library)
         self._conversations = Conversations(
-            workspace, self.accounts, self.contexts, self.composer, self.outgoing, metrics
+            workspace,
+            self.accounts,
+            self.composer,
+            self.outgoing,
+            Errands(workspace, self.accounts, self.contexts, self.outgoing, follower, journal),
+            follower,
+            Decider(
+                workspace,
+                self.contexts,
+                self.composer,
+                self.gate,
+                lambda reply: self.outgoing.send(reply, time.monotonic()),
+            ),
+            journal,
         )
-        self.opener = Opener(workspace, self.accounts, self.contexts, self.composer, self.outgoing, metrics)
+        self.opener = Opener(workspace, self.accounts, self.contexts, self.composer, self.outgoing, journal)
         self._settings = Watched(
             workspace.home.settings_file, lambda _: load_settings(workspace.home), check_every=0
         )

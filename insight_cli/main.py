@@ -7,6 +7,7 @@ import typer
 
 from insight_cli import (
     configuring,
+    deciding,
     experiment,
     extracting,
     forgetting,
@@ -41,6 +42,7 @@ for commands in (
     forgetting,
     memories,
     extracting,
+    deciding,
 ):
     app.add_typer(commands.app)
 

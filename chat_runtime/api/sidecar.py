@@ -17,12 +17,14 @@ from chat_runtime.api.bodies import (
 from chat_runtime.context import TurnContext
 from chat_runtime.recorder import ChatEvent
 from chat_runtime.runtime import Runtime
+from chat_runtime.turn.journal import Ending
 from insight_core.errors import InputError
 from insight_core.messages.addressing import addressed_text
 from insight_core.messages.events import parse_event
 from insight_core.messages.model import Message, Speaker
 from insight_core.messages.speakers import Speakers
 from insight_core.protocols.aim import aimed_at_us
+from insight_core.store.decisions import Kind
 
 MAX_EVENTS = 10_000
 _OPEN_TURNS_KEPT = 10_000
@@ -76,7 +78,10 @@ def sidecar_router(runtime: Runtime) -> APIRouter:
         """Report a reply that you sent, once for each of its bubbles. This is what the experiment counts."""
         if (turn := open_turns.get(body.turn_id)) is None:
             raise HTTPException(404, "No such turn_id. Turns are not kept over a restart.")
-        await runtime.deliveries.record(turn.as_delivered(body.text), body.message_id, body.text)
+        chat = await runtime.deliveries.record(turn.as_delivered(body.text), body.message_id, body.text)
+        if chat:
+            ending = Ending("sent", [] if body.message_id is None else [body.message_id])
+            await runtime.journal.note(chat, turn.bot_id, Kind.WOKEN, ending, turn)
         return DeliveryAnswer()
 
     return router

@@ -4,13 +4,13 @@ import asyncio
 import logging
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from chat_runtime.context import ContextBuilder
-from chat_runtime.metrics import Metrics
 from chat_runtime.onebot import Accounts
 from chat_runtime.turn.composing import Composer
+from chat_runtime.turn.journal import Journal
 from chat_runtime.turn.outgoing import Outgoing
 from chat_runtime.turn.prompting import chat_prompt
 from insight_core.clock import day_of
@@ -22,6 +22,7 @@ from insight_core.memory.scope import Viewer
 from insight_core.messages.private import private_chat_id, private_peer
 from insight_core.settings.bot import Mode
 from insight_core.store.chats import Chat, find_chat
+from insight_core.store.decisions import Kind, quiet_until
 from insight_core.store.history import read_by_seq
 from insight_core.store.openings import Opening, latest_openings, save_opening
 from insight_core.store.remarks import latest_names
@@ -47,7 +48,7 @@ class Opener:
     contexts: ContextBuilder
     composer: Composer
     outgoing: Outgoing
-    metrics: Metrics
+    journal: Journal
 
     async def run(self) -> None:
         while True:
@@ -58,7 +59,7 @@ class Opener:
         for bot_id, chat_id in list(self._opted_in()):
             try:
                 if plan := await asyncio.to_thread(self._plan, bot_id, chat_id):
-                    self.metrics.turns.labels(await self._open(bot_id, plan)).inc()
+                    await self._open(bot_id, plan)
             except InsightError as error:
                 log.warning("No opening: %s", error)
 
@@ -75,7 +76,9 @@ class Opener:
             if (chat := find_chat(connection, chat_id)) is None:
                 return None
             earlier = latest_openings(connection, chat.id)
-            if not has_room(earlier, chat.newest_time, now, settings):
+            if not has_room(earlier, chat.newest_time, now, settings) or now < quiet_until(
+                connection, chat.id
+            ):
                 return None
             if (
                 after := next((each.after_seq for each in earlier if each.after_seq is not None), None)
@@ -96,7 +99,7 @@ class Opener:
             chat, subject, "对方" if subject.subject == peer else quoted(name) if name else "一位群友"
         )
 
-    async def _open(self, bot_id: str, plan: _Plan) -> str:
+    async def _open(self, bot_id: str, plan: _Plan) -> None:
         chat, subject, zone = plan.chat, plan.subject, self.workspace.settings.timezone
         # An attempt counts against the quota first, so that a failing model is not asked every minute.
         opening = Opening(chat.id, self.workspace.clock(), subject.id, None)
@@ -111,10 +114,12 @@ class Opener:
             max_length=context.reply_max_length,
         )
         prompt = chat_prompt(self.workspace.settings.for_group(chat.group_id), request)
-        outcome = await self.outgoing.send(await self.composer.generate(context, prompt), time.monotonic())
-        if outcome in {"sent", "send_failed"}:  # a send that timed out may have arrived
+        ending = await self.outgoing.send(await self.composer.generate(context, prompt), time.monotonic())
+        if ending.may_have_spoken:
             await asyncio.to_thread(self._save, opening._replace(after_seq=chat.last_seq), subject)
-        return outcome
+        await self.journal.note(
+            chat, bot_id, Kind.OPENING, ending, replace(context, memory_ids=(subject.id,))
+        )
 
     def _save(self, opening: Opening, raised: Memory | None = None) -> None:
         with self.workspace.store.write() as connection:

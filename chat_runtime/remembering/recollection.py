@@ -21,6 +21,7 @@ from insight_core.workspace import Workspace
 
 _FRESH_REMARKS = 3
 _FRESH_LENGTH = 120
+_CLOCK_SKEW = 2
 _RELATED = 0.15
 
 
@@ -53,12 +54,14 @@ class Recollector:
         self, connection: Connection, chat: Chat, user_id: str, text: str, shown: Container[int]
     ) -> str:
         """What the speaker said on this subject too lately for extraction to have seen it."""
-        since = self._workspace.clock() - self._workspace.settings.memory.fresh_hours * HOUR
+        now = self._workspace.clock()
+        since = now - self._workspace.settings.memory.fresh_hours * HOUR
         safety, asked = self._workspace.safety(chat.group_id), term_weights(text)
         related = [
             remark.text[:_FRESH_LENGTH]
             for remark in latest_remarks(connection, chat, user_id, since)
             if remark.seq not in shown
+            and remark.time <= now + _CLOCK_SKEW  # a replay's store also holds what comes later
             and text not in remark.text
             and cosine(asked, term_weights(remark.text)) >= _RELATED
             and not safety.hazard(remark.text)

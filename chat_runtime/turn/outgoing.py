@@ -11,6 +11,7 @@ from chat_runtime.library import Library
 from chat_runtime.metrics import Metrics
 from chat_runtime.onebot import Accounts, Outcome
 from chat_runtime.turn.composing import Reply
+from chat_runtime.turn.journal import Ending
 from insight_core.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -63,28 +64,28 @@ class Outgoing:
         paused = (bot_id for bot_id, pace in self._paces.items() if pace.paused_until > time.monotonic())
         return [f"account {bot_id} is paused: its sends keep failing" for bot_id in paused]
 
-    async def send(self, reply: Reply, typing_since: float) -> str:
-        """Returns how the turn ended, in one word. `typing_since` is on the monotonic clock."""
-        context = reply.context
-        if not reply.bubbles:
-            return "repeat"
+    async def send(self, reply: Reply, typing_since: float) -> Ending:
+        """`typing_since` is on the monotonic clock."""
+        context, reply_ids = reply.context, list[str]()
         for index, bubble in enumerate(reply.bubbles):
             on_time = await self._wait_turn(context.bot_id, bubble, typing_since)
             # After the wait, in which the bot may have been muted or these words banned.
-            if not (
-                on_time and self.is_open(context.bot_id, context.chat_id)
-            ) or self._deliveries.is_outdated(context):
-                return "sent" if index else "held_back"
-            if reason := objection(self._workspace, self._library, reply):
-                return "sent" if index else reason
+            is_open = (
+                on_time
+                and self.is_open(context.bot_id, context.chat_id)
+                and not self._deliveries.is_outdated(context)
+            )
+            if reason := objection(self._workspace, self._library, reply) if is_open else "held_back":
+                return Ending("sent" if index else reason, reply_ids)
             sent = await self._accounts.send(context.bot_id, context.chat_id, bubble)
             self._count(context.bot_id, sent.outcome)
+            reply_ids += [] if sent.message_id is None else [sent.message_id]
             if sent.outcome is not Outcome.FAILED:
                 await self._deliveries.record(context, sent.message_id, bubble)
             if sent.outcome is not Outcome.SENT:  # it may have arrived, so it is never sent again
-                return "sent" if index else "send_failed"
+                return Ending("sent" if index else "send_failed", reply_ids)
             typing_since = time.monotonic()
-        return "sent"
+        return Ending("sent" if reply.bubbles else "repeat", reply_ids)
 
     async def _wait_turn(self, bot_id: str, bubble: str, typing_since: float) -> bool:
         """Take the time to type it, then the account's next free slot. False if that is too far off."""

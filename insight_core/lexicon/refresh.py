@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 # Sends one request for `Purpose.LEXICON` and returns the answer's text, or raises an `LlmError`.
 Ask = Callable[[Prompt], Awaitable[str]]
 
-_REPLAY_GROWTH = 0.1
+_REPLAY_GROWTH = 0.2
 
 
 async def refresh_lexicon(
@@ -29,7 +29,7 @@ async def refresh_lexicon(
     """With no `ask`, or when the call fails, the statistics stand alone.
 
     A replay passes its clock as `until`, as often as it likes. A slow log has a tick for nearly every
-    message, so it is counted again only once a tenth of the messages counted are new.
+    message, so it is counted again only once a fifth of the messages counted are new.
     """
     if until is not None and not _replay_has_moved(workspace, chat, until):
         return

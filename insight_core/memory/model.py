@@ -20,6 +20,7 @@ class Layer(StrEnum):
     DIARY = "diary"
     SKILL = "skill"
     GAP = "gap"
+    SUMMARY = "summary"  # of a live topic, and shown only with it
 
 
 @dataclass(frozen=True, slots=True)

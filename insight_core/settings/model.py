@@ -13,6 +13,7 @@ from pydantic import (
 from insight_core.errors import first_problem
 from insight_core.messages.ids import FolderId
 from insight_core.messages.private import private_peer
+from insight_core.settings.attention import AttentionSettings
 from insight_core.settings.bot import (
     Mode,
     PersonaSettings,
@@ -58,6 +59,7 @@ class GroupSettings(Section):
     protocols: ProtocolSettings = ProtocolSettings()
     lexicon: LexiconSettings = LexiconSettings()
     persona: PersonaSettings = PersonaSettings()
+    attention: AttentionSettings = AttentionSettings()
     turn: TurnSettings = TurnSettings()
     experiment: ExperimentSettings = ExperimentSettings()
 
@@ -81,6 +83,11 @@ class Settings(GroupSettings):
 
     def for_group(self, group_id: str) -> GroupSettings:
         return self._overridden.get(group_id, self._shared)
+
+    def with_every_group_active(self) -> "Settings":
+        groups = {group: overrides | {"mode": Mode.ACTIVE} for group, overrides in self.groups.items()}
+        given = {name: getattr(self, name) for name in Settings.model_fields}
+        return Settings(**given | {"mode": Mode.ACTIVE, "groups": groups})
 
     def mode_of(self, chat_id: str) -> Mode:
         peer = private_peer(chat_id)

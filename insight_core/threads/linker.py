@@ -34,8 +34,13 @@ class LiveLinker:
         self._shortlister = Shortlister(model.rarity, model.screen, history)
 
     def add(self, message: Message) -> Link:
-        (guess,) = _guess(self._model, self._shortlister.extend([message]))
-        return _prefer_quote(message, guess)
+        (link,) = self.extend([message])
+        return link
+
+    def extend(self, messages: Sequence[Message]) -> list[Link]:
+        """Several at once cost far less each."""
+        guesses = _guess(self._model, self._shortlister.extend(messages))
+        return [_prefer_quote(message, guess) for message, guess in zip(messages, guesses, strict=True)]
 
 
 def _guess(model: LinkModel, shortlists: Iterator[Shortlist]) -> Iterator[Link]:

@@ -11,7 +11,7 @@ from insight_core.memory.scope import filing_place
 from tests.support.memories import plant
 
 OWNER, PEOPLE, GROUPS = "1", ("1", "2", "3"), ("1", "2")  # a group may have the same number as a person
-SUMMARIES = {Layer.DIARY, Layer.CHAPTER}
+SUMMARIES = {Layer.DIARY, Layer.CHAPTER, Layer.SUMMARY}
 
 plantings = st.tuples(
     st.integers(0, 1),
@@ -60,4 +60,7 @@ def test_markers_stay_where_they_belong(both_databases, start_live):
                 seen.add(planted[number][-1])
 
     check()
-    assert seen == set(Layer) - {Layer.DIARY}  # diaries reach a prompt only through chapters
+    assert seen == set(Layer) - {
+        Layer.DIARY,
+        Layer.SUMMARY,
+    }  # these reach a prompt only through a chapter or a topic

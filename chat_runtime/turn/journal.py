@@ -1,0 +1,67 @@
+"""How each turn ended, and writing that down."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from chat_runtime.context import TurnContext
+from chat_runtime.metrics import Metrics
+from insight_core.errors import BudgetSpent, LlmError
+from insight_core.store.chats import Chat
+from insight_core.store.decisions import Decision, Kind, add_decision
+from insight_core.workspace import Workspace
+
+
+@dataclass(frozen=True, slots=True)
+class Ending:
+    outcome: str  # "sent", or in one word why not
+    reply_ids: Sequence[str] = ()
+
+    @property
+    def may_have_spoken(self) -> bool:
+        """A send that timed out may have arrived."""
+        return self.outcome in {"sent", "send_failed"}
+
+    def noted_in(self, decision: Decision, context: TurnContext | None) -> Decision:
+        decision = replace(decision, outcome=self.outcome, reply_ids=self.reply_ids)
+        if context is None:
+            return decision
+        injected = () if context.control else context.source_ids
+        return replace(decision, turn_id=context.turn_id, source_ids=injected, memory_ids=context.memory_ids)
+
+
+def failure_outcome(error: LlmError) -> str:
+    return "no_budget" if isinstance(error, BudgetSpent) else "model_failed"
+
+
+@dataclass(frozen=True)
+class Journal:
+    workspace: Workspace
+    metrics: Metrics
+
+    async def note(
+        self,
+        chat: Chat,
+        bot_id: str,
+        kind: Kind,
+        ending: Ending,
+        context: TurnContext | None = None,
+        seqs: Sequence[int] = (),
+    ) -> None:
+        blank = Decision(
+            chat_id=chat.id,
+            time=self.workspace.clock(),
+            bot_id=bot_id,
+            kind=kind,
+            outcome="",
+            message_seqs=seqs,
+        )
+        await self.write(ending.noted_in(blank, context))
+
+    async def write(self, decision: Decision) -> None:
+        await asyncio.to_thread(self._store, decision)
+        self.metrics.turns.labels(str(decision.outcome)).inc()
+
+    def _store(self, decision: Decision) -> None:
+        with self.workspace.store.write() as connection:
+            add_decision(connection, decision)

@@ -1,0 +1,1 @@
+"""Speaking unasked in active groups, live and in a replay."""

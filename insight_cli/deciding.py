@@ -1,0 +1,125 @@
+"""Commands about when the bot speaks."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from insight_cli.options import AsJson, OnlyGroup, chosen_groups, open_workspace
+from insight_cli.output import print_json, print_rows, say
+
+if TYPE_CHECKING:
+    from chat_runtime.unasked.replay import Replay
+    from insight_core.messages.model import Message
+    from insight_core.store.decisions import Decision
+    from insight_core.threads import LinkModel
+    from insight_core.workspace import Workspace
+
+app = typer.Typer()
+
+
+@app.command()
+def decisions(
+    group: OnlyGroup = None,
+    limit: Annotated[int, typer.Option(min=1, max=10_000)] = 30,
+    as_json: AsJson = False,
+) -> None:
+    """Show why the bot lately spoke, or did not."""
+    from insight_core.messages.speakers import Speakers
+    from insight_core.store.chats import chat_by_id
+    from insight_core.store.decisions import latest_decisions
+    from insight_core.store.history import read_by_seq
+
+    with open_workspace() as workspace, workspace.store.read() as connection:
+        chat_id, rows = chosen_groups(workspace, group)[0].id if group else None, []
+        for decision in reversed(latest_decisions(connection, chat_id, limit=limit)):
+            chat = chat_by_id(connection, decision.chat_id)
+            messages = sorted(
+                read_by_seq(connection, chat, Speakers(), decision.message_seqs), key=lambda each: each.seq
+            )
+            rows.append(_row(workspace, chat.group_id, decision, messages))
+        print_rows(["when", "group_id", "kind", "outcome", "interest", "last_message"], rows, as_json)
+
+
+@app.command()
+def replay(
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="Chat history, in any format that `import` reads.")
+    ],
+    llm: Annotated[bool, typer.Option("--llm", help="Really ask the model, which costs money.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show when the bot would have spoken, and what it would cost. Sends and stores nothing."""
+    import asyncio
+
+    from chat_runtime.unasked.replay import CountingGate, Replay
+    from insight_cli.history import import_file
+    from insight_core.errors import SettingsError
+    from insight_core.home import Home
+    from insight_core.settings import load_settings
+    from insight_core.sweep.link_model import current_link_model
+    from insight_core.workspace import scratch_workspace
+
+    home = Home.from_environment()
+    settings = load_settings(home)
+    if llm and not settings.llm.configured:
+        raise SettingsError("--llm needs an endpoint. Run `insight init`.")
+    with scratch_workspace(settings.with_every_group_active()) as workspace:
+        report = import_file(workspace, file)
+        asyncio.run(
+            _print_replay(
+                Replay(workspace, CountingGate(workspace, really=llm)), current_link_model(home), as_json
+            )
+        )
+    if report.bad:
+        raise typer.Exit(1)
+
+
+async def _print_replay(run: "Replay", model: "LinkModel", as_json: bool) -> None:
+    from insight_core.llm.budget import MILLION, cost_of
+
+    replies = 0
+    async for each in run.run(model):
+        row = _row(run.workspace, each.group_id, each.decision, each.messages) | {"reply": each.reply}
+        replies += bool(each.reply)
+        if as_json:
+            print_json([row])
+        elif each.decision.outcome != "no_interest":
+            said = "".join(f"\n    → {bubble}" for bubble in each.reply)
+            say("{when}  {group_id}  {kind}: {outcome}  {last_message}".format(**row) + said)
+    calls, tokens = run.gate.calls, run.gate.tokens
+    cost = cost_of(tokens, run.workspace.settings.budget.prices) / MILLION
+    totals = {"messages": run.messages, "llm_calls": calls.total(), "replies": replies}
+    if as_json:
+        print_json([totals | {"calls": calls, "tokens": tokens.prompt + tokens.completion, "cost": cost}])
+        return
+    say("{messages:,} messages, {llm_calls:,} LLM calls, {replies:,} replies.".format(**totals), style="bold")
+    say(
+        f"About {tokens.prompt + tokens.completion:,} tokens"
+        + (f", costing about {cost:.2f}." if cost else ".")
+    )
+    if not run.workspace.settings.persona.interests:
+        say("persona.interests is empty, so only trending words can draw the bot.")
+
+
+def _row(
+    workspace: "Workspace", group_id: str, decision: "Decision", messages: Sequence["Message"]
+) -> dict[str, object]:
+    from datetime import datetime
+
+    from insight_core.messages.text import one_line
+
+    return {
+        "time": int(decision.time),
+        "when": f"{datetime.fromtimestamp(decision.time, workspace.settings.timezone):%Y-%m-%d %H:%M}",
+        "group_id": group_id,
+        "kind": decision.kind,
+        "outcome": decision.outcome,
+        "topic_id": decision.topic and str(decision.topic),
+        "interest": decision.scores.get("interest", ""),
+        "scores": decision.scores,
+        "message_id": messages[-1].message_id if messages else None,
+        "message_ids": [message.message_id for message in messages],
+        "last_message": one_line(messages[-1].text)[:60] if messages else "",
+    }

@@ -1,0 +1,156 @@
+"""Speaking unasked, through the running bot and through a replay."""
+
+import json
+
+import pytest
+
+from insight_core.store.decisions import latest_decisions
+from tests.support.chat import TRIGGERS, sighting, write_jsonl
+from tests.support.scripted_llm import completion
+from tests.support.scripted_onebot import BOT, GROUP
+
+HOT_POT = [
+    f"火锅{word}"
+    for word in (
+        "走起",
+        "算我一个",
+        "要辣的",
+        "哪家好",
+        "几点去",
+        "配啤酒",
+        "涮毛肚",
+        "加鸭血",
+        "点鸳鸯",
+        "蘸麻酱",
+        "下面条",
+        "真香",
+    )
+]
+ACTIVE = {"mode": "active", "persona": {"interests": ["火锅"]}}
+
+
+def verdict(speak=False, text="带我一个", summary="大家在约火锅"):
+    return lambda request: completion(json.dumps({"speak": speak, "text": text, "summary": summary}))
+
+
+def chat_about(live, qq, lines, last=None):
+    for number, text in enumerate(lines):
+        last = qq.say(text, user=str(40000 + number % 3), quote=last)
+    live.settle()
+    return last
+
+
+def outcomes(live):
+    with live.workspace.store.read() as connection:
+        return [each.outcome for each in latest_decisions(connection) if each.outcome != "no_interest"][::-1]
+
+
+def test_it_joins_a_topic_that_interests_it_with_that_topic_as_context(both_databases, start_live, insight):
+    live = start_live(**ACTIVE)
+    live.llm.script = verdict(speak=True)
+    qq = live.connect()
+    chat_about(live, qq, HOT_POT)
+    (request,) = live.llm.requests
+    assert all(line in request.user for line in HOT_POT)
+    assert [each.text for each in qq.sent] == ["带我一个"]
+    (row,) = insight("decisions", "--group", GROUP, "--json").rows
+    assert (row["outcome"], len(row["message_ids"]), row["scores"]["keywords"]) == ("sent", 12, 12)
+    chat_about(live, qq, [f"{line}啊" for line in HOT_POT])
+    assert (len(live.llm.requests), outcomes(live)) == (1, ["sent", "cooling"])
+
+
+@pytest.mark.parametrize(
+    ("settings", "lines"),
+    [
+        (ACTIVE | {"mode": "reply"}, HOT_POT),
+        (ACTIVE, HOT_POT[:11]),
+        (ACTIVE, [text for text in TRIGGERS if "火锅" not in text][:14]),
+        (ACTIVE, [*HOT_POT[:8], "你闭嘴吧傻逼", "你才是废物，滚", "你他妈再说一遍", "滚，脑残东西"]),
+    ],
+    ids=["not active", "too short", "no interest", "a quarrel"],
+)
+def test_these_cost_no_call(start_live, settings, lines):
+    live = start_live(**settings)
+    qq = live.connect()
+    chat_about(live, qq, lines)
+    assert (live.llm.requests, qq.sent) == ([], [])
+
+
+@pytest.mark.parametrize(
+    "answer", ["好呀我来说两句", '{"speak": "true", "text": "在"}', '{"speak": true, "text": ["在"]}']
+)
+def test_anything_but_a_clear_yes_is_silence(start_live, answer):
+    live = start_live(**ACTIVE)
+    live.llm.script = lambda request: completion(answer)
+    qq = live.connect()
+    chat_about(live, qq, HOT_POT)
+    assert (len(live.llm.requests), qq.sent) == (1, [])
+
+
+def test_a_topic_and_its_summary_survive_a_restart_but_not_an_erasure(start_live):
+    live = start_live(**ACTIVE)
+    live.llm.script = verdict()
+    last = chat_about(live, live.connect(), HOT_POT)
+    live = start_live(**ACTIVE)
+    qq = live.connect()
+    last = chat_about(live, qq, ["火锅还没好"], last)
+    assert len(live.llm.requests) == 1
+    last = chat_about(live, qq, [f"{line}呀" for line in HOT_POT[:5]], last)
+    prompt = live.llm.requests[-1].user
+    assert ("大家在约火锅" in prompt, f'"{HOT_POT[0]}"' in prompt, "火锅还没好" in prompt) == (
+        True,
+        False,
+        True,
+    )
+    live.post("forget", {"user_id": "40002"})
+    assert not any(
+        "大家在约".encode() in path.read_bytes() for path in live.home.data.rglob("*") if path.is_file()
+    )
+
+
+def test_an_admin_can_quiet_it_over_a_restart(start_live):
+    live = start_live(**ACTIVE)
+    live.llm.script = verdict(speak=True)
+    qq = live.connect()
+    qq.say("闭嘴 3小时", at=BOT, role="admin")
+    assert "3 小时" in qq.wait_for_sends(1)[0].text
+    live = start_live(**ACTIVE)
+    qq = live.connect()
+    last = chat_about(live, qq, HOT_POT)
+    assert (live.llm.requests, outcomes(live)) == ([], ["quieted", "quieted"])
+    qq.say("可以说话了", at=BOT, role="admin")
+    live.settle()
+    chat_about(live, qq, ["火锅还吃吗"], last)
+    assert qq.sent[-1].text == "带我一个"
+
+
+def test_another_bot_that_answers_every_word_is_left_alone(start_live):
+    live = start_live(**ACTIVE | {"attention": {"cooldown_seconds": 0}})
+    qq = live.connect()
+    for number in range(30):
+        qq.say(
+            f"火锅第{number}问",
+            user="60000",
+            quote=qq.sent[-1].message_id if qq.sent else None,
+            at=BOT if number < 10 else None,
+        )
+        live.settle()
+    assert len(live.llm.requests) == len(qq.sent) == 6
+
+
+def test_a_replay_counts_calls_and_with_a_model_shows_replies(insight, llm, home, tmp_path):
+    talk = [
+        sighting(text, user=str(40000 + n % 3), at=n * 10, quote=(n - 1) * 10 if n else None)
+        for n, text in enumerate([*HOT_POT, "后来的话"])
+    ]
+    log = write_jsonl(tmp_path / "log.jsonl", [*talk, sighting("小鉴在吗", at=9000)])
+    env = llm.environment | {"INSIGHT_PERSONA__INTERESTS": '["火锅"]'}
+    *rows, totals = insight("replay", log, "--json", env=env).rows
+    assert [row["outcome"] for row in rows] == ["declined", "would_answer"]
+    assert (totals["messages"], totals["llm_calls"], totals["replies"], llm.requests) == (14, 2, 0, [])
+    llm.script = lambda request: (
+        verdict(speak=True) if "speak" in request.user else lambda _: completion("在")
+    )(request)
+    assert "→ 带我一个" in insight("replay", log, "--llm", env=env).stdout
+    assert "后来的话" not in llm.requests[0].user
+    assert list(home.root.iterdir()) == []
