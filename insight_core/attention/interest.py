@@ -13,6 +13,7 @@ from insight_core.settings.attention import AttentionSettings
 
 _LINES_WEIGHED = 12
 _LIVELY_LINES = 6
+_LIVELY_SHARE = 2 / 3  # of the group's messages while it runs
 _AFFINITY_RANGE = (0.3, 2.0)
 
 
@@ -22,6 +23,7 @@ class Interest:
     matched: float  # the sum over its keywords
     own: float  # the part of that which is the persona's, less what the group mentions all the time
     liveliness: float
+    lines: int
 
     @property
     def score(self) -> float:
@@ -30,7 +32,7 @@ class Interest:
     @property
     def pull(self) -> float:
         """From 0 to 1: how much of the topic is a lively talk on the persona's own interests."""
-        return min(1, self.own * self.liveliness * self.topic.factor / (_LINES_WEIGHED / 2))
+        return min(1, self.own * self.liveliness * self.topic.factor / (max(self.lines, _LIVELY_LINES) / 2))
 
 
 def keywords_in(text: str, interests: Iterable[str], trending: Iterable[str]) -> dict[str, bool]:
@@ -64,7 +66,7 @@ def interest_in(
             ),
             default=0,
         )
-    return Interest(topic, matched, own, _liveliness(lines, now, settings))
+    return Interest(topic, matched, own, _liveliness(lines, now, settings), len(lines))
 
 
 def softmax(scores: Sequence[float]) -> list[float]:
@@ -95,4 +97,5 @@ def _liveliness(lines: Sequence[Line], now: float, settings: AttentionSettings) 
     if len({line.person for line in lines}) < 2:
         return 0
     recent = sum(0.5 ** (max(0, now - line.time) / settings.half_life_seconds) for line in lines)
-    return float(min(1, recent / _LIVELY_LINES))
+    floor_held = len(lines) / (lines[-1].position - lines[0].position + 1)
+    return float(min(1, recent / _LIVELY_LINES) * min(1, floor_held / _LIVELY_SHARE))

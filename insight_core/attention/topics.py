@@ -9,6 +9,7 @@ from insight_core.settings.attention import AttentionSettings
 from insight_core.threads import Link
 
 _LINES_KEPT = 30
+_JUST_NOW = 5  # messages
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,15 +85,12 @@ class TopicBoard:
         linked = self.topic_of(link.parent_seq)
         if linked and message.quoted_seq is not None:
             return linked
-        if interests := {word for word, is_own in keywords.items() if is_own}:
-            alike = [
-                each for each in (*self.active, *self._evicted) if self._mentions(each, interests, settings)
-            ]
-            if alike:
-                return max(alike, key=lambda each: (self._mentions(each, interests, settings), each.id))
         is_guess = link.confidence < settings.capture_below
-        if interests:
-            return None if is_guess else linked
+        if interests := {word for word, is_own in keywords.items() if is_own}:
+            theirs = linked and message.user_id in self._people(linked, settings)
+            return self._sharing(interests, message.user_id, settings) or (
+                linked if theirs or not is_guess else None
+            )
         # Where the bot has just spoken, it expects to be answered.
         return next((each for each in self.active if each.has_spoken and is_guess), linked)
 
@@ -122,5 +120,13 @@ class TopicBoard:
     def _recent(self, topic: Topic, settings: AttentionSettings) -> Iterator[Line]:
         return (line for line in topic.lines if self.position - line.position <= settings.expiry_messages)
 
-    def _mentions(self, topic: Topic, words: set[str], settings: AttentionSettings) -> int:
-        return sum(not words.isdisjoint(line.keywords) for line in self._recent(topic, settings))
+    def _sharing(self, words: set[str], person: str, settings: AttentionSettings) -> Topic | None:
+        """The topic that last used one of these words, if that was just now or the person is part of it."""
+        uses = [
+            (person in self._people(topic, settings), line.position, topic)
+            for topic in (*self.active, *self._evicted)
+            for line in self._recent(topic, settings)
+            if not words.isdisjoint(line.keywords)
+        ]
+        is_theirs, position, topic = max(uses, key=lambda use: use[:-1], default=(False, 0, None))
+        return topic if is_theirs or self.position - position <= _JUST_NOW else None

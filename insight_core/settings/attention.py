@@ -18,9 +18,9 @@ class AttentionSettings(Section):
     follow_up_factor: PositiveFloat = 1.1
     rebuke_factor: PositiveFloat = 0.7
     look_again_after: PositiveInt = 6
-    calls_per_1000: NonNegativeFloat = 16
+    calls_per_1000: NonNegativeFloat = 18
     max_saved_calls: NonNegativeFloat = 3
-    max_borrowed_calls: NonNegativeFloat = 7
+    max_borrowed_calls: NonNegativeFloat = 10
     cooldown_seconds: NonNegativeFloat = 120
     per_hour: NonNegativeInt = 6
     quiet_hours: PositiveFloat = 2
