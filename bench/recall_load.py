@@ -4,12 +4,16 @@ import asyncio
 import random
 import time
 from collections.abc import Iterator, Sequence
+from typing import Any
+
+from sqlalchemy import Connection
 
 from bench.measure import report, scratch_home
 from bench.runtime_rig import Timings, serving, time_route
 from insight_core.clock import DAY
 from insight_core.llm import Gate
-from insight_core.memory.model import Memory, Place, Scope
+from insight_core.memory.layers import add_fact, add_gap, add_skill, adjust_relation
+from insight_core.memory.model import Layer, Memory, Place, Scope
 from insight_core.memory.recall import Recaller
 from insight_core.memory.scope import Viewer
 from insight_core.settings import Settings
@@ -36,6 +40,22 @@ def events(lines: Sequence[str], rng: random.Random) -> Iterator[Memory]:
         )
 
 
+def further_layers(connection: Connection, lines: Sequence[str], rng: random.Random) -> None:
+    """The person's share of each layer, after years of talk."""
+    place, now = Place(BOT, Scope.PRIVATE, PERSON), time.time()
+
+    def draft(**changes: Any) -> Memory:
+        return Memory(place=place, subject=PERSON, author=PERSON, text=rng.choice(lines), time=now, **changes)
+
+    adjust_relation(connection, draft(), closeness=1)
+    for number in range(300):
+        add_fact(connection, draft(topic=f"fact {number}"), single=True)
+    for number in range(100):
+        add_memory(connection, draft(layer=Layer.CHAPTER, topic=f"week {number}"))
+        add_skill(connection, draft(), [rng.choice(lines)[:2]])
+        add_gap(connection, draft())
+
+
 async def time_recall(workspace: Workspace, texts: Sequence[str], *, writing: bool = False) -> Timings:
     viewer, seconds = Viewer(Place(BOT, Scope.PRIVATE, PERSON), PERSON), []
     async with Gate(workspace) as gate:
@@ -60,6 +80,7 @@ def speed(lines: Sequence[str]) -> None:
         with workspace.store.write() as connection:
             for memory in events(lines, rng):
                 add_memory(connection, memory)
+            further_layers(connection, lines, rng)
         report(
             f"Recall among {OF_THE_PERSON:,} events of {IN_ALL:,}", asyncio.run(time_recall(workspace, texts))
         )

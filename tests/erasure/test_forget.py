@@ -58,7 +58,7 @@ def test_nothing_of_theirs_is_left_and_the_rest_stays(workspace, home):
         "replies": 3,
         "mentions": 1,
         "pairs": len(paired) - len(rows_of(workspace, pairs)),
-        "memories": 9,
+        "memories": 10,
         "exposures": 1,
         "usage": 1,
         "links": 2,

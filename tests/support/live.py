@@ -46,6 +46,7 @@ class Live:
         self.workspace.clock = clock or self.workspace.clock
         self.runtime = Runtime(self.workspace)
         self._listener = socket.create_server(("127.0.0.1", 0))
+        self._listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.port = self._listener.getsockname()[1]
         self.url = f"http://127.0.0.1:{self.port}"
         headers = {"Authorization": f"Bearer {TOKEN}"}

@@ -159,8 +159,8 @@ def test_a_live_linker_does_not_grow(model: LinkModel) -> None:
     linker = LiveLinker(model)
     tracemalloc.start()
     try:
-        settled = talk(linker, range(60))
-        assert talk(linker, range(60, 180)) - settled < 20_000
+        settled = talk(linker, range(600))  # past its context, and past the interpreter's own free lists
+        assert talk(linker, range(600, 1200)) - settled < 100_000
     finally:
         tracemalloc.stop()
 
