@@ -187,7 +187,7 @@ class ContextBuilder:
         was_direct = self._was_direct[chat.group_id]
         has_quota = sum(was_direct) + 1 <= round(settings.guidance.direct_share * _TURNS_COUNTED)
         direct = files.style.direct_reply(*lookup) if has_quota and may_skip_model else None
-        was_direct.append(direct is not None)
+        was_direct.extend([direct is not None] if may_skip_model else [])
         if direct is None:
             return replace(context, prompt=guidance.render())
         return replace(

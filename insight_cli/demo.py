@@ -5,6 +5,7 @@ from importlib.resources import as_file, files
 
 from insight_assets.launching import launcher
 from insight_assets.memory_schedules import MEMORY_JOBS
+from insight_cli.demo_scenes import stage_scenes
 from insight_cli.history import import_file
 from insight_cli.learning import run_sweep
 from insight_cli.options import chosen_groups
@@ -23,6 +24,9 @@ def enter_demo_home() -> None:
         if name.upper().startswith("INSIGHT_") and not name.upper().endswith("PORT"):
             del os.environ[name]
     os.environ["INSIGHT_HOME"] = str(root)
+    os.environ["INSIGHT_EXPERIMENT__CONTROL_SHARE"] = (
+        "0"  # or on some days its playground would show no style
+    )
 
 
 def learn_and_show(workspace: Workspace) -> None:
@@ -31,6 +35,7 @@ def learn_and_show(workspace: Workspace) -> None:
     chats = chosen_groups(workspace, None)
     say(f"Learning from {report.read} model-written messages in {len(chats)} groups, with no LLM.\n")
     run_sweep(workspace, chats, rebuild=True)
+    stage_scenes(workspace, chats)
     with launcher(workspace.home) as dagster:
         dagster.run("tune")
         for job in MEMORY_JOBS:

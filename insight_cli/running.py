@@ -51,7 +51,7 @@ def serve(
         port = port or settings.serve.port
         address = f"{settings.serve.host}:{port}"
         token = "the setting `token`" if settings.token else f"in {workspace.home.data / 'token'}"
-        ready = f"Chat runtime: http://{address}/docs and ws://{address}/onebot/v11/ws. The token is {token}."
+        ready = f"Console: http://{address}/  OneBot: ws://{address}/onebot/v11/ws  The token is {token}."
         server.serve(workspace, port, lambda: say(ready))
 
 

@@ -7,14 +7,16 @@ from jinja2 import Environment, PackageLoader
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from chat_runtime.api.bodies import Health
-from chat_runtime.api.guard import Guard
+from chat_runtime.api.guard import Guard, is_console
 from chat_runtime.api.memory import memory_router
 from chat_runtime.api.sidecar import sidecar_router
+from chat_runtime.console import mount_console
+from chat_runtime.console.drawing import draw
 from chat_runtime.onebot import reverse_router
 from chat_runtime.runtime import Runtime
-from insight_core.errors import InputError, InsightError, NotFoundError
+from insight_core.errors import InputError, InsightError, NotFoundError, SettingsError
 
-_STATUSES = {InputError: 422, NotFoundError: 404}
+_STATUSES = {InputError: 422, SettingsError: 422, NotFoundError: 404}
 
 
 def create_app(runtime: Runtime, token: str) -> FastAPI:
@@ -23,6 +25,7 @@ def create_app(runtime: Runtime, token: str) -> FastAPI:
     app.add_middleware(Guard, token=token)
     app.include_router(sidecar_router(runtime))
     app.include_router(memory_router(runtime))
+    mount_console(app, runtime, token)
     app.include_router(reverse_router(runtime.accounts, token))
 
     @app.get("/healthz", response_model_exclude_none=True)
@@ -43,18 +46,21 @@ def create_app(runtime: Runtime, token: str) -> FastAPI:
         pages = Environment(loader=PackageLoader(__package__, "pages"), autoescape=True)
         return HTMLResponse(pages.get_template("openapi.html").render(api=app.openapi()))
 
+    def refusal(request: Request, detail: str, status: int) -> Response:
+        if is_console(request.url.path):
+            return draw(request, runtime.workspace, "problem", status, problem=detail)
+        return JSONResponse({"detail": detail}, status)
+
     @app.exception_handler(InsightError)
-    async def known_error(_request: Request, error: InsightError) -> JSONResponse:
-        return JSONResponse(
-            {"detail": str(error)},
-            next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 503),
-        )
+    async def known_error(request: Request, error: InsightError) -> Response:
+        status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 503)
+        return refusal(request, str(error), status)
 
     @app.exception_handler(RequestValidationError)
-    async def bad_body(_request: Request, error: RequestValidationError) -> JSONResponse:
+    async def bad_body(request: Request, error: RequestValidationError) -> Response:
         """In place of FastAPI's answer, which repeats the text that was sent."""
         problem = error.errors()[0]
         place = ".".join(map(str, problem["loc"][1:])) or "body"
-        return JSONResponse({"detail": f"{place}: {problem['msg'].removeprefix('Value error, ')}"}, 422)
+        return refusal(request, f"{place}: {problem['msg'].removeprefix('Value error, ')}", 422)
 
     return app

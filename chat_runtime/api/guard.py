@@ -9,7 +9,11 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MAX_BODY_BYTES = 16_000_000
-_OPEN_PATHS = frozenset({"/healthz"})
+
+
+def is_console(path: str) -> bool:
+    """The console checks for itself, since it also admits a signed-in browser."""
+    return path == "/" or path.startswith("/console/")
 
 
 class Guard:
@@ -22,7 +26,7 @@ class Guard:
             await self._app(scope, receive, send)
             return
         scope["authorized"] = hmac.compare_digest(_offered_token(scope), self._token)
-        if scope["authorized"] or scope["path"] in _OPEN_PATHS:
+        if scope["authorized"] or scope["path"] == "/healthz" or is_console(scope["path"]):
             await self._app(scope, _limited(receive), send)
             return
         challenge = 'Basic realm="Group Insight"' if scope["method"] == "GET" else "Bearer"

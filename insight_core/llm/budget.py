@@ -19,7 +19,6 @@ class Purpose(StrEnum):
     LABEL = "label"
     CHAT = "chat"
     DECISION = "decision"
-    SUMMARY = "summary"
     MEMORY = "memory"
     LEXICON = "lexicon"
     EMBEDDING = "embedding"

@@ -66,7 +66,6 @@ class BudgetSettings(Section):
     label: NonNegativeInt = 600
     chat: NonNegativeInt = 1000
     decision: NonNegativeInt = 300
-    summary: NonNegativeInt = 100
     memory: NonNegativeInt = 200
     lexicon: NonNegativeInt = 50
     embedding: NonNegativeInt = 500

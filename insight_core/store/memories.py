@@ -104,6 +104,14 @@ def count_by_layer(connection: Connection, bot_id: str) -> dict[Layer, int]:
     return {Layer(layer): count for layer, count in connection.execute(query)}
 
 
+def count_by_subject(connection: Connection) -> list[tuple[str, int]]:
+    """Each person with how much is remembered of them, most first."""
+    query = (
+        select(memories.c.subject, func.count()).where(memories.c.subject != "").group_by(memories.c.subject)
+    )
+    return [(person, count) for person, count in connection.execute(query.order_by(func.count().desc()))]
+
+
 def remembering_bots(connection: Connection) -> set[str]:
     return set(connection.scalars(select(memories.c.bot_id).distinct()))
 

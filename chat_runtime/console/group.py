@@ -1,0 +1,115 @@
+"""A group: what it has taught, the operator's rulings on that, and its settings."""
+
+from pathlib import Path
+from typing import Literal, TypeVar
+
+from fastapi import APIRouter, Request, Response
+
+from chat_runtime.console.drawing import Form, Paged, PageNumber, back_to, draw
+from chat_runtime.runtime import Runtime
+from insight_core.errors import DamagedFileError
+from insight_core.lexicon.documents import LEXICON_FILE, LexiconDocument
+from insight_core.materialized import read_document
+from insight_core.protocols.documents import PROTOCOLS_FILE, ProtocolPatterns
+from insight_core.settings.bot import Mode
+from insight_core.settings.editing import edit_settings
+from insight_core.store.chats import Chat, get_group
+from insight_core.style.documents import PROFILES_FILE, REPLY_SHAPE_FILE, Document, Profiles, ReplyShape
+from insight_core.style.example_list import example_rows
+from insight_core.style.review import approve, ban
+from insight_core.sweep.options import Asset
+from insight_core.sweep.overview import status_rows
+from insight_core.sweep.pairing import CONSIDERED, PAIRED
+from insight_core.sweep.rebuild import rebuild
+from insight_core.workspace import Workspace
+
+AnyDocument = TypeVar("AnyDocument", bound=Document)
+
+
+def find_group(workspace: Workspace, group_id: str) -> Chat:
+    with workspace.store.read() as connection:
+        return get_group(connection, group_id)
+
+
+def router(runtime: Runtime) -> APIRouter:
+    routes, workspace = APIRouter(prefix="/console/groups/{group_id}"), runtime.workspace
+
+    @routes.get("")
+    def group(request: Request, group_id: str, page: PageNumber = 1, q: str = "") -> Response:
+        chat = find_group(workspace, group_id)
+        folder, (status,), damage = workspace.folder(chat), status_rows(workspace, [chat]), list[str]()
+        dropped = dict(status["funnel"])
+        steps = {
+            "considered": dropped.pop(CONSIDERED, 0),
+            "paired": dropped.pop(PAIRED, 0),
+            "examples": status["examples"],
+        }
+        dropped |= {
+            "rejected": status["rejected"],
+            "set_aside": status["set_aside"],
+            "pairs_pending": status["pairs_pending"],
+        }
+        profiles = _read(folder / PROFILES_FILE, Profiles, damage)
+        examples = [
+            row for row in reversed(example_rows(workspace, chat)) if q in row["trigger"] or q in row["reply"]
+        ]
+        return draw(
+            request,
+            workspace,
+            "group",
+            chat=chat,
+            status=status,
+            steps=steps,
+            dropped=sorted(
+                ((reason, count) for reason, count in dropped.items() if count), key=lambda each: -each[1]
+            ),
+            paged=Paged(examples, page),
+            q=q,
+            profile=profiles and profiles.scene(),
+            shape=_read(folder / REPLY_SHAPE_FILE, ReplyShape, damage),
+            lexicon=_read(folder / LEXICON_FILE, LexiconDocument, damage),
+            protocols=_read(folder / PROTOCOLS_FILE, ProtocolPatterns, damage),
+            damage=damage,
+            settings=workspace.settings.for_group(chat.group_id),
+            modes=list(Mode),
+            dagster_port=workspace.settings.sweep.dagster_port,
+            now=workspace.clock(),
+        )
+
+    @routes.post("/examples/{ruling}")
+    def rule(group_id: str, ruling: Literal["approve", "ban"], form: Form) -> Response:
+        act = approve if ruling == "approve" else ban
+        act(workspace, find_group(workspace, group_id), [form.get("example", "")], undo="undo" in form)
+        return back_to(form.get("back"))
+
+    @routes.post("/settings")
+    def change_settings(group_id: str, form: Form) -> Response:
+        """Only what differs is written, so the group goes on following the shared settings in the rest."""
+        chat = find_group(workspace, group_id)
+        before = workspace.settings.for_group(chat.group_id)
+
+        def lines(name: str) -> list[str]:
+            return [line.strip() for line in form.get(name, "").splitlines() if line.strip()]
+
+        strict = "require_approval" in form
+        offered = {
+            "mode": (form.get("mode", before.mode.value), before.mode.value),
+            "blocklist": (lines("blocklist"), list(before.blocklist)),
+            "other_bots": (lines("other_bots"), list(before.other_bots)),
+            "persona": ({"interests": lines("interests")}, {"interests": list(before.persona.interests)}),
+            "profile": ({"require_approval": strict}, {"require_approval": before.profile.require_approval}),
+        }
+        if changes := {name: new for name, (new, old) in offered.items() if new != old}:
+            workspace.settings = edit_settings(workspace.home, {"groups": {chat.group_id: changes}})
+            rebuild(workspace, chat, {Asset.LABELED_EXAMPLES, Asset.STYLE_PROFILES})
+        return back_to(form.get("back"))
+
+    return routes
+
+
+def _read(path: Path, model: type[AnyDocument], damage: list[str]) -> AnyDocument | None:
+    try:
+        return read_document(path, model) if path.exists() else None
+    except DamagedFileError as error:
+        damage.append(str(error))
+        return None

@@ -1,0 +1,58 @@
+"""Memories, by person."""
+
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Path, Request, Response
+
+from chat_runtime.console.drawing import Form, Paged, PageNumber, back_to, draw
+from chat_runtime.runtime import Runtime
+from insight_core.erasure import forget
+from insight_core.errors import InputError, validated
+from insight_core.memory.events import correct, discard, restore, set_pinned
+from insight_core.memory.inspection import find_memories, memory_row
+from insight_core.memory.notes import Words
+from insight_core.messages.text import fold
+from insight_core.store.memories import count_by_subject
+
+
+def router(runtime: Runtime) -> APIRouter:
+    routes, workspace = APIRouter(prefix="/console/memories"), runtime.workspace
+
+    @routes.get("")
+    def memories(request: Request, person: str = "", q: str = "", page: PageNumber = 1) -> Response:
+        if not (person := person.strip()):
+            with workspace.store.read() as connection:
+                people = Paged(count_by_subject(connection), page)
+            return draw(request, workspace, "people", paged=people)
+        found = find_memories(workspace, user_id=person, everything=True)
+        paged = Paged(
+            [each for each in found if fold(q) in fold(f"{each.topic} {each.text}")] if q else found, page
+        )
+        rows = [memory_row(workspace, each) for each in paged.items]
+        return draw(request, workspace, "person", person=person, q=q, paged=paged, rows=rows)
+
+    @routes.post("/forget")
+    def forget_member(request: Request, form: Form) -> Response:
+        if "sure" not in form:
+            raise InputError("Tick the box to confirm: this cannot be undone.")
+        return draw(request, workspace, "forgotten", counts=forget(workspace, form.get("person", "")))
+
+    @routes.post("/{memory_id}/{change}")
+    def change_memory(
+        memory_id: Annotated[int, Path(ge=1, le=2**31 - 1)],
+        change: Literal["pin", "unpin", "correct", "restore", "delete"],
+        form: Form,
+    ) -> Response:
+        with workspace.store.write() as connection:
+            match change:
+                case "pin" | "unpin":
+                    set_pinned(connection, memory_id, pinned=change == "pin")
+                case "correct":
+                    correct(connection, memory_id, validated(Words, form.get("text", "")), workspace.clock())
+                case "restore":
+                    restore(connection, memory_id, workspace.clock())
+                case "delete":
+                    discard(connection, memory_id)
+        return back_to(form.get("back"))
+
+    return routes

@@ -1,0 +1,105 @@
+"""The front page: connections, today's spending, the groups, and whatever needs attention."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from fastapi import APIRouter, Request, Response
+from fastapi.concurrency import run_in_threadpool
+
+from chat_runtime.console.drawing import Paged, PageNumber, draw
+from chat_runtime.runtime import Runtime
+from insight_core.llm import Purpose
+from insight_core.llm.budget import daily_cap
+from insight_core.llm.report import usage_report
+from insight_core.store.chats import Chat, all_groups
+from insight_core.store.progress import all_progress
+from insight_core.store.usage import usage_since
+from insight_core.sweep.overview import status_rows
+from insight_core.sweep.settlement import trips
+from insight_core.workspace import Workspace
+
+_NEARLY_SPENT = 0.8
+
+
+class Notice(NamedTuple):
+    word: str
+    detail: str = ""
+    link: str | None = None
+
+
+class Spending(NamedTuple):
+    purpose: str
+    requests: int
+    cap: int
+    tokens: int
+
+
+def router(runtime: Runtime) -> APIRouter:
+    routes, workspace = APIRouter(), runtime.workspace
+
+    @routes.get("/")
+    async def overview(request: Request, page: PageNumber = 1, q: str = "") -> Response:
+        # The live state belongs to the event loop; the database is read beside it.
+        notices = [Notice("fault", each) for each in runtime.faults()] + [
+            Notice("warning", each) for each in runtime.warnings()
+        ]
+        accounts = runtime.accounts.health()
+
+        def read_and_draw() -> Response:
+            with workspace.store.read() as connection:
+                chats = all_groups(connection)
+            spending = _spending(workspace)
+            shown = Paged(
+                sorted((each for each in chats if q in each.group_id), key=lambda each: -each.newest_time),
+                page,
+            )
+            return draw(
+                request,
+                workspace,
+                "overview",
+                notices=[*notices, *_notices(workspace, chats, spending)],
+                accounts=accounts,
+                spending=spending,
+                money=usage_report(workspace, 1) if workspace.settings.budget.prices else None,
+                settings=workspace.settings,
+                group_count=len(chats),
+                paged=shown,
+                rows=status_rows(workspace, shown.items),
+                q=q,
+            )
+
+        return await run_in_threadpool(read_and_draw)
+
+    return routes
+
+
+def _spending(workspace: Workspace) -> list[Spending]:
+    requests, tokens = Counter[str](), Counter[str]()
+    with workspace.store.read() as connection:
+        for line in usage_since(connection, workspace.today()):
+            requests[line.purpose] += line.amounts.requests
+            tokens[line.purpose] += line.amounts.prompt_tokens + line.amounts.completion_tokens
+    budget = workspace.settings.budget
+    return [Spending(each.value, requests[each], daily_cap(budget, each), tokens[each]) for each in Purpose]
+
+
+def _notices(workspace: Workspace, chats: list[Chat], spending: list[Spending]) -> Iterator[Notice]:
+    if not workspace.settings.llm.configured:
+        yield Notice("no_llm")
+    for trip in trips(workspace):
+        yield Notice("breaker_tripped", trip.chat.group_id if trip.chat else "", "/console/experiment")
+    for each in spending:
+        if each.requests and each.requests >= _NEARLY_SPENT * each.cap:
+            yield Notice("nearly_spent", f"{each.purpose}: {each.requests} / {each.cap}")
+    with workspace.store.read() as connection:
+        progress = all_progress(connection)
+    troubled: dict[str, list[Chat]] = {}
+    for chat in chats:
+        if cause := progress[chat.id].failure or progress[chat.id].holdup:
+            troubled.setdefault(cause, []).append(chat)
+    for cause, (first, *others) in list(troubled.items())[:10]:
+        more = f" +{len(others)}" if others else ""
+        yield Notice(
+            "learning_held_up", f"{first.group_id}{more}: {cause}", f"/console/groups/{first.group_id}"
+        )
