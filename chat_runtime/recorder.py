@@ -2,11 +2,11 @@
 
 import asyncio
 import logging
-from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
+from chat_runtime.echoes import Echoes
 from chat_runtime.heard import Heard
 from chat_runtime.hearing import Arrival, hear
 from chat_runtime.metrics import Metrics
@@ -30,8 +30,6 @@ ChatEvent = MessageEvent | RecallEvent
 _BATCH_SIZE = 10_000  # it is held in memory beside a queue that fills again; a smaller one is slower
 _RETRY_SECONDS = 1
 _RECALL_PATIENCE = 0.25
-_ECHO_SECONDS = 3600
-_OWN_MESSAGES_KEPT = 10_000
 
 
 @dataclass(slots=True)
@@ -65,7 +63,7 @@ class Recorder:
         self._recalls = Recalls(on_recall, workspace.settings.serve.queue_size)
         self._outage: str | None = None
         self._source = Source(is_live=True)
-        self._own_times: OrderedDict[tuple[str, str, str], int] = OrderedDict()
+        self._echoes = Echoes()
         metrics.queued.set_function(self._queue.qsize)
 
     @property
@@ -169,7 +167,7 @@ class Recorder:
             if self._workspace.settings.mode_of(event.sighting.group_id) is not Mode.OFF
         ]
         for sighting in sightings:
-            self._match_echo(sighting)
+            sighting.time = self._echoes.first_time(sighting)
             self._readmit(sighting)
         self._record(sightings, batch)
 
@@ -212,20 +210,6 @@ class Recorder:
         )
         if wished and opt_in(workspace, sighting.user_id):
             sighting.time = max(sighting.time, int(workspace.clock()) + 1)  # only what follows is recorded
-
-    def _match_echo(self, sighting: Sighting) -> None:
-        """Our own message comes twice, from the send's response and as the account's echo, by two clocks.
-        Given the time of the first, the second is a plain redelivery."""
-        if sighting.user_id != sighting.bot_id:
-            return
-        key = sighting.bot_id, sighting.group_id, sighting.message_id
-        first = self._own_times.get(key)
-        # Lagrange has given the id 0 to every message.
-        if first is not None and abs(first - sighting.time) <= _ECHO_SECONDS and sighting.message_id != "0":
-            sighting.time = first
-        self._own_times[key] = sighting.time
-        if len(self._own_times) > _OWN_MESSAGES_KEPT:
-            self._own_times.popitem(last=False)
 
 
 def _messages(parcel: _Parcel) -> list[MessageEvent]:
