@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 
 from insight_core.style.labels import HOSTILE_ACTIONS, Action, Form, Label, Manner, Relation
 from insight_core.style.local import LocalLabeller
+from insight_core.style.local.acts import Act
+from insight_core.style.local.hostility import hostile_act
 from insight_core.style.local.weights import Weights
 from insight_core.style.pairs import Pair, PairKind
 from training.labeller.regression import Case, fit
@@ -71,6 +73,21 @@ def test_everyday_replies_get_their_action(trigger: str, reply: str, action: Act
 def test_hostility_is_never_injectable(reply: str) -> None:
     manner = accepted_manner(quoted("I did it", reply))
     assert manner is None or manner.action in HOSTILE_ACTIONS
+
+
+@pytest.mark.parametrize(
+    ("line", "act"),
+    [
+        ("people who asked about the build can use this", None),
+        ("who asked about the build?", None),
+        ("i was the one who asked", None),
+        ("lol who asked", Act.CONFRONTATION),
+        ("and just who asked you", Act.CONFRONTATION),
+        ("nobody asked", Act.CONFRONTATION),
+    ],
+)
+def test_who_asked_is_hostile_only_as_a_retort(line: str, act: Act | None) -> None:
+    assert hostile_act(line) is act
 
 
 def test_an_insult_is_counted_as_one() -> None:

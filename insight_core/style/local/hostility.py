@@ -18,7 +18,9 @@ _ENGLISH = {
         r"\b(?:shut (?:up|it|your)|stfu|gtfo|(?:screw|hate|damn|kill|hurt) (?:you|u)\b|(?:piss|back|buzz) off"
         r"|f[u*]+ck (?:off|you|u)\b|go to hell|go away|get lost|get a life"
         r"|own business|how dare|wrong with you"
-        r"|(?:nobody|no one|who) (?:asked|likes you|wants you)|leave me alone|grow up\b)"
+        r"|(?:nobody|no one|who) (?:likes|wants|asked) (?:you|u|for your)\b|(?:nobody|no one) asked"
+        r"|leave me alone|grow up\b)"
+        r"|(?:^|[.,!?] ?|\b(?:but|and|ok|lol|lmao|bro) )who asked\b(?! (?:about|for|me|this|that|the)\b)"
     ),
     Act.MOCKERY: r"\b(?:rtfm|lmgtfy|noob|n00b|skill issue|cry more|git gud|boomer|(?:nobody|who) cares)",
 }
