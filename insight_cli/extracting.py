@@ -13,7 +13,6 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-_BYTES_PER_TOKEN = 3
 _ANSWER_TOKENS = 400
 
 
@@ -36,9 +35,7 @@ def extract(
         group_id = chosen_groups(workspace, group)[0].group_id if group else None
         work = {bot: estimate(workspace, bot, group_id, history=history) for bot in known_bots(workspace)}
         requests = sum(each.requests for each in work.values())
-        tokens = Tokens(
-            sum(each.prompt_bytes for each in work.values()) // _BYTES_PER_TOKEN, requests * _ANSWER_TOKENS
-        )
+        tokens = Tokens.likely(sum(each.prompt_bytes for each in work.values()), requests * _ANSWER_TOKENS)
         money = cost_of(tokens, workspace.settings.budget.prices) / MILLION
         figures = {
             "messages": sum(each.messages for each in work.values()),

@@ -29,7 +29,6 @@ from insight_core.workspace import Workspace
 
 _LEXICON_SECONDS = 20 * 60
 _LEXICON_MESSAGES = 25
-_BYTES_PER_TOKEN = 3
 _ANSWER_TOKENS = 80
 _DECLINING = {Purpose.DECISION: '{"speak": false}', Purpose.LEXICON: '{"terms": []}', Purpose.CHAT: "…"}
 
@@ -45,7 +44,7 @@ class CountingGate(Gate):
 
     @property
     def tokens(self) -> Tokens:
-        return Tokens(self._prompt_bytes // _BYTES_PER_TOKEN, self.calls.total() * _ANSWER_TOKENS)
+        return Tokens.likely(self._prompt_bytes, self.calls.total() * _ANSWER_TOKENS)
 
     async def ask(self, purpose: Purpose, prompt: Prompt, group_id: str, user_id: str = "") -> str:
         self.calls[purpose.value] += 1

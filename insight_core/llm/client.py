@@ -16,6 +16,7 @@ from insight_core.settings.recall import EmbedderSettings
 _MAX_BODY_BYTES = 4_000_000
 # Some providers count reasoning against max_tokens, and then answer with nothing.
 _ROOM_FOR_REASONING = 3072
+_BYTES_PER_TOKEN = 3
 _CHAT_TEMPLATE_TOKENS = 64
 
 
@@ -35,6 +36,11 @@ class Tokens:
     prompt: int  # the cached ones included
     completion: int
     cached: int = 0
+
+    @classmethod
+    def likely(cls, prompt_bytes: int, completion: int) -> "Tokens":
+        """A forecast for the operator. The budget reserves by a ceiling instead."""
+        return cls(prompt_bytes // _BYTES_PER_TOKEN, completion)
 
 
 class Usage(BaseModel):
