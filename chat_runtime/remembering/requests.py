@@ -29,15 +29,19 @@ class MemoryRequests:
 
     def needs_no_address(self, chat_id: str, user_id: str, text: str) -> bool:
         """These phrases can only be meant for the bot, so they work without an @."""
-        return asks_to_be_forgotten(text) or opts_back_in(text) or self._confirms(chat_id, user_id, text)
+        confirmed = self._confirms(chat_id, user_id, text, addressed=False)
+        return confirmed or asks_to_be_forgotten(text) or opts_back_in(text)
 
     def is_request(self, chat_id: str, user_id: str, text: str) -> bool:
-        return self.needs_no_address(chat_id, user_id, text) or thing_to_remember(text) is not None
+        confirmed = self._confirms(chat_id, user_id, text, addressed=True)
+        return (
+            confirmed or self.needs_no_address(chat_id, user_id, text) or thing_to_remember(text) is not None
+        )
 
     async def grant(self, bot_id: str, chat_id: str, user_id: str, text: str) -> Granted | None:
         """None if the text is no such request."""
         workspace = self._workspace
-        if self._confirms(chat_id, user_id, text):
+        if self._confirms(chat_id, user_id, text, addressed=True):
             del self._unconfirmed[chat_id, user_id]
             await asyncio.to_thread(forget, workspace, user_id)
             return Granted(_answer("FORGOTTEN", text), leaves_no_record=True)
@@ -53,8 +57,9 @@ class MemoryRequests:
             return Granted(_answer(await asyncio.to_thread(self._pin, bot_id, chat_id, user_id, thing), text))
         return None
 
-    def _confirms(self, chat_id: str, user_id: str, text: str) -> bool:
-        return self._unconfirmed.get((chat_id, user_id), 0) > self._workspace.clock() and confirms(text)
+    def _confirms(self, chat_id: str, user_id: str, text: str, *, addressed: bool) -> bool:
+        is_asked = self._unconfirmed.get((chat_id, user_id), 0) > self._workspace.clock()
+        return is_asked and confirms(text, addressed=addressed)
 
     def _pin(self, bot_id: str, chat_id: str, user_id: str, thing: str) -> str:
         workspace, now = self._workspace, self._workspace.clock()

@@ -75,6 +75,7 @@ def test_a_member_is_forgotten_once_they_confirm_and_can_come_back(start_live, h
     write_portraits(live.workspace, BOT)
     assert "确认" in tell(live, qq, "忘记我")
     assert tell(live, qq, "确认", user="30002") == ""
+    assert tell(live, qq, "是的") == ""  # said to someone else
     assert files_holding(home, MARKER)
 
     assert "删掉了" in tell(live, qq, "确认")
