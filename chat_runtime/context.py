@@ -74,6 +74,7 @@ class ContextBuilder:
             lambda: deque(maxlen=_TURNS_COUNTED - 1)
         )
         self._last_command: dict[tuple[str, str], float] = {}
+        self._filtered_through: dict[str, int] = {}
 
     async def build(
         self,
@@ -100,6 +101,7 @@ class ContextBuilder:
                 user_id,
                 text,
                 shown=shown,
+                after=self.filtered_through(chat_id),
                 may_rewrite=may_rewrite and not context.direct_reply,
             )
             prompt = "\n\n".join(filter(None, [recalled.prompt, slang, context.prompt]))
@@ -134,6 +136,7 @@ class ContextBuilder:
         if self._erasures not in (None, count):
             self._library.drop_all()
             self._said.clear()
+            self._filtered_through.clear()  # an erased chat numbers its messages afresh
         self._erasures = count
         return count
 
@@ -155,6 +158,13 @@ class ContextBuilder:
             delivery_source=DeliverySource.PROTOCOL_DIRECT,
             source_ids=tuple(match.source_ids),
         )
+
+    def note_filtered(self, chat_id: str, through: int) -> None:
+        """The provider's filter refused a prompt that held messages up to this one. Any may be to blame."""
+        self._filtered_through[chat_id] = max(through, self.filtered_through(chat_id))
+
+    def filtered_through(self, chat_id: str) -> int:
+        return self._filtered_through.get(chat_id, 0)
 
     def note_said(self, chat_id: str, text: str) -> None:
         self._said[chat_id].append(Said(text, self._workspace.clock()))

@@ -31,9 +31,17 @@ class Recollector:
         self._recaller = recaller
 
     async def recollect(
-        self, bot_id: str, chat_id: str, user_id: str, text: str, *, shown: Container[int], may_rewrite: bool
+        self,
+        bot_id: str,
+        chat_id: str,
+        user_id: str,
+        text: str,
+        *,
+        shown: Container[int],
+        after: int,
+        may_rewrite: bool,
     ) -> MemoryBlock:
-        """`shown` are the messages that the prompt holds anyway."""
+        """`shown` are the messages that the prompt holds anyway. Only those past `after` may be added."""
         settings, now = self._workspace.settings, self._workspace.clock()
         viewer = Viewer.in_chat(bot_id, chat_id, user_id)
         events = await self._recaller.recall(
@@ -45,13 +53,13 @@ class Recollector:
             chat = find_chat(connection, chat_id)
             others = {memory.subject for memory in events} - {user_id, ""}
             names = latest_names(connection, chat, others) if chat else {}
-            fresh = self._fresh(connection, chat, user_id, text, shown) if chat else ""
+            fresh = self._fresh(connection, chat, user_id, text, shown, after) if chat else ""
         how_well = partial(certainty, now=now, settings=settings.memory)
         block = render_memory(events, layers, accounts, names, how_well, self._workspace.safety(chat_id))
         return replace(block, prompt="\n\n".join(filter(None, [block.prompt, fresh])))
 
     def _fresh(
-        self, connection: Connection, chat: Chat, user_id: str, text: str, shown: Container[int]
+        self, connection: Connection, chat: Chat, user_id: str, text: str, shown: Container[int], after: int
     ) -> str:
         """What the speaker said on this subject too lately for extraction to have seen it."""
         now = self._workspace.clock()
@@ -60,7 +68,8 @@ class Recollector:
         related = [
             remark.text[:_FRESH_LENGTH]
             for remark in latest_remarks(connection, chat, user_id, since)
-            if remark.seq not in shown
+            if remark.seq > after
+            and remark.seq not in shown
             and remark.time <= now + _CLOCK_SKEW  # a replay's store also holds what comes later
             and text not in remark.text
             and cosine(asked, term_weights(remark.text)) >= _RELATED

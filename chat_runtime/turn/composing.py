@@ -8,6 +8,7 @@ from functools import partial
 from chat_runtime.context import ContextBuilder, TurnContext
 from chat_runtime.turn.prompting import turn_prompt
 from chat_runtime.turn.replies import as_bubbles, is_serious, repeats, spoken_lines
+from insight_core.errors import Filtered
 from insight_core.llm import Gate, Prompt, Purpose, ask_live
 from insight_core.messages.addressing import addressed_text
 from insight_core.messages.model import Message
@@ -36,6 +37,7 @@ class Composer:
         text = " ".join(
             addressed_text(call.text, settings.persona.names) for call in calls if call.user_id == caller
         )
+        recent = [each for each in recent if each.seq > self._contexts.filtered_through(chat_id)]
         shown = {message.seq for message in (*recent, *calls)}
         context = await self._contexts.build(
             bot_id, chat_id, caller, text.strip(), shown=shown, may_rewrite=True
@@ -44,9 +46,12 @@ class Composer:
             return direct(context)
         serious = is_serious(text)
         now = datetime.fromtimestamp(self._workspace.clock(), self._workspace.settings.timezone)
-        return await self.generate(
-            context, turn_prompt(context, calls, recent, settings, now, serious=serious), serious=serious
-        )
+        prompt = turn_prompt(context, calls, recent, settings, now, serious=serious)
+        try:
+            return await self.generate(context, prompt, serious=serious)
+        except Filtered:
+            self._contexts.note_filtered(chat_id, max(shown))
+            raise
 
     async def generate(self, context: TurnContext, prompt: Prompt, *, serious: bool = False) -> Reply:
         names = self._workspace.settings.for_group(context.chat_id).persona.names

@@ -18,7 +18,7 @@ from chat_runtime.turn.surroundings import read_surroundings
 from chat_runtime.turn.waking import Exchanges, woken_bot
 from chat_runtime.unasked.deciding import Decider
 from chat_runtime.unasked.following import Follower
-from insight_core.errors import Filtered, LlmError, describe
+from insight_core.errors import LlmError, describe
 from insight_core.messages.addressing import addressed_text
 from insight_core.messages.model import Speaker
 from insight_core.messages.private import private_peer
@@ -44,7 +44,6 @@ class _Room:
     last_call: float = 0
     overheard: Heard | None = None  # the latest message that might draw the bot unasked
     busy: bool = False
-    filtered_through: int = 0  # the provider refused a prompt that held the messages up to this one
     exchanges: Exchanges = field(default_factory=Exchanges)
 
     async def burst_ends(self, limits: TurnSettings) -> None:
@@ -149,12 +148,9 @@ class Conversations:
         else:
             for user_id in {message.user_id for message in messages}:
                 room.exchanges.count(user_id, self.workspace.clock())
-            recent = [each for each in recent if each.seq > room.filtered_through]
             try:
                 reply = await self.composer.answer(bot_id, chat.group_id, messages, recent)
             except LlmError as error:
-                if isinstance(error, Filtered):
-                    room.filtered_through = max(each.seq for each in (*recent, *messages))
                 log.warning("No reply in %s: %s", _place(chat), error)
                 ending = Ending(failure_outcome(error))
             else:

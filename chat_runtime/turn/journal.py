@@ -6,10 +6,12 @@ from dataclasses import dataclass, replace
 
 from chat_runtime.context import TurnContext
 from chat_runtime.metrics import Metrics
-from insight_core.errors import BudgetSpent, LlmError
+from insight_core.errors import BudgetSpent, Filtered, LlmError
 from insight_core.store.chats import Chat
 from insight_core.store.decisions import Decision, Kind, add_decision
 from insight_core.workspace import Workspace
+
+FILTERED = "filtered"  # the provider's content filter refused the prompt
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +33,8 @@ class Ending:
 
 
 def failure_outcome(error: LlmError) -> str:
+    if isinstance(error, Filtered):
+        return FILTERED
     return "no_budget" if isinstance(error, BudgetSpent) else "model_failed"
 
 

@@ -17,13 +17,14 @@ from insight_core.attention.mood import heavy_mood
 from insight_core.attention.summaries import read_summary, save_summary
 from insight_core.attention.topics import Topic
 from insight_core.attention.watch import Choice, Silence, Watch
-from insight_core.errors import BudgetSpent, LlmError, UnusableAnswer
+from insight_core.errors import BudgetSpent, Filtered, LlmError, UnusableAnswer
 from insight_core.llm import Gate, Prompt, Purpose, json_object
 from insight_core.memory.layers.rendering import is_fit
 from insight_core.memory.model import Memory
 from insight_core.memory.scope import Viewer
 from insight_core.messages.model import Message, Speaker
 from insight_core.messages.segments import tidy
+from insight_core.settings.bot import Mode
 from insight_core.store.chats import Chat
 from insight_core.store.decisions import Decision, Kind
 from insight_core.store.history import read_by_seq
@@ -75,10 +76,13 @@ class Decider:
             return decision
         context = await self._context(chat, bot_id, people)
         try:
-            ending = await self._ask(chat, topic, context, messages, summary)
+            ending = await self._ask(chat, watch, topic, context, messages, summary)
         except LlmError as error:
             log.warning("No decision in group %s: %s", chat.group_id, error)
             watch.allowance += isinstance(error, BudgetSpent)
+            if isinstance(error, Filtered):
+                watch.give_up(topic)
+                self.contexts.note_filtered(chat.group_id, decision.message_seqs[-1])
             ending = Ending(failure_outcome(error))
         watch.decided(topic, self.workspace.clock(), limits, spoke=ending.may_have_spoken)
         return ending.noted_in(replace(decision, summary_id=topic.summary_id), context)
@@ -97,7 +101,13 @@ class Decider:
         )
 
     async def _ask(
-        self, chat: Chat, topic: Topic, context: TurnContext, messages: list[Message], summary: Memory | None
+        self,
+        chat: Chat,
+        watch: Watch,
+        topic: Topic,
+        context: TurnContext,
+        messages: list[Message],
+        summary: Memory | None,
     ) -> Ending:
         settings = self.workspace.settings.for_group(chat.group_id)
         unsummed = sum(line.seq > topic.summary_through for line in topic.lines)
@@ -117,6 +127,10 @@ class Decider:
             )
         if not (verdict.speak and verdict.text):
             return Ending(Silence.DECLINED)
+        # Either may have changed while the model was thinking.
+        is_active = self.workspace.settings.mode_of(chat.group_id) is Mode.ACTIVE
+        if not is_active or self.workspace.clock() < watch.quiet_until:
+            return Ending("held_back")
         return await self.send(
             self.composer.shape(context, spoken_lines(verdict.text, settings.persona.names))
         )

@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 
 from chat_runtime.heard import Heard
 from chat_runtime.library import Library
+from chat_runtime.turn.journal import FILTERED
 from insight_core.attention.interest import affinities, keywords_in
 from insight_core.attention.summaries import read_summary
 from insight_core.attention.watch import Choice, Silence, Watch
@@ -128,6 +129,8 @@ class Follower:
             watch.allowance = decision.scores["allowance"] - called
             if called:
                 watch.decided(topic, decision.time, limits, spoke=decision.outcome == "sent")
+            if topic and decision.outcome == FILTERED:
+                watch.give_up(topic)
             if topic and decision.outcome not in _NO_CALL:
                 watch.looked(topic, through, paid=False)
                 viewer = Viewer.in_chat(decision.bot_id, chat.group_id)

@@ -89,6 +89,10 @@ class Watch:
         topic.looked_through = max(topic.looked_through, through)
         self.allowance -= paid
 
+    def give_up(self, topic: Topic) -> None:
+        """It is of no interest for as long as it lasts."""
+        topic.factor = 0
+
     def decided(self, topic: Topic | None, now: float, limits: AttentionSettings, *, spoke: bool) -> None:
         if spoke:
             self.spoke_at.append(now)

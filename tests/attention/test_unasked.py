@@ -1,13 +1,14 @@
 """Speaking unasked, through the running bot and through a replay."""
 
 import json
+import threading
 
 import pytest
 
 from insight_core.store.decisions import latest_decisions
 from tests.support.chat import TRIGGERS, sighting, write_jsonl
-from tests.support.scripted_llm import completion
-from tests.support.scripted_onebot import BOT, GROUP
+from tests.support.scripted_llm import Response, completion
+from tests.support.scripted_onebot import BOT, GROUP, wait_until
 
 HOT_POT = [
     f"火锅{word}"
@@ -122,6 +123,47 @@ def test_an_admin_can_quiet_it_over_a_restart(start_live):
     live.settle()
     chat_about(live, qq, ["火锅还吃吗"], last)
     assert qq.sent[-1].text == "带我一个"
+
+
+@pytest.mark.parametrize("change", ["mode", "quiet"])
+def test_it_keeps_quiet_if_told_to_while_the_model_thinks(start_live, change):
+    live, release = start_live(**ACTIVE), threading.Event()
+    live.llm.script = lambda request: release.wait(30) and verdict(speak=True)(request)
+    qq = live.connect()
+    last = chat_about(live, qq, HOT_POT[:-1])
+    qq.say(HOT_POT[-1], quote=last)
+    wait_until(lambda: live.llm.requests)
+    if change == "mode":
+        live.configure(mode="reply")
+    else:
+        qq.say("闭嘴", at=BOT, role="admin")
+        qq.wait_for_sends(1)
+    release.set()
+    live.settle()
+    assert "带我一个" not in [each.text for each in qq.sent]
+    assert outcomes(live)[-1] == "held_back"
+
+
+def test_a_group_made_active_joins_the_talk_that_is_going_on(start_live):
+    live = start_live(**ACTIVE | {"mode": "listen"})
+    live.llm.script = verdict(speak=True)
+    qq = live.connect()
+    last = chat_about(live, qq, HOT_POT)
+    live.configure(mode="active")
+    chat_about(live, qq, ["火锅还吃吗"], last)
+    assert [each.text for each in qq.sent] == ["带我一个"]
+    assert HOT_POT[0] in live.llm.requests[0].user
+
+
+def test_a_topic_that_the_provider_filters_is_asked_about_once(start_live):
+    settings, last = ACTIVE | {"attention": {"calls_per_1000": 1000}}, None
+    for _restart in range(2):
+        live = start_live(**settings)
+        live.llm.script = lambda request: Response({"error": {"message": "Content Exists Risk"}}, 400)
+        qq = live.connect()
+        for _round in range(2):
+            last = chat_about(live, qq, [f"{line}{last}" for line in HOT_POT], last)
+    assert (len(live.llm.requests), outcomes(live)) == (1, ["filtered"])
 
 
 def test_another_bot_that_answers_every_word_is_left_alone(start_live):

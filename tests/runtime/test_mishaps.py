@@ -30,8 +30,19 @@ def test_a_message_that_the_provider_filters_does_not_silence_the_group(start_li
     qq.say("后来的闲聊", user="30002")
     qq.say("现在呢", at=BOT)
     live.settle()
-    assert live.turns() == {"model_failed": 1, "sent": 1}
+    assert live.turns() == {"filtered": 1, "sent": 1}
     assert "后来的闲聊" in live.llm.requests[-1].user
+
+
+def test_filtered_words_do_not_return_as_something_just_said(start_live):
+    live = start_live()
+    quick, refusal = live.llm.script, Response({"error": {"message": "Content Exists Risk"}}, 400)
+    live.llm.script = lambda each: refusal if "敏感" in each.user else quick(each)
+    qq = live.connect()
+    for text in ("周末爬山的敏感路线", "周末爬山去吗"):
+        qq.say(text, at=BOT)
+        live.settle()
+    assert live.turns() == {"filtered": 1, "sent": 1}
 
 
 def test_a_call_that_waited_behind_a_failed_turn_is_answered(start_live, monkeypatch):
@@ -112,7 +123,7 @@ def test_a_timed_out_reply_can_be_quoted_through_its_echo(start_live):
     assert live.texts() == ["在吗", "收到1", "真的吗", "收到2"]
 
 
-@pytest.mark.parametrize("skew", [0, -1])
+@pytest.mark.parametrize("skew", [0, -1, 7, -7])
 def test_a_reply_that_a_second_account_sees_is_stored_once(start_live, skew):
     now = int(time.time())
     live = start_live(clock=lambda: now)
@@ -122,6 +133,22 @@ def test_a_reply_that_a_second_account_sees_is_stored_once(start_live, skew):
     second.say("收到1", user=BOT, time=now - skew)
     live.settle()
     assert (second.sent, live.texts()) == ([], ["在吗", "收到1"])
+
+
+def test_the_same_reply_twice_is_two_messages_whichever_account_shows_it_first(start_live):
+    now = int(time.time())
+    live = start_live(clock=lambda: now)
+    first, second = live.connect(), live.connect("10002")
+    live.settle()
+    seen = second.say("好，记住了。", user=BOT, time=now + 5)
+    live.settle()
+    for thing in ("我不吃香菜", "我养了一只猫"):
+        first.say(f"记住{thing}", at=BOT)
+        live.settle()
+    second.say("好，记住了。", user=BOT, time=now + 5, message_id=seen)
+    second.say("好，记住了。", user=BOT, time=now + 9)
+    live.settle()
+    assert (len(first.sent), live.texts().count("好，记住了。")) == (2, 2)
 
 
 def test_ids_that_repeat_or_fall_lose_no_message(start_live):
