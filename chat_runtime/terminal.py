@@ -35,6 +35,8 @@ def talk(
 
     async def reply_to(call: Message) -> Reply:
         if granted := await runtime.contexts.grant(bot_id, chat_id, user_id, call.text):
+            if granted.leaves_no_record:
+                recent.clear()
             return direct(granted)
         return await runtime.composer.answer(bot_id, chat_id, [call], list(recent))
 

@@ -25,9 +25,10 @@ _OPT_IN = re.compile(rf"(?:{OPT_IN_PHRASE.pattern}){_END}")
 # Not "记住了" or "记住没", which only talk about remembering.
 _REMEMBER = re.compile(
     r"(?:请|請|帮我|幫我)?(?:记住|記住)(?![了没沒吗嗎啦])[\s:：,，]*(.+)"
-    r"|remember(?: that |[:,] ?| (?=i |i'|my ))(.+)",
+    r"|remember(?: that (?!time |day |night )|[:,] ?| (?=i |i'|my ))(.+)",
     re.IGNORECASE | re.DOTALL,
 )
+_QUESTION = re.compile(rf"(?:[?？吗嗎]|了[没沒么麼]有?){_END}$")
 _LONGEST_PHRASE = 24
 
 
@@ -53,9 +54,10 @@ def opts_back_in(text: str) -> bool:
 
 def thing_to_remember(text: str) -> str | None:
     match = _REMEMBER.fullmatch(text)
-    if match is None or text.endswith(("?", "？")):
+    if match is None or _QUESTION.search(text[-_LONGEST_PHRASE:]):
         return None
-    return (match[1] or match[2]).strip(" :：,，") or None
+    thing = (match[1] or match[2]).strip(" :：,，")
+    return thing if sum(map(str.isalnum, thing)) > 1 else None  # "记住！" and "记住我" name nothing
 
 
 def pin(

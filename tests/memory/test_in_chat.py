@@ -2,6 +2,8 @@
 
 import pytest
 
+from chat_runtime.runtime import Runtime
+from chat_runtime.terminal import talk
 from insight_core.clock import DAY, HOUR
 from insight_core.memory.events import remember
 from insight_core.memory.inspection import find_memories
@@ -48,6 +50,13 @@ def test_pinning_needs_no_model_and_holds_for_the_speaker_in_that_chat(both_data
     assert live.context("我能吃花生吗", group=None, user="30002")["prompt"] == ""
 
 
+def test_talk_about_remembering_pins_nothing(start_live):
+    live = start_live()
+    for text in ("记住我的名字了吗", "记住我了没~", "记住！", "记住我", "remember that time we went out"):
+        assert live.context(text)["direct_reply"] is None
+    assert find_memories(live.workspace) == []
+
+
 def test_the_owners_remarks_in_a_group_are_private(start_live):
     live = start_live(owner=USER)
     assert live.context(f"记住我养了{MARKER}")["direct_reply"]
@@ -88,6 +97,14 @@ def test_a_member_is_forgotten_once_they_confirm_and_can_come_back(start_live, h
     live.workspace.clock = qq.now = lambda real=live.workspace.clock: real() + 5
     tell(live, qq, "我回来了")
     assert "我回来了" in live.texts()
+
+
+def test_the_terminal_forgets_the_conversation_too(start_live):
+    live = start_live()
+    lines, said = [f"我养了{MARKER}", "忘记我", "确认", "我养了什么"], []
+    where = {"bot_id": BOT, "chat_id": GROUP, "user_id": USER}
+    assert talk(Runtime(live.workspace), **where, lines=lines, say=said.append, explain=said.append)
+    assert [MARKER in each.user for each in live.llm.requests] == [True, False]
 
 
 @pytest.mark.parametrize("through", ["http", "another process"])
