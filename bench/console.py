@@ -1,0 +1,47 @@
+"""How fast each page of the console is: python -m bench.console [--groups N]"""
+
+import argparse
+import time
+
+import httpx
+
+from bench.measure import percentile, report, scratch_home
+from bench.runtime_rig import TOKEN, learn, serving
+from insight_cli.demo_scenes import stage_scenes
+from insight_core.settings import Settings
+from insight_core.store.chats import all_groups
+from insight_core.workspace import Workspace
+
+PAGES = [
+    "/",
+    "/console/groups/500000",
+    "/console/decisions",
+    "/console/decisions/1",
+    "/console/experiment",
+    "/console/memories",
+    "/console/playground",
+]
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--groups", type=int, default=1024)
+    with scratch_home() as home:
+        learn(home, parser.parse_args().groups, 170)
+        with Workspace.open(home, Settings()) as workspace:
+            with workspace.store.read() as connection:
+                chats = all_groups(connection)
+            stage_scenes(workspace, chats[:60])
+        with (
+            serving(home) as server,
+            httpx.Client(headers={"Authorization": f"Bearer {TOKEN}"}, trust_env=False) as http,
+        ):
+            for path in PAGES:
+                seconds = []
+                for _ in range(20):
+                    started = time.perf_counter()
+                    http.get(f"http://127.0.0.1:{server.port}{path}").raise_for_status()
+                    seconds.append(time.perf_counter() - started)
+                report(
+                    path,
+                    f"median {1000 * percentile(seconds, 0.5):.0f} ms, slowest {1000 * max(seconds):.0f} ms",
+                )
