@@ -1,6 +1,10 @@
 telemetry:
   enabled: false
 
+# For the terminal. The UI still has every event of a run.
+python_logs:
+  python_log_level: WARNING
+
 nux:
   enabled: false
 

@@ -26,7 +26,6 @@ def build_definitions(home: Home) -> dg.Definitions:
         schedules=[*schedules(settings), *memory_schedules(settings)],
         sensors=[new_groups, failed_partitions, exposure_settlement],
         resources={"artifacts": artifacts, "database": Database(artifacts=artifacts), "llm": Llm()},
-        loggers={"console": dg.colored_console_logger.configured({"log_level": "WARNING"}, None)},
         executor=dg.in_process_executor,
     )
 

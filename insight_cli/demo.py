@@ -36,6 +36,7 @@ def learn_and_show(workspace: Workspace) -> None:
     say(f"Learning from {report.read} model-written messages in {len(chats)} groups, with no LLM.\n")
     run_sweep(workspace, chats, rebuild=True)
     stage_scenes(workspace, chats)
+    run_sweep(workspace, chats)  # to report the verdicts that follow from those
     with launcher(workspace.home) as dagster:
         dagster.run("tune")
         for job in MEMORY_JOBS:

@@ -1,6 +1,7 @@
 """Who may see which memories, and where a new one is filed. Every read passes through `visible_to`."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
 from sqlalchemy import ColumnElement, and_, or_, true
@@ -54,7 +55,8 @@ def filing_place(heard_in: Place, author: str, owner: str | None) -> Place:
     return Place(heard_in.bot_id, Scope.PRIVATE, author) if is_owners else heard_in
 
 
-def visible_to(viewer: Viewer | Operator, accounts: list[str]) -> ColumnElement[bool]:
+@lru_cache(maxsize=64)  # a turn asks for each layer, and building the clause costs more than running it
+def visible_to(viewer: Viewer | Operator, accounts: tuple[str, ...]) -> ColumnElement[bool]:
     """`accounts` are all those of a private chat's person."""
     column = memories.c
     if isinstance(viewer, Operator):

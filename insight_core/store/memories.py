@@ -27,7 +27,7 @@ def read_memories(
     limit: int | None = None,
 ) -> list[Memory]:
     """Newest first. `conditions`, on the `memories` table, and the ids `among` only narrow what is seen."""
-    visible = visible_to(viewer, own_accounts(connection, viewer))
+    visible = visible_to(viewer, tuple(own_accounts(connection, viewer)))
     if among is not None:
         # Hidden from the planner, which would sooner walk the chat's whole index than look up a few ids.
         visible = and_(memories.c.id.in_(among), func.coalesce(visible, false()))
@@ -45,7 +45,7 @@ def read_memories(
 
 
 def memory_ids(connection: Connection, viewer: Viewer, *conditions: ColumnElement[bool]) -> list[int]:
-    visible = visible_to(viewer, own_accounts(connection, viewer))
+    visible = visible_to(viewer, tuple(own_accounts(connection, viewer)))
     return list(connection.scalars(select(memories.c.id).where(visible, *conditions)))
 
 
@@ -90,7 +90,7 @@ def sources_of(connection: Connection, memory_ids: Collection[int]) -> set[Sourc
 
 def layers_held(connection: Connection, viewer: Viewer, layers: Collection[Layer]) -> set[Layer]:
     """Those of `layers` in which the viewer may see anything."""
-    visible = visible_to(viewer, own_accounts(connection, viewer))
+    visible = visible_to(viewer, tuple(own_accounts(connection, viewer)))
     query = select(memories.c.layer).where(visible, memories.c.layer.in_([each.value for each in layers]))
     return set(map(Layer, connection.scalars(query.distinct())))
 
