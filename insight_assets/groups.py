@@ -12,6 +12,7 @@ from insight_assets.checks import CHECK_SPECS, CheckTally
 from insight_assets.events import materialization
 from insight_assets.fleet import fleet_news
 from insight_assets.specs import FLEET_SPEC, GROUP_SPECS
+from insight_core.pallas.following import pull
 from insight_core.store.chats import Chat, get_group
 from insight_core.sweep.options import Asset, SweepOptions
 from insight_core.sweep.planning import due_for_sweep
@@ -76,6 +77,9 @@ def _sweep(
         send_partial=config.send_partial,
         max_pairs=config.max_pairs,
     )
+    if config.pull_first:
+        for problem in pull(workspace).problems:
+            context.log.warning(problem)
     chats = _groups(workspace, list(context.partition_keys) if partitioned else config.groups, options)
     register(context.instance, chats)
     if partitioned and Asset.MESSAGES in assets and Asset.CANDIDATE_PAIRS not in assets:

@@ -22,6 +22,9 @@ def schedules(settings: Settings) -> list[dg.ScheduleDefinition]:
     ) -> dg.RunRequest | dg.SkipReason:
         """Sweeps the groups with new messages, or with pairs waiting and a share of the budget."""
         with database.open() as workspace:
+            if workspace.settings.pallas.database_url:
+                # A pull can outlast a tick, so the run makes it, and then finds what is due.
+                return dg.RunRequest(run_key=_slot(context), run_config=unattended_sweep([], pull_first=True))
             due = due_for_sweep(workspace, SweepOptions())[: cadence.max_groups]
             if not (due or deletions_due(workspace)):
                 return dg.SkipReason("No group has anything new or pending.")

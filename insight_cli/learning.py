@@ -6,6 +6,7 @@ import typer
 
 from insight_cli.options import AsJson, OnlyGroup, chosen_groups, open_workspace
 from insight_cli.output import complain, err, print_json, print_table, say
+from insight_cli.pallas import follows_pallas, pull_from_pallas
 
 if TYPE_CHECKING:
     from insight_core.store.chats import Chat
@@ -34,7 +35,9 @@ def sweep(
     from insight_core.sweep.overview import status_rows, sweep_summary
     from insight_core.sweep.planning import due_for_sweep
 
-    with open_workspace() as workspace:
+    with open_workspace(create=follows_pallas()) as workspace:
+        if not rebuild:
+            pull_from_pallas(workspace)
         chats = chosen_groups(workspace, group)
         make_deletions(workspace)  # even if no group turns out to be due
         if not (rebuild or redo_stale):

@@ -16,6 +16,7 @@ class SweepConfig(dg.Config):
         default=[],
         description="Partition keys, for a run that has no partition. Empty means every group that is due.",
     )
+    pull_first: bool = Field(default=False, description="Read what is new in Pallas-Bot's table first.")
     rebuild: bool = Field(default=False, description="Treat a run that has no partition as a backfill.")
     label_pending: bool = Field(default=False, description="Call the LLM for pairs that wait for a label.")
     explain_slang: bool = Field(default=False, description="Call the LLM for terms that wait to be vetted.")
@@ -29,7 +30,11 @@ class SweepConfig(dg.Config):
         return dg.RunConfig(ops={SWEEP_OP: self})
 
 
-def unattended_sweep(chats: Iterable[Chat]) -> dg.RunConfig:
+def unattended_sweep(chats: Iterable[Chat], *, pull_first: bool = False) -> dg.RunConfig:
     return SweepConfig(
-        groups=[chat.key for chat in chats], label_pending=True, explain_slang=True, send_partial=False
+        groups=[chat.key for chat in chats],
+        pull_first=pull_first,
+        label_pending=True,
+        explain_slang=True,
+        send_partial=False,
     ).as_run_config()

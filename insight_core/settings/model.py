@@ -37,6 +37,7 @@ from insight_core.settings.lexicon import LexiconSettings
 from insight_core.settings.llm import BudgetSettings, LlmSettings
 from insight_core.settings.memory import MemorySettings
 from insight_core.settings.openings import OpeningSettings
+from insight_core.settings.pallas import PallasSettings
 from insight_core.settings.protocols import ProtocolSettings
 from insight_core.settings.recall import EmbedderSettings, RecallSettings
 from insight_core.settings.section import Section
@@ -79,6 +80,7 @@ class Settings(GroupSettings):
     recall: RecallSettings = RecallSettings()
     embedder: EmbedderSettings = EmbedderSettings()
     private: PrivateSettings = PrivateSettings()
+    pallas: PallasSettings = PallasSettings()
     groups: dict[FolderId, dict[str, Any]] = {}
 
     def for_group(self, group_id: str) -> GroupSettings:

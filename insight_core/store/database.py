@@ -22,20 +22,20 @@ _BUSY_SECONDS = 60
 _MIGRATION_LOCK = 0x1A5167
 
 
-def database_url(configured: str | None, default_file: Path) -> URL:
+def database_url(configured: str | None, default_file: Path, setting: str = "database_url") -> URL:
     if configured is None:
         return URL.create("sqlite", database=str(default_file))
     try:
         url = make_url(configured)
     except (ArgumentError, ValueError):
-        raise SettingsError("Bad setting database_url: not a URL") from None
+        raise SettingsError(f"Bad setting {setting}: not a URL") from None
     if "@" in (url.host or ""):  # the rest of the password, which errors would print as the host
-        raise SettingsError("Bad setting database_url: write an @ in the password as %40")
+        raise SettingsError(f"Bad setting {setting}: write an @ in the password as %40")
     if url.get_backend_name() in {"postgres", "postgresql"}:
         return url.set(drivername="postgresql+psycopg2")  # the driver that dagster-postgres brings
     if url.drivername == "sqlite" and url.database:
         return url
-    raise SettingsError("Bad setting database_url: use postgresql://... or sqlite:///FILE")
+    raise SettingsError(f"Bad setting {setting}: use postgresql://... or sqlite:///FILE")
 
 
 class Store:

@@ -32,6 +32,8 @@ IMPERSONAL = {
     "exposure_bubbles": "turn_id message_id",
     "exposure_days": "day",
     "breakers": "reason",
+    "pallas_cursors": "source",
+    "pallas_gaps": "source",
     "llm_months": "month",
     "erasures": "account user_id",  # the id only while the erasure runs
 }

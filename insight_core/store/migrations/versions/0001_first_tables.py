@@ -106,6 +106,21 @@ def upgrade() -> None:
     op.create_index("memories_by_place", "memories", ["bot_id", "scope", "place", "layer", "time"])
     op.create_index("memories_by_subject", "memories", ["subject", "layer", "topic", "time"])
     op.create_table(
+        "pallas_cursors",
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("last_id", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("source"),
+    )
+    op.create_table(
+        "pallas_gaps",
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("first_id", sa.BigInteger(), nullable=False),
+        sa.Column("last_id", sa.BigInteger(), nullable=False),
+        sa.Column("noticed_at", sa.Double(), nullable=False),
+        sa.Column("next_transaction", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("source", "first_id"),
+    )
+    op.create_table(
         "bookmarks",
         sa.Column("chat_id", sa.Integer(), nullable=False),
         sa.Column("bot_id", sa.Text(), nullable=False),

@@ -1,0 +1,1 @@
+"""Moving from Pallas-Bot: its message table, its examples and its profiles. See docs/pallas.md."""
