@@ -45,8 +45,12 @@ class Home:
     def dagster(self) -> Path:
         return self.root / "dagster_home"
 
+    @property
+    def groups(self) -> Path:
+        return self.data / "groups"
+
     def group_folder(self, bot_id: str, group_id: str) -> Path:
-        return self.data / "groups" / bot_id / group_id
+        return self.groups / bot_id / group_id
 
     def lock(self, name: str) -> FileLock:
         """A lock across processes, which the system releases if its holder is killed."""

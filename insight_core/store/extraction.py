@@ -7,7 +7,7 @@ from sqlalchemy import Connection, func, select
 
 from insight_core.store.chats import Chat
 from insight_core.store.database import upsert
-from insight_core.store.schema.chat import chats, messages
+from insight_core.store.schema.chat import STAND_IN, chats, messages
 from insight_core.store.schema.extraction import bookmarks
 from insight_core.store.schema.memory import memory_sources
 
@@ -52,7 +52,7 @@ def unread_seqs(connection: Connection, bookmark: Bookmark, limit: int, *, histo
     return list(
         connection.scalars(
             select(column.seq)
-            .where(column.chat_id == bookmark.chat_id, unread)
+            .where(column.chat_id == bookmark.chat_id, column.bot_id != STAND_IN, unread)
             .order_by(column.seq)
             .limit(limit)
         )

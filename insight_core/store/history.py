@@ -12,23 +12,24 @@ from insight_core.messages.model import Message, Speaker
 from insight_core.messages.speakers import Speakers
 from insight_core.settings.learning import WindowSettings
 from insight_core.store.chats import Chat
-from insight_core.store.schema.chat import aliases, messages
+from insight_core.store.schema.chat import STAND_IN, aliases, messages
 
 T = TypeVar("T")
 AnyRow = Row[*tuple[Any, ...]]
 
 _IN_CHAT = messages.c.chat_id == bindparam("chat")
+_IN_HISTORY = _IN_CHAT & (messages.c.bot_id != STAND_IN)
 _NEWEST_FIRST = (
     select(messages)
-    .where(_IN_CHAT, messages.c.seq <= bindparam("last_seq"))
+    .where(_IN_HISTORY, messages.c.seq <= bindparam("last_seq"))
     .order_by(messages.c.time.desc(), messages.c.seq.desc())
     .execution_options(yield_per=500)
 )
 # The "+ 0" keeps the planner on the range of new rows instead of walking the time index from its start.
-_OLDEST_NEW = select(func.min(messages.c.time + 0)).where(_IN_CHAT, messages.c.seq > bindparam("after"))
+_OLDEST_NEW = select(func.min(messages.c.time + 0)).where(_IN_HISTORY, messages.c.seq > bindparam("after"))
 _LATEST = (
     select(messages)
-    .where(_IN_CHAT, messages.c.is_speech | (messages.c.text != ""))
+    .where(_IN_HISTORY, messages.c.is_speech | (messages.c.text != ""))
     .order_by(messages.c.time.desc(), messages.c.seq.desc())
     .limit(bindparam("count"))
 )
@@ -102,7 +103,7 @@ def find_seq(connection: Connection, chat: Chat, bot_id: str, message_id: str, u
 
 
 def count_messages(connection: Connection, chat: Chat) -> int:
-    return connection.execute(select(func.count()).where(_IN_CHAT), {"chat": chat.id}).scalar_one()
+    return connection.execute(select(func.count()).where(_IN_HISTORY), {"chat": chat.id}).scalar_one()
 
 
 def _as_messages(

@@ -5,9 +5,11 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, bindparam, case, func, select, union
+from sqlalchemy import ColumnElement, Connection, Row, and_, bindparam, case, func, select, union
 
+from insight_core.messages.matching import CLOCK_SKEW
 from insight_core.store.progress import revise
+from insight_core.store.schema.chat import messages
 from insight_core.store.schema.style import pairs
 from insight_core.style.labels import Action, Form, Intensity, Label, Labeller, Manner, Relation
 from insight_core.style.pairs import Candidate, Example, PairKind, PairState
@@ -65,8 +67,18 @@ def replies_involving(connection: Connection, chat_id: int, user_ids: Collection
 
 
 def paired_replies(connection: Connection, chat_id: int, since: int) -> set[int]:
-    query = select(pairs.c.reply_seq).where(_IN_CHAT, pairs.c.time >= since)
-    return set(connection.scalars(query, {"chat": chat_id}))
+    """With the messages that were stored only after an example of them was imported."""
+    query = select(pairs.c.reply_seq).where(_IN_CHAT, pairs.c.time >= since - CLOCK_SKEW)
+    same_message = and_(
+        messages.c.chat_id == pairs.c.chat_id,
+        messages.c.time.between(pairs.c.time - CLOCK_SKEW, pairs.c.time + CLOCK_SKEW),
+        messages.c.user_id == pairs.c.reply_user_id,
+        (messages.c.message_id == pairs.c.reply_id) | (messages.c.text == pairs.c.reply_text),
+    )
+    latecomers = query.with_only_columns(messages.c.seq).where(
+        pairs.c.labeller == Labeller.IMPORTED, same_message
+    )
+    return set(connection.scalars(union(query, latecomers), {"chat": chat_id}))
 
 
 def newest_pairs(connection: Connection, chat_id: int, limit: int) -> list[Candidate]:
@@ -168,7 +180,9 @@ def _awaits_llm() -> ColumnElement[bool]:
 def _is_stale(current: Labeller) -> ColumnElement[bool]:
     """Labelled with another model or prompt. The local labeller never outdates an LLM."""
     differs = (pairs.c.model != current.model) | (pairs.c.prompt_hash != current.prompt_hash)
-    return differs & (pairs.c.labeller == Labeller.LOCAL) if current.name == Labeller.LOCAL else differs
+    if current.name == Labeller.LOCAL:
+        return differs & (pairs.c.labeller == Labeller.LOCAL)
+    return differs & (pairs.c.labeller != Labeller.IMPORTED)
 
 
 def _candidate(row: Row[Any]) -> Candidate:

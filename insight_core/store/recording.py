@@ -14,7 +14,7 @@ from insight_core.settings import Settings
 from insight_core.store.chats import Chat, add_local_bots, lock_chats
 from insight_core.store.database import Store
 from insight_core.store.erasures import read_erasures, without_forgotten
-from insight_core.store.schema.chat import aliases, chats, messages
+from insight_core.store.schema.chat import STAND_IN, aliases, chats, messages
 
 # About 40 ms of work, so that other writers never wait long.
 _ROWS_PER_TRANSACTION = 2000
@@ -34,7 +34,9 @@ _DELIVERIES = (
     .where(aliases.c.chat_id == bindparam("chat"), aliases.c.message_id.in_(bindparam("ids")))
 )
 _AT_TIMES = select(*(messages.c[name] for name in Stored._fields)).where(
-    messages.c.chat_id == bindparam("chat"), messages.c.time.in_(bindparam("times"))
+    messages.c.chat_id == bindparam("chat"),
+    messages.c.time.in_(bindparam("times")),
+    messages.c.bot_id != STAND_IN,
 )
 
 

@@ -63,9 +63,14 @@ def back_up(folder: Path, successor: bytes, now: float, *, only_v2: bool = False
         return
     version = version_of(content)
     if version == V2 or (version and not only_v2):
-        taken = {backup.stamp for backup in list_backups(folder)}
-        stamp = next(stamp for late in count() if (stamp := _stamp(now + late)) not in taken)
-        write_if_changed(folder / _FOLDER / f"profiles-{version}-{stamp}.json", content)
+        keep(folder, version, content, now)
+
+
+def keep(folder: Path, version: str, content: bytes, moment: float) -> None:
+    """Add a backup, under the first free stamp from `moment` on."""
+    taken = {backup.stamp for backup in list_backups(folder)}
+    stamp = next(stamp for late in count() if (stamp := _stamp(moment + late)) not in taken)
+    write_if_changed(folder / _FOLDER / f"profiles-{version}-{stamp}.json", content)
 
 
 def prune(folder: Path, settings: ProfileSettings, pinned: Collection[str | None], now: float) -> None:

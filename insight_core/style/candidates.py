@@ -54,7 +54,7 @@ class PairFinder:
         if names_a_member(answered, self.names) or names_a_member(said, self.names):
             return Unpaired.NAMES_A_MEMBER
         said = said[:_MAX_TRIGGER_LENGTH]
-        kind = _kind(trigger, reply)
+        kind = pair_kind(trigger.speaker, trigger.user_id, reply.user_id)
         reusable = 1 - _REUSABILITY_WEIGHT * (1 - self.reusability(said, answered))
         return Candidate(
             reply_seq=reply.seq,
@@ -88,7 +88,7 @@ def _wording(pair: Candidate) -> frozenset[str]:
     return frozenset(terms(fold(pair.reply_text)))
 
 
-def _kind(trigger: Message, reply: Message) -> PairKind:
-    if trigger.speaker is Speaker.OWN_BOT:
+def pair_kind(asker: Speaker, trigger_user_id: str, reply_user_id: str) -> PairKind:
+    if asker is Speaker.OWN_BOT:
         return PairKind.SELF_REFLECTION
-    return PairKind.CONTINUATION if trigger.user_id == reply.user_id else PairKind.CONVERSATION
+    return PairKind.CONTINUATION if trigger_user_id == reply_user_id else PairKind.CONVERSATION

@@ -82,6 +82,7 @@ class Labeller:
 
     LOCAL: ClassVar[str] = "local"
     LLM: ClassVar[str] = "llm"
+    IMPORTED: ClassVar[str] = "imported"  # paid for elsewhere, and never stale
 
     name: str
     model: str

@@ -66,6 +66,12 @@ class GroupRecord:
         return [row for row in self.accepted if allows(row.example_id, (row.trigger_text, row.reply_text))]
 
     @cached_property
+    def usable(self) -> list[ExampleRow]:
+        """The examples that a profile may draw on."""
+        required, approved = self.settings.profile.require_approval, self.review.approved_examples
+        return [row for row in self.examples if not required or row.example_id in approved]
+
+    @cached_property
     def accepted(self) -> list[ExampleRow]:
         """The examples before the operator's rulings."""
         chat, profile = self.chat, self.settings.profile
@@ -120,9 +126,7 @@ def _labeled_examples(group: GroupRecord) -> Built:
 
 
 def _style_profiles(group: GroupRecord) -> Built:
-    settings, approved = group.settings.profile, group.review.approved_examples
-    examples = [row for row in group.examples if not settings.require_approval or row.example_id in approved]
-    profile = build_profile(group.chat.bot_id, group.chat.group_id, examples, settings)
+    profile = build_profile(group.chat.bot_id, group.chat.group_id, group.usable, group.settings.profile)
     return Built(
         Profiles(profiles=[profile]).model_dump_json().encode(),
         {

@@ -26,6 +26,10 @@ chats = Table(
     Column("newest_time", BigInteger, nullable=False, server_default="0"),
 )
 
+# The `bot_id` of a row that no account saw. It holds one side of an imported example, so that the example
+# can be shown and erased, and is no part of the chat's history.
+STAND_IN = ""
+
 messages = Table(
     "messages",
     metadata,
