@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from chat_runtime.heard import Heard
 from insight_core.messages.model import Message
 from insight_core.messages.speakers import Speakers
-from insight_core.store.chats import local_bots
+from insight_core.store.chats import bot_accounts
 from insight_core.store.history import find_seq, read_by_seq
 from insight_core.store.recording import Recorded
 from insight_core.workspace import Workspace
@@ -25,7 +25,7 @@ class Arrival(NamedTuple):
 def hear(workspace: Workspace, arrivals: Sequence[Arrival]) -> list[Heard]:
     settings = workspace.settings
     with workspace.store.read() as connection:
-        own_bots = local_bots(connection)
+        own_bots = bot_accounts(connection)
         speakers = {
             chat_id: Speakers(own_bots, frozenset(settings.for_group(chat_id).other_bots))
             for chat_id in {each.recorded.chat.group_id for each in arrivals}

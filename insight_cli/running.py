@@ -46,7 +46,7 @@ def serve(
     from chat_runtime import server
 
     logging.getLogger("chat_runtime").setLevel(logging.INFO)
-    with open_workspace(create=True) as workspace:
+    with open_workspace(create=True) as workspace, workspace.home.serving():
         settings = workspace.settings
         port = port or settings.serve.port
         address = f"{settings.serve.host}:{port}"

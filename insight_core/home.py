@@ -1,6 +1,8 @@
 """Where a deployment keeps its settings and state."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -55,3 +57,17 @@ class Home:
     def lock(self, name: str) -> FileLock:
         """A lock across processes, which the system releases if its holder is killed."""
         return FileLock(self.data / "locks" / f"{name}.lock")
+
+    def lock_names(self, pattern: str) -> list[str]:
+        """Those that may be held."""
+        return sorted(path.stem for path in (self.data / "locks").glob(f"{pattern}.lock"))
+
+    @contextmanager
+    def serving(self) -> Iterator[None]:
+        """Wait for any rebind to end, and keep the next one out."""
+        with self.lock("rebind"):
+            held = self.lock(f"serve-{os.getpid()}").acquire()
+        with held as lock:
+            yield
+        with suppress(PermissionError):  # on Windows, while a rebind has it open
+            Path(lock.lock_file).unlink(missing_ok=True)

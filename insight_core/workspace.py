@@ -19,7 +19,7 @@ from insight_core.messages.speakers import Speakers
 from insight_core.safety import SafetyFilter
 from insight_core.settings import Settings, load_settings
 from insight_core.store import Store
-from insight_core.store.chats import Chat, local_bots
+from insight_core.store.chats import Chat, bot_accounts
 from insight_core.store.database import database_url
 
 _safety_filter = lru_cache(maxsize=64)(SafetyFilter)
@@ -69,7 +69,7 @@ class Workspace:
         return _safety_filter(self.settings.for_group(group_id).blocklist)
 
     def speakers(self, connection: Connection, group_id: str) -> Speakers:
-        return Speakers(local_bots(connection), frozenset(self.settings.for_group(group_id).other_bots))
+        return Speakers(bot_accounts(connection), frozenset(self.settings.for_group(group_id).other_bots))
 
 
 @contextmanager

@@ -8,24 +8,25 @@ from insight_core.erasure.ledger import missing_erasures, write_ledger
 from insight_core.errors import InputError
 from insight_core.memory.forgetting import PORTRAITS_LOCK, delete_portraits, erase_memories, of_people
 from insight_core.messages.ids import check_user_id
+from insight_core.rebinding_files import clear_moved_folders
 from insight_core.store import erasures, traces
-from insight_core.store.chats import local_bots
+from insight_core.store.chats import bot_accounts
 from insight_core.store.erasures import Erasure, account_digest
 from insight_core.store.memories import accounts_of
 from insight_core.store.usage import forget_member_usage
 from insight_core.workspace import Workspace
 
-_LOCK = "erasure"
+ERASURE_LOCK = "erasure"
 _COUNTED = ("messages", "replies", "mentions", "pairs", "memories", "exposures", "usage", "links", "backups")
 
 
 def forget(workspace: Workspace, user_id: str) -> dict[str, int]:
     """Erase this account and those linked to it, under every bot. Returns how much went, by kind."""
     check_user_id(user_id)
-    with workspace.home.lock(_LOCK):
+    with workspace.home.lock(ERASURE_LOCK):
         _take_up_missing(workspace)
         with workspace.store.write() as connection:
-            if user_id in (bots := local_bots(connection)):
+            if user_id in (bots := bot_accounts(connection)):
                 raise InputError("That is one of this deployment's own bot accounts, not a member.")
             for account in set(accounts_of(connection, user_id)) - bots:
                 erasure = Erasure(account_digest(account), int(workspace.clock()) - 1)
@@ -37,7 +38,7 @@ def forget(workspace: Workspace, user_id: str) -> dict[str, int]:
 def opt_in(workspace: Workspace, user_id: str) -> bool:
     """Record what this account says from now on. False if it was not forgotten."""
     check_user_id(user_id)
-    with workspace.home.lock(_LOCK):
+    with workspace.home.lock(ERASURE_LOCK):
         _take_up_missing(workspace)
         _finish(workspace)
         with workspace.store.write() as connection:
@@ -51,7 +52,7 @@ def opt_in(workspace: Workspace, user_id: str) -> bool:
 def finish_erasures(workspace: Workspace) -> None:
     """Finish any that was cut short, and repeat those that a restored database lacks. Cheap if none."""
     if erasures_due(workspace):
-        with workspace.home.lock(_LOCK):
+        with workspace.home.lock(ERASURE_LOCK):
             _take_up_missing(workspace)
             _finish(workspace)
 
@@ -88,6 +89,7 @@ def _finish(workspace: Workspace) -> Counter[str]:
 
 
 def _erase(workspace: Workspace, accounts: Collection[str]) -> Counter[str]:
+    clear_moved_folders(workspace)  # what a killed rebind left belongs to no chat
     counts = Counter(memories=erase_memories(workspace, of_people(accounts)))
     with workspace.home.lock(PORTRAITS_LOCK):
         delete_portraits(workspace.home, accounts)

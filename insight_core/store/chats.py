@@ -8,8 +8,10 @@ from insight_core.errors import NotFoundError
 from insight_core.messages.private import private_peer
 from insight_core.store.database import upsert
 from insight_core.store.schema.chat import bots, chats
+from insight_core.store.schema.rebinding import former_bots
 from insight_core.store.schema.style import progress
 
+BOT_ACCOUNTS = select(bots.c.bot_id).union(select(former_bots.c.bot_id))
 _IS_GROUP = ~chats.c.group_id.contains("/")
 
 
@@ -67,6 +69,11 @@ def lock_chats(connection: Connection, collectors: dict[str, str]) -> dict[str, 
 
 def local_bots(connection: Connection) -> frozenset[str]:
     return frozenset(connection.scalars(select(bots.c.bot_id)))
+
+
+def bot_accounts(connection: Connection) -> frozenset[str]:
+    """The local bots, and the accounts that they had before a rebind."""
+    return frozenset(connection.scalars(BOT_ACCOUNTS))
 
 
 def add_local_bots(connection: Connection, bot_ids: set[str]) -> None:

@@ -129,7 +129,7 @@ class _Changes:
     chats: list[Row] = field(default_factory=list)
 
     def take(self, connection: Connection, chat: Chat, seen: list[Sighting], source: Source) -> None:
-        delivered, lookalikes = _overlap(connection, chat, seen)
+        delivered, lookalikes = overlap(connection, chat, seen)
         for sighting in seen if delivered else ():
             # A redelivery claims its message first, or a real repeat listed before it would take it.
             if (seq := delivered.get(_delivery(sighting))) is not None:
@@ -172,7 +172,7 @@ class _Changes:
                 connection.execute(statement, rows)
 
 
-def _overlap(
+def overlap(
     connection: Connection, chat: Chat, seen: list[Sighting]
 ) -> tuple[dict[Delivery, int], Lookalikes]:
     """What is already stored around these sightings. Those past the chat's newest need no lookup."""

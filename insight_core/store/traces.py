@@ -7,10 +7,10 @@ from typing import TypeVar
 from sqlalchemy import Connection, bindparam, or_, select
 
 from insight_core.messages.private import private_chat_id, private_peer
-from insight_core.store.chats import Chat
+from insight_core.store.chats import BOT_ACCOUNTS, Chat
 from insight_core.store.database import Store
 from insight_core.store.rulings import Ruling
-from insight_core.store.schema.chat import aliases, bots, chats, messages
+from insight_core.store.schema.chat import aliases, chats, messages
 from insight_core.store.schema.experiment import exposure_bubbles, exposures
 from insight_core.store.schema.llm import llm_usage
 from insight_core.store.schema.memory import identities, memories, memory_sources
@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 _PER_TRANSACTION = 500
 _DELETE_ALIAS = aliases.delete().filter_by(**{column.name: bindparam(column.name) for column in aliases.c})
-_IS_OURS = messages.c.user_id.in_(select(bots.c.bot_id))
+_IS_OURS = messages.c.user_id.in_(BOT_ACCOUNTS)
 _UNLEARNED = rulings.c.kind == Ruling.UNLEARNED_MEMBER.value
 
 

@@ -127,6 +127,12 @@ def forget_member_usage(connection: Connection, user_id: str) -> int:
     return len(removed)
 
 
+def move_usage(connection: Connection, chat_id: str, new_chat_id: str) -> None:
+    removed = connection.execute(delete(llm_usage).filter_by(group_id=chat_id).returning(*llm_usage.c)).all()
+    for day, purpose, _, member, *amounts in removed:
+        _add(connection, Account(day, purpose, new_chat_id, member), Amounts(*amounts))
+
+
 def usage_since(connection: Connection, first_day: str) -> list[UsageLine]:
     keys = (llm_usage.c.day, llm_usage.c.purpose, llm_usage.c.group_id)
     query = select(*keys, *map(func.sum, _AMOUNTS)).where(llm_usage.c.day >= first_day)

@@ -18,6 +18,7 @@ from insight_core.style.documents import PROFILES_FILE, Profile, Profiles
 from insight_core.style.legacy import V2Profiles, read_v2_profile
 
 _FOLDER = "backups"
+_STAMP = "%Y%m%d%H%M%S"
 _NAME = re.compile(r"profiles-(v[23])-([0-9]{14})\.json")
 
 
@@ -26,6 +27,10 @@ class Backup:
     path: Path
     version: str
     stamp: str  # when it was replaced, in UTC
+
+    @property
+    def moment(self) -> float:
+        return datetime.strptime(self.stamp, _STAMP).replace(tzinfo=UTC).timestamp()
 
 
 def list_backups(folder: Path) -> list[Backup]:
@@ -96,4 +101,4 @@ def version_of(content: bytes) -> str | None:
 
 
 def _stamp(moment: float) -> str:
-    return datetime.fromtimestamp(moment, UTC).strftime("%Y%m%d%H%M%S")
+    return datetime.fromtimestamp(moment, UTC).strftime(_STAMP)

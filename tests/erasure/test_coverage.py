@@ -23,6 +23,7 @@ PERSONAL = {
 # These keep no member's words or id.
 IMPERSONAL = {
     "bots": "bot_id",
+    "former_bots": "bot_id",
     "event_counters": "name",
     "memory_vectors": "model vector",  # they go with their memories
     "decisions": "bot_id kind outcome turn_id message_seqs scores keywords source_ids memory_ids reply_ids",

@@ -56,6 +56,9 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("name"),
     )
     op.create_table(
+        "former_bots", sa.Column("bot_id", sa.Text(), nullable=False), sa.PrimaryKeyConstraint("bot_id")
+    )
+    op.create_table(
         "identities",
         sa.Column("user_id", sa.Text(), nullable=False),
         sa.Column("person", sa.Text(), nullable=False),
