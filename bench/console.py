@@ -15,11 +15,17 @@ from insight_core.workspace import Workspace
 PAGES = [
     "/",
     "/console/groups/500000",
+    "/console/groups/500000/settings",
     "/console/decisions",
     "/console/decisions/1",
     "/console/experiment",
     "/console/memories",
+    "/console/memories?q=猫",
     "/console/playground",
+]
+REQUESTS = [
+    *(("GET", path, None) for path in PAGES),
+    ("POST", "/console/playground", {"group": "500000", "text": "终于成功了"}),
 ]
 
 if __name__ == "__main__":
@@ -30,18 +36,20 @@ if __name__ == "__main__":
         with Workspace.open(home, Settings()) as workspace:
             with workspace.store.read() as connection:
                 chats = all_groups(connection)
-            stage_scenes(workspace, chats[:60])
+            stage_scenes(workspace, chats)
         with (
             serving(home) as server,
             httpx.Client(headers={"Authorization": f"Bearer {TOKEN}"}, trust_env=False) as http,
         ):
-            for path in PAGES:
+            for method, path, form in REQUESTS:
                 seconds = []
                 for _ in range(20):
                     started = time.perf_counter()
-                    http.get(f"http://127.0.0.1:{server.port}{path}").raise_for_status()
+                    http.request(
+                        method, f"http://127.0.0.1:{server.port}{path}", data=form
+                    ).raise_for_status()
                     seconds.append(time.perf_counter() - started)
                 report(
-                    path,
+                    f"{method} {path}",
                     f"median {1000 * percentile(seconds, 0.5):.0f} ms, slowest {1000 * max(seconds):.0f} ms",
                 )

@@ -11,7 +11,9 @@ from urllib.parse import quote
 from fastapi import Depends, Query, Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from pydantic import AfterValidator
 
+from insight_core.messages.segments import tidy
 from insight_core.workspace import Workspace
 
 T = TypeVar("T")
@@ -42,6 +44,7 @@ def _form(request: Request) -> dict[str, str]:
 
 
 Form = Annotated[dict[str, str], Depends(_form)]
+Typed = Annotated[str, Query(max_length=200), AfterValidator(tidy)]
 PageNumber = Annotated[int, Query(ge=1, le=1_000_000)]
 
 

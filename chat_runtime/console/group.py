@@ -6,12 +6,13 @@ from typing import Literal, TypeVar
 from fastapi import APIRouter, Request, Response
 
 from chat_runtime.console.drawing import Form, Paged, PageNumber, back_to, draw
+from chat_runtime.console.setting_fields import Setting, changes_in, settings_in
 from chat_runtime.runtime import Runtime
-from insight_core.errors import DamagedFileError
+from insight_core.errors import DamagedFileError, InputError, SettingsError
 from insight_core.lexicon.documents import LEXICON_FILE, LexiconDocument
 from insight_core.materialized import read_document
+from insight_core.messages.segments import tidy
 from insight_core.protocols.documents import PROTOCOLS_FILE, ProtocolPatterns
-from insight_core.settings.bot import Mode
 from insight_core.settings.editing import edit_settings
 from insight_core.store.chats import Chat, get_group
 from insight_core.style.documents import PROFILES_FILE, REPLY_SHAPE_FILE, Document, Profiles, ReplyShape
@@ -28,7 +29,7 @@ AnyDocument = TypeVar("AnyDocument", bound=Document)
 
 def find_group(workspace: Workspace, group_id: str) -> Chat:
     with workspace.store.read() as connection:
-        return get_group(connection, group_id)
+        return get_group(connection, tidy(group_id))
 
 
 def router(runtime: Runtime) -> APIRouter:
@@ -70,8 +71,7 @@ def router(runtime: Runtime) -> APIRouter:
             lexicon=_read(folder / LEXICON_FILE, LexiconDocument, damage),
             protocols=_read(folder / PROTOCOLS_FILE, ProtocolPatterns, damage),
             damage=damage,
-            settings=workspace.settings.for_group(chat.group_id),
-            modes=list(Mode),
+            settings={each.name: each for each in settings_in(workspace.settings.for_group(chat.group_id))},
             dagster_port=workspace.settings.sweep.dagster_port,
             now=workspace.clock(),
         )
@@ -82,26 +82,27 @@ def router(runtime: Runtime) -> APIRouter:
         act(workspace, find_group(workspace, group_id), [form.get("example", "")], undo="undo" in form)
         return back_to(form.get("back"))
 
+    def settings_page(request: Request, chat: Chat, typed: dict[str, str], refusal: str = "") -> Response:
+        sections: dict[str, list[Setting]] = {"": [], "persona": []}
+        for each in settings_in(workspace.settings.for_group(chat.group_id)):
+            sections.setdefault(each.section, []).append(each)
+        values = {"chat": chat, "sections": sections, "typed": typed, "refusal": refusal}
+        return draw(request, workspace, "settings", 422 if refusal else 200, **values)
+
+    @routes.get("/settings")
+    def all_settings(request: Request, group_id: str) -> Response:
+        return settings_page(request, find_group(workspace, group_id), {})
+
     @routes.post("/settings")
-    def change_settings(group_id: str, form: Form) -> Response:
-        """Only what differs is written, so the group goes on following the shared settings in the rest."""
+    def change_settings(request: Request, group_id: str, form: Form) -> Response:
+        """Only what was edited is written, so the group goes on following the shared settings in the rest."""
         chat = find_group(workspace, group_id)
-        before = workspace.settings.for_group(chat.group_id)
-
-        def lines(name: str) -> list[str]:
-            return [line.strip() for line in form.get(name, "").splitlines() if line.strip()]
-
-        strict = "require_approval" in form
-        offered = {
-            "mode": (form.get("mode", before.mode.value), before.mode.value),
-            "blocklist": (lines("blocklist"), list(before.blocklist)),
-            "other_bots": (lines("other_bots"), list(before.other_bots)),
-            "persona": ({"interests": lines("interests")}, {"interests": list(before.persona.interests)}),
-            "profile": ({"require_approval": strict}, {"require_approval": before.profile.require_approval}),
-        }
-        if changes := {name: new for name, (new, old) in offered.items() if new != old}:
-            workspace.settings = edit_settings(workspace.home, {"groups": {chat.group_id: changes}})
-            rebuild(workspace, chat, {Asset.LABELED_EXAMPLES, Asset.STYLE_PROFILES})
+        try:
+            if changes := changes_in(form, workspace.settings.for_group(chat.group_id)):
+                workspace.settings = edit_settings(workspace.home, {"groups": {chat.group_id: changes}})
+                rebuild(workspace, chat, {Asset.LABELED_EXAMPLES, Asset.STYLE_PROFILES})
+        except (InputError, SettingsError) as error:
+            return settings_page(request, chat, form, str(error))
         return back_to(form.get("back"))
 
     return routes

@@ -4,32 +4,45 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Path, Request, Response
 
-from chat_runtime.console.drawing import Form, Paged, PageNumber, back_to, draw
+from chat_runtime.console.drawing import Form, Paged, PageNumber, Typed, back_to, draw
 from chat_runtime.runtime import Runtime
 from insight_core.erasure import forget
 from insight_core.errors import InputError, validated
 from insight_core.memory.events import correct, discard, restore, set_pinned
 from insight_core.memory.inspection import find_memories, memory_row
 from insight_core.memory.notes import Words
+from insight_core.memory.scope import Operator
 from insight_core.messages.text import fold
-from insight_core.store.memories import count_by_subject
+from insight_core.store.census import holding_words, nicknames
+from insight_core.store.memories import count_by_subject, read_memories
+
+_NEWEST_SHOWN = 30
 
 
 def router(runtime: Runtime) -> APIRouter:
     routes, workspace = APIRouter(prefix="/console/memories"), runtime.workspace
 
+    def everyone(request: Request, q: str, page: int) -> Response:
+        with workspace.store.read() as connection:
+            people = Paged(count_by_subject(connection), page)
+            newest = read_memories(connection, Operator(), *holding_words(q), limit=_NEWEST_SHOWN)
+            named = {person for person, _ in people.items} | {each.subject for each in newest}
+            names = nicknames(connection, named - {""})
+        rows = [memory_row(workspace, each) for each in newest]
+        return draw(request, workspace, "people", paged=people, rows=rows, names=names, q=q)
+
     @routes.get("")
-    def memories(request: Request, person: str = "", q: str = "", page: PageNumber = 1) -> Response:
-        if not (person := person.strip()):
-            with workspace.store.read() as connection:
-                people = Paged(count_by_subject(connection), page)
-            return draw(request, workspace, "people", paged=people)
+    def by_person(request: Request, person: Typed = "", q: Typed = "", page: PageNumber = 1) -> Response:
+        if not person:
+            return everyone(request, q, page)
+        with workspace.store.read() as connection:
+            names = nicknames(connection, [person])
         found = find_memories(workspace, user_id=person, everything=True)
         paged = Paged(
             [each for each in found if fold(q) in fold(f"{each.topic} {each.text}")] if q else found, page
         )
         rows = [memory_row(workspace, each) for each in paged.items]
-        return draw(request, workspace, "person", person=person, q=q, paged=paged, rows=rows)
+        return draw(request, workspace, "person", person=person, q=q, paged=paged, rows=rows, names=names)
 
     @routes.post("/forget")
     def forget_member(request: Request, form: Form) -> Response:

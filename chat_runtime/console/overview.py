@@ -1,7 +1,7 @@
 """The front page: connections, today's spending, the groups, and whatever needs attention."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from fastapi import APIRouter, Request, Response
@@ -12,10 +12,10 @@ from chat_runtime.runtime import Runtime
 from insight_core.llm import Purpose
 from insight_core.llm.budget import daily_cap
 from insight_core.llm.report import usage_report
+from insight_core.store.census import pair_counts
 from insight_core.store.chats import Chat, all_groups
-from insight_core.store.progress import all_progress
+from insight_core.store.progress import Progress, all_progress
 from insight_core.store.usage import usage_since
-from insight_core.sweep.overview import status_rows
 from insight_core.sweep.settlement import trips
 from insight_core.workspace import Workspace
 
@@ -48,24 +48,24 @@ def router(runtime: Runtime) -> APIRouter:
 
         def read_and_draw() -> Response:
             with workspace.store.read() as connection:
-                chats = all_groups(connection)
+                chats, progress = all_groups(connection), all_progress(connection)
+                found = (each for each in chats if q in each.group_id)
+                shown = Paged(sorted(found, key=lambda each: -each.newest_time), page)
+                pairs = pair_counts(connection, [chat.id for chat in shown.items])
             spending = _spending(workspace)
-            shown = Paged(
-                sorted((each for each in chats if q in each.group_id), key=lambda each: -each.newest_time),
-                page,
-            )
             return draw(
                 request,
                 workspace,
                 "overview",
-                notices=[*notices, *_notices(workspace, chats, spending)],
+                notices=[*notices, *_notices(workspace, chats, progress, spending)],
                 accounts=accounts,
                 spending=spending,
                 money=usage_report(workspace, 1) if workspace.settings.budget.prices else None,
                 settings=workspace.settings,
                 group_count=len(chats),
                 paged=shown,
-                rows=status_rows(workspace, shown.items),
+                pairs=pairs,
+                progress=progress,
                 q=q,
             )
 
@@ -84,7 +84,9 @@ def _spending(workspace: Workspace) -> list[Spending]:
     return [Spending(each.value, requests[each], daily_cap(budget, each), tokens[each]) for each in Purpose]
 
 
-def _notices(workspace: Workspace, chats: list[Chat], spending: list[Spending]) -> Iterator[Notice]:
+def _notices(
+    workspace: Workspace, chats: list[Chat], progress: Mapping[int, Progress], spending: list[Spending]
+) -> Iterator[Notice]:
     if not workspace.settings.llm.configured:
         yield Notice("no_llm")
     for trip in trips(workspace):
@@ -92,8 +94,6 @@ def _notices(workspace: Workspace, chats: list[Chat], spending: list[Spending]) 
     for each in spending:
         if each.requests and each.requests >= _NEARLY_SPENT * each.cap:
             yield Notice("nearly_spent", f"{each.purpose}: {each.requests} / {each.cap}")
-    with workspace.store.read() as connection:
-        progress = all_progress(connection)
     troubled: dict[str, list[Chat]] = {}
     for chat in chats:
         if cause := progress[chat.id].failure or progress[chat.id].holdup:

@@ -11,7 +11,6 @@ from fastapi import Request
 
 from insight_core.clock import DAY
 
-COOKIE = "insight_session"
 LIFETIME = 7 * DAY
 _SESSIONS_KEPT = 100
 
@@ -48,11 +47,11 @@ class Sessions:
         return cookie
 
     def sign_out(self, request: Request) -> None:
-        self._open.pop(request.cookies.get(COOKIE, ""), None)
+        self._open.pop(request.cookies.get(cookie_name(request), ""), None)
 
     async def admit(self, request: Request) -> None:
         """Every page depends on this. It leaves the form's fields in `request.state.form`."""
-        session = self._open.get(request.cookies.get(COOKIE, ""))
+        session = self._open.get(request.cookies.get(cookie_name(request), ""))
         if session and session.ends > time.time():
             request.state.form_key = session.form_key
         elif not request.scope["authorized"]:
@@ -66,6 +65,11 @@ class Sessions:
             if not (request.scope["authorized"] or hmac.compare_digest(offered, expected)):
                 raise ForeignRequest
             request.state.form = form
+
+
+def cookie_name(request: Request) -> str:
+    """Browsers share cookies among a host's ports, and another port may be another console."""
+    return "insight_session_" + "".join(filter(str.isalnum, request.headers.get("host", "")))
 
 
 async def read_form(request: Request) -> dict[str, str]:

@@ -6,7 +6,14 @@ from fastapi import APIRouter, Depends, FastAPI, Request, Response
 
 from chat_runtime.console import decisions, experiment, group, memories, overview, playground
 from chat_runtime.console.drawing import LANGUAGE_COOKIE, LANGUAGES, back_to, draw
-from chat_runtime.console.sessions import COOKIE, LIFETIME, ForeignRequest, NotSignedIn, Sessions, read_form
+from chat_runtime.console.sessions import (
+    LIFETIME,
+    ForeignRequest,
+    NotSignedIn,
+    Sessions,
+    cookie_name,
+    read_form,
+)
 from chat_runtime.runtime import Runtime
 from insight_core.clock import DAY
 
@@ -35,7 +42,7 @@ def mount_console(app: FastAPI, runtime: Runtime, token: str) -> None:
         response = back_to(form.get("back"))
         is_secure = request.url.scheme == "https"
         response.set_cookie(
-            COOKIE, cookie, max_age=LIFETIME, httponly=True, samesite="strict", secure=is_secure
+            cookie_name(request), cookie, max_age=LIFETIME, httponly=True, samesite="strict", secure=is_secure
         )
         return response
 

@@ -1,3 +1,5 @@
+import tomllib
+
 from playwright.sync_api import expect
 
 from tests.support.chat import TRIGGERS
@@ -56,7 +58,7 @@ def test_a_reply_is_traced_to_its_sources_and_markup_stays_text(console, live):
 def test_correcting_a_memory_and_forgetting_the_member(console, live):
     live.post("memories", {"bot_id": BOT, "scope": "private", "user_id": "20001", "text": "养了一只猫"})
     console.get_by_role("link", name="Memories").click()
-    console.get_by_role("link", name="20001").click()
+    console.get_by_role("link", name="20001").first.click()
     console.locator("[name=text]").fill("养了一只兔子")
     console.get_by_role("button", name="Correct").click()
     console.get_by_role("button", name="Pin", exact=True).click()
@@ -67,6 +69,21 @@ def test_correcting_a_memory_and_forgetting_the_member(console, live):
     expect(console.get_by_role("heading", name="Forgotten")).to_be_visible()
     assert live.context("我的兔子", group=None, user="20001")["prompt"] == ""
     assert TRIGGERS[0] not in live.texts()
+
+
+def test_only_edited_settings_are_saved_and_a_refusal_keeps_what_was_typed(console, live):
+    console.goto(f"/console/groups/{GROUP}")
+    console.get_by_role("link", name="All settings").click()
+    console.locator("[name='persona.name']").fill("阿鉴")
+    console.get_by_label("retention_days").fill("-1")
+    console.get_by_role("button", name="Save").click()
+    expect(console.get_by_role("alert")).to_contain_text("retention_days")
+    live.configure(blocklist=["辛苦"])  # by someone else, while the form is open
+    console.get_by_label("retention_days").fill("400")
+    console.get_by_role("button", name="Save").click()
+    console.get_by_role("link", name="All settings").wait_for()
+    saved = tomllib.loads(live.home.settings_file.read_text("utf-8"))["groups"]
+    assert saved == {GROUP: {"retention_days": 400, "persona": {"name": "阿鉴"}}}
 
 
 def test_a_page_on_another_origin_changes_nothing(console, live):

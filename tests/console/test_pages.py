@@ -1,9 +1,11 @@
+import html
 import re
 import tomllib
 from pathlib import Path
 
 import httpx
 import pytest
+from sqlalchemy import event
 
 from chat_runtime import console
 from insight_core.sweep.settlement import update_verdicts
@@ -11,7 +13,7 @@ from tests.support.chat import TRIGGERS, exchanges, store, sweep
 from tests.support.exposures import do_harm
 from tests.support.live import TOKEN
 from tests.support.scripted_llm import accept_all
-from tests.support.scripted_onebot import GROUP
+from tests.support.scripted_onebot import BOT, GROUP, USER
 
 PAGES = [
     "/",
@@ -19,6 +21,8 @@ PAGES = [
     "/console/experiment",
     "/console/memories",
     "/console/memories?person=1",
+    "/console/memories?person=%00&q=%00",
+    "/console/memories?q=%25%00",
     "/console/playground",
 ]
 
@@ -29,7 +33,7 @@ def test_every_page_draws_in_an_empty_home(both_databases, start_live, language)
     for path in PAGES:
         page = live.http.get(path, headers={"Accept-Language": language})
         assert (page.status_code, f'lang="{language}"' in page.text) == (200, True)
-    assert "No group 9" in live.http.get("/console/groups/9").text
+    assert "No group 9" in live.http.get("/console/groups/9%00").text
 
 
 def test_every_word_of_a_page_is_translated():
@@ -65,6 +69,51 @@ def test_a_groups_settings_take_effect_at_once(live):
     }
     assert "辛苦" not in live.context(TRIGGERS[0])["prompt"]
     assert live.http.post(f"/console/groups/{GROUP}/settings", data={"mode": "loud"}).status_code == 422
+
+
+def test_the_playground_shows_the_prompt_that_the_model_then_gets(live, clock):
+    live.workspace.clock = clock
+    qq = live.connect()
+    qq.say("有人在吗")
+    live.settle()
+    page = live.http.post("/console/playground", data={"group": GROUP, "user": USER, "text": TRIGGERS[0]})
+    qq.say(TRIGGERS[0], at=BOT)
+    live.settle()
+    (request,) = live.llm.requests
+    assert html.unescape(re.search(r'id="prompt">(.*?)</pre>', page.text, re.DOTALL)[1]) == request.user
+
+
+def test_the_playground_spends_and_counts_nothing(live):
+    live.configure(embedder={"model": "paid", "base_url": live.llm.base_url})
+    live.post("memories", {"bot_id": BOT, "scope": "private", "user_id": USER, "text": "养了一只兔子"})
+    page = live.http.post("/console/playground", data={"user": USER, "text": "我的兔子"})
+    assert "养了一只兔子" in page.text
+    assert live.llm.requests == []
+    assert "insight_context_seconds_count 0.0" in live.http.get("/metrics").text
+
+
+def test_the_overview_runs_no_more_queries_for_more_groups(live):
+    statements = []
+    with live.workspace.store.read() as connection:
+        event.listen(connection.engine, "before_cursor_execute", lambda *each: statements.append(each))
+
+    def queries():
+        statements.clear()
+        assert live.http.get("/").status_code == 200
+        return len(statements)
+
+    with_one = queries()
+    store(live.workspace, [each for group in "234" for each in exchanges(1, group=group)])
+    assert queries() == with_one > 0
+
+
+def test_memories_are_searched_across_people_who_are_named(both_databases, live):
+    mine = {"bot_id": BOT, "scope": "group", "group_id": GROUP, "user_id": "20001", "text": "养了一只猫"}
+    live.post("memories", [mine, {"bot_id": BOT, "scope": "general", "text": "群规：100% 友善"}])
+    cats, shares = (live.http.get("/console/memories", params={"q": q}).text for q in ("猫", "%"))
+    assert ("养了一只猫" in cats, "群规" in cats) == (True, False)
+    assert ("养了一只猫" in shares, "群规" in shares) == (False, True)
+    assert "&lt;b&gt;粗&lt;/b&gt;" in cats
 
 
 def test_resuming_and_rolling_back(live):

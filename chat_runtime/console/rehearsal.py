@@ -1,0 +1,73 @@
+"""A turn up to its prompt, on parts of its own: the running bot's quotas and counters never see it."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from chat_runtime.api.bodies import ContextRequest
+from chat_runtime.context import ContextBuilder, TurnContext
+from chat_runtime.library import Library
+from chat_runtime.metrics import Metrics
+from chat_runtime.remembering.recollection import Recollector
+from chat_runtime.runtime import Runtime
+from chat_runtime.turn.prompting import turn_prompt
+from chat_runtime.turn.replies import is_serious
+from chat_runtime.turn.surroundings import read_surroundings
+from insight_core.llm import Prompt
+from insight_core.memory.recall import Recaller
+from insight_core.messages.addressing import addressed_text
+from insight_core.messages.model import Message
+from insight_core.settings.recall import EmbedderSettings
+from insight_core.store.chats import find_chat
+from insight_core.store.remarks import latest_names
+from insight_core.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Rehearsal:
+    context: TurnContext
+    prompt: Prompt
+
+
+async def rehearse(runtime: Runtime, turn: ContextRequest) -> Rehearsal:
+    """As if the message had just been said, with an @ if it is in a group."""
+    said = runtime.contexts.said(turn.chat_id)  # read on the event loop, which owns it
+    return await asyncio.to_thread(_rehearse, runtime, turn, said)
+
+
+def _rehearse(runtime: Runtime, turn: ContextRequest, said: Sequence[str]) -> Rehearsal:
+    workspace, chat_id = _spending_nothing(runtime.workspace), turn.chat_id
+    recollector = Recollector(workspace, Recaller(workspace, runtime.gate))
+    contexts = ContextBuilder(workspace, Library(workspace), recollector, Metrics())
+    contexts.note_filtered(chat_id, runtime.contexts.filtered_through(chat_id))
+    for reply in said:
+        contexts.note_said(chat_id, reply)
+
+    settings = workspace.settings.for_group(chat_id)
+    call, earlier = _scene(workspace, turn)
+    recent = [each for each in (*earlier, call) if each.seq > contexts.filtered_through(chat_id)]
+    recent = recent[-settings.turn.context_messages :]
+    text, shown = addressed_text(turn.text, settings.persona.names).strip(), {each.seq for each in recent}
+    context = asyncio.run(contexts.build(turn.bot_id, chat_id, turn.user_id, text, shown=shown))
+    now = datetime.fromtimestamp(call.time, workspace.settings.timezone)
+    return Rehearsal(context, turn_prompt(context, [call], recent, settings, now, serious=is_serious(text)))
+
+
+def _scene(workspace: Workspace, turn: ContextRequest) -> tuple[Message, list[Message]]:
+    """The message as it would be stored, and those before it."""
+    mentions = (turn.bot_id,) if turn.scope == "group" else ()
+    call = Message(1, "", int(workspace.clock()), turn.user_id, "", turn.text, mentions)
+    with workspace.store.read() as connection:
+        if (chat := find_chat(connection, turn.chat_id)) is None:
+            return call, []
+        name = latest_names(connection, chat, [turn.user_id]).get(turn.user_id, "")
+    _, earlier = read_surroundings(workspace, chat, calls=())
+    return replace(call, seq=chat.last_seq + 1, sender_name=name), earlier
+
+
+def _spending_nothing(workspace: Workspace) -> Workspace:
+    """An embedding endpoint is paid from the budget, so recall goes without it."""
+    if workspace.settings.embedder.base_url is None:
+        return workspace
+    return replace(workspace, settings=workspace.settings.model_copy(update={"embedder": EmbedderSettings()}))
