@@ -5,11 +5,12 @@ from collections.abc import Collection
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
+from insight_core.memory.model import Scope
 from insight_core.store.schema.chat import chats, messages
 from insight_core.store.schema.memory import memories
 from insight_core.store.schema.style import pairs
 
-_NAMES_WITHIN = 5000  # there is no index by sender, so only a chat's newest messages are searched
+_NAMES_WITHIN = 2000  # there is no index by sender, so only a chat's newest messages are searched
 
 
 def pair_counts(connection: Connection, chat_ids: Collection[int]) -> defaultdict[int, Counter[str]]:
@@ -23,8 +24,9 @@ def pair_counts(connection: Connection, chat_ids: Collection[int]) -> defaultdic
 
 
 def nicknames(connection: Connection, user_ids: Collection[str]) -> dict[str, str]:
-    """What these people were last called in the groups that remember them."""
-    places = select(memories.c.place).where(memories.c.subject.in_(user_ids))
+    """What these people were last called in a group that remembers them. One group each bounds the work."""
+    theirs = memories.c.subject.in_(user_ids) & (memories.c.scope == Scope.GROUP.value)
+    places = select(func.max(memories.c.place)).where(theirs).group_by(memories.c.subject)
     query = (
         select(messages.c.user_id, messages.c.sender_name, func.max(messages.c.time).label("latest"))
         .join(chats, (chats.c.id == messages.c.chat_id) & (messages.c.seq > chats.c.last_seq - _NAMES_WITHIN))
