@@ -5,6 +5,7 @@ import logging
 import time
 from collections import defaultdict, deque
 from collections.abc import Coroutine
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,6 +19,7 @@ from chat_runtime.turn.surroundings import read_surroundings
 from chat_runtime.turn.waking import Exchanges, woken_bot
 from chat_runtime.unasked.deciding import Decider
 from chat_runtime.unasked.following import Follower
+from insight_core.attention.topics import Topic
 from insight_core.errors import LlmError, describe
 from insight_core.messages.addressing import addressed_text
 from insight_core.messages.model import Speaker
@@ -30,6 +32,7 @@ from insight_core.workspace import Workspace
 log = logging.getLogger(__name__)
 
 _CALLS_KEPT = 10
+_LONGEST_LINE = 8  # groups
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +46,7 @@ class _Room:
     calls: deque[_Call] = field(default_factory=lambda: deque(maxlen=_CALLS_KEPT))
     last_call: float = 0
     overheard: Heard | None = None  # the latest message that might draw the bot unasked
+    in_line: bool = False  # to have its messages linked
     busy: bool = False
     exchanges: Exchanges = field(default_factory=Exchanges)
 
@@ -64,6 +68,7 @@ class Conversations:
     journal: Journal
     _rooms: defaultdict[str, _Room] = field(default_factory=lambda: defaultdict(_Room))
     _tasks: set[asyncio.Task[None]] = field(default_factory=set)
+    _line: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     @property
     def is_idle(self) -> bool:
@@ -115,21 +120,37 @@ class Conversations:
         self._next_turn(heard.chat, room)
 
     def _next_turn(self, chat: Chat, room: _Room) -> None:
-        if (room.calls or room.overheard) and not room.busy:
+        """One generation at a time, and whoever asked comes first."""
+        if room.busy:
+            return
+        if room.calls:
             room.busy = True
             self._spawn(self._attend(chat, room))
+        elif room.overheard and not room.in_line:
+            room.in_line = True
+            self._spawn(self._overhear(chat, room))
+
+    def _end_turn(self, chat: Chat, room: _Room) -> None:
+        room.busy = False
+        self._next_turn(chat, room)
 
     async def _attend(self, chat: Chat, room: _Room) -> None:
-        """One generation at a time, and whoever asked comes first."""
         try:
-            if room.calls:
-                await self._answer(chat, room)
-            elif heard := room.overheard:
-                room.overheard = None
-                await self._consider(chat, room, heard)
+            await self._answer(chat, room)
         finally:
-            room.busy = False
-            self._next_turn(chat, room)
+            self._end_turn(chat, room)
+
+    async def _overhear(self, chat: Chat, room: _Room) -> None:
+        """Groups stand in line to be linked. One that is still waiting stays free to answer a call."""
+        with ExitStack() as turn:
+            async with self._line:
+                room.in_line = False
+                if room.busy or not (heard := room.overheard):
+                    return
+                room.busy, room.overheard = True, None
+                turn.callback(self._end_turn, chat, room)
+                await self.follower.catch_up(chat)
+            await self._consider(chat, room, heard)
 
     async def _answer(self, chat: Chat, room: _Room) -> None:
         started = time.monotonic()
@@ -139,7 +160,8 @@ class Conversations:
         room.calls = deque((call for call in room.calls if call.bot_id != bot_id), _CALLS_KEPT)
         room.overheard, context = None, None
         fresh = [heard for heard in calls if not self._is_late(heard) and self._may_go_on(room, heard)]
-        topic_seqs = await self._topic_seqs(chat, calls[-1])
+        topic = await self._topic_of(chat, calls[-1])
+        topic_seqs = [line.seq for line in topic.lines] if topic else []
         messages, recent = await asyncio.to_thread(read_surroundings, self.workspace, chat, fresh, topic_seqs)
         if not self.outgoing.is_open(bot_id, chat.group_id):
             ending = Ending("held_back")
@@ -155,12 +177,12 @@ class Conversations:
                 ending = Ending(failure_outcome(error))
             else:
                 ending, context = await self.outgoing.send(reply, started), reply.context
+        seqs = [heard.message.seq for heard in calls]
         await self.journal.note(
-            chat, bot_id, Kind.WOKEN, ending, context, [heard.message.seq for heard in calls]
+            chat, bot_id, Kind.WOKEN, ending, context, seqs, topic=topic.id if topic else None
         )
 
     async def _consider(self, chat: Chat, room: _Room, heard: Heard) -> None:
-        await self.follower.catch_up(chat)
         may_speak = self.outgoing.is_open(heard.bot_id, chat.group_id) and self._may_go_on(room, heard)
         if room.calls or self._is_late(heard) or not (may_speak and self.workspace.settings.llm.configured):
             return
@@ -170,12 +192,13 @@ class Conversations:
                 room.exchanges.count(heard.message.user_id, self.workspace.clock())
             await self.journal.write(decision)
 
-    async def _topic_seqs(self, chat: Chat, call: Heard) -> list[int]:
-        if not self._is_active(chat):
-            return []
+    async def _topic_of(self, chat: Chat, call: Heard) -> Topic | None:
+        """Under load a caller gets the latest lines at once, and not the topic late."""
+        is_crowded = sum(room.in_line for room in self._rooms.values()) > _LONGEST_LINE
+        if not self._is_active(chat) or is_crowded:
+            return None
         await self.follower.catch_up(chat)
-        topic = self.follower.watch(chat).board.topic_of(call.message.seq)
-        return [line.seq for line in topic.lines] if topic else []
+        return self.follower.watch(chat).board.topic_of(call.message.seq)
 
     def _is_active(self, chat: Chat) -> bool:
         return self.workspace.settings.mode_of(chat.group_id) is Mode.ACTIVE and not private_peer(

@@ -51,6 +51,8 @@ class Journal:
         ending: Ending,
         context: TurnContext | None = None,
         seqs: Sequence[int] = (),
+        *,
+        topic: int | None = None,
     ) -> None:
         blank = Decision(
             chat_id=chat.id,
@@ -58,6 +60,7 @@ class Journal:
             bot_id=bot_id,
             kind=kind,
             outcome="",
+            topic=topic,
             message_seqs=seqs,
         )
         await self.write(ending.noted_in(blank, context))

@@ -2,11 +2,15 @@
 
 import json
 import threading
+from itertools import count
 
 import pytest
 
+from insight_core.home import Home
 from insight_core.store.decisions import latest_decisions
+from insight_core.threads import LiveLinker
 from tests.support.chat import TRIGGERS, sighting, write_jsonl
+from tests.support.live import Live
 from tests.support.scripted_llm import Response, completion
 from tests.support.scripted_onebot import BOT, GROUP, wait_until
 
@@ -178,6 +182,81 @@ def test_another_bot_that_answers_every_word_is_left_alone(start_live):
         )
         live.settle()
     assert len(live.llm.requests) == len(qq.sent) == 6
+
+
+def test_a_call_is_answered_while_other_groups_wait_to_be_linked(start_live, monkeypatch):
+    live, permits, waiting = start_live(**ACTIVE), threading.Semaphore(0), []
+    extend = LiveLinker.extend
+
+    def slowly(linker, messages):
+        if messages[-1].text == "火锅排队":
+            waiting.append(messages[-1])
+            permits.acquire(timeout=30)
+        return extend(linker, messages)
+
+    monkeypatch.setattr(LiveLinker, "extend", slowly)
+    qq, others = live.connect(), 20
+    try:
+        for number in range(others):
+            qq.say("火锅排队", group=str(500 + number))
+        qq.say("火锅走起")
+        wait_until(lambda: waiting and live.texts())
+        qq.say("在吗", at=BOT)
+        assert [each.group for each in qq.wait_for_sends(1, timeout=10)] == [GROUP]
+    finally:
+        permits.release(others)
+
+
+def test_a_hanging_decision_delays_no_other_group(start_live):
+    live, release = start_live(**ACTIVE), threading.Event()
+    speak = verdict(speak=True)
+    live.llm.script = lambda request: ("卡住" not in request.user or release.wait(30)) and speak(request)
+    qq = live.connect()
+    for calls, (group, tail) in enumerate([(GROUP, "卡住"), ("2", "")], 1):
+        last = None
+        for number, text in enumerate(HOT_POT):
+            last = qq.say(text + tail, user=str(40000 + number % 3), quote=last, group=group)
+        wait_until(lambda calls=calls: len(live.llm.requests) == calls)
+    assert [each.group for each in qq.wait_for_sends(1)] == ["2"]
+    release.set()
+
+
+def test_two_active_bots_that_answer_each_other_stop(start_live, llm, tmp_path):
+    eager = ACTIVE | {"attention": {"cooldown_seconds": 0, "calls_per_1000": 1000}}
+    first, numbers = start_live(**eager), count()
+
+    def keen(request):
+        text = f"火锅{next(numbers)}"
+        return verdict(speak=True, text=text)(request) if '"speak"' in request.user else completion(text)
+
+    llm.script = keen
+    (root := tmp_path / "second").mkdir()
+    with Live(Home(root), llm, **eager) as second:
+        sides = {first: first.connect(), second: second.connect("10002")}
+        for live, qq in sides.items():
+            chat_about(live, qq, HOT_POT)
+        relayed = dict.fromkeys(sides.values(), 0)
+        while unheard := [(qq, each) for qq, done in relayed.items() for each in qq.sent[done:]]:
+            for speaker, send in unheard:
+                relayed[speaker] += 1
+                live, qq = next(side for side in sides.items() if speaker not in side)
+                qq.say(send.text, user=speaker.bot_id, quote=qq.sent[-1].message_id)
+                live.settle()
+            assert max(relayed.values()) <= 8
+    assert min(relayed.values()) > 1
+
+
+def test_a_woken_turn_is_shown_its_topic_and_can_be_traced(start_live, insight):
+    live = start_live(**ACTIVE)
+    qq = live.connect()
+    last = chat_about(live, qq, HOT_POT[:6])
+    asked = qq.say("你去不去", at=BOT, quote=last)
+    live.settle()
+    assert HOT_POT[0] in live.llm.requests[0].user
+    (row,) = insight("decisions", "--json").rows
+    assert (row["kind"], row["topic_id"], row["message_id"]) == ("woken", "1", asked)
+    assert row["turn_id"]
+    assert row["reply_ids"] == [qq.sent[0].message_id]
 
 
 def test_a_replay_counts_calls_and_with_a_model_shows_replies(insight, llm, home, tmp_path):
