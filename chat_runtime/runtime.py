@@ -72,6 +72,7 @@ class Runtime:
                 lambda reply: self.outgoing.send(reply, time.monotonic()),
             ),
             journal,
+            self.recorder.drain,
         )
         self.opener = Opener(workspace, self.accounts, self.contexts, self.composer, self.outgoing, journal)
         self._settings = Watched(

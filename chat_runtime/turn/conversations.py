@@ -4,8 +4,8 @@ import asyncio
 import logging
 import time
 from collections import defaultdict, deque
-from collections.abc import Coroutine
-from contextlib import ExitStack
+from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -33,6 +33,7 @@ log = logging.getLogger(__name__)
 
 _CALLS_KEPT = 10
 _LONGEST_LINE = 8  # groups
+_YIELD_SECONDS = 0.1
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +67,7 @@ class Conversations:
     follower: Follower
     decider: Decider
     journal: Journal
+    all_recorded: Callable[[], Awaitable[None]]
     _rooms: defaultdict[str, _Room] = field(default_factory=lambda: defaultdict(_Room))
     _tasks: set[asyncio.Task[None]] = field(default_factory=set)
     _line: asyncio.Lock = field(default_factory=asyncio.Lock)
@@ -144,6 +146,8 @@ class Conversations:
         """Groups stand in line to be linked. One that is still waiting stays free to answer a call."""
         with ExitStack() as turn:
             async with self._line:
+                with suppress(TimeoutError):  # in a flood, recording comes first
+                    await asyncio.wait_for(self.all_recorded(), _YIELD_SECONDS)
                 room.in_line = False
                 if room.busy or not (heard := room.overheard):
                     return

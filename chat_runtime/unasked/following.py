@@ -28,6 +28,7 @@ _CATCH_UP_EVERY = 50  # messages, while none has a keyword
 _CATCH_UP_AT_MOST = 100
 _LINKERS_KEPT = 32
 _REACTIONS_SECONDS = 60
+_TRENDING_SECONDS = 10
 _NO_CALL = {Silence.NO_INTEREST, Silence.QUIETED, Silence.COOLING, Silence.NO_ALLOWANCE}
 
 
@@ -38,6 +39,8 @@ class _Group:
     read_seq: int = 0
     keyword_seq: int | None = None
     reactions_read_at: float = 0
+    trending: Collection[str] = ()
+    trending_read_at: float = 0
 
 
 class Follower:
@@ -63,7 +66,10 @@ class Follower:
         )
         group = self._groups.setdefault(chat.id, _Group())
         group.heard_seq = max(group.heard_seq, seq)
-        if keywords_in(heard.message.text, settings.persona.interests, self._trending(chat)):
+        # A look at the lexicon's file for each message would hold up the event loop in a flood.
+        if (now := self._workspace.clock()) - group.trending_read_at >= _TRENDING_SECONDS:
+            group.trending, group.trending_read_at = self._trending(chat), now
+        if keywords_in(heard.message.text, settings.persona.interests, group.trending):
             group.keyword_seq = seq
         # After a restart, the keywords may lie in what was said before it.
         is_warm = not group.read_seq or (

@@ -106,13 +106,17 @@ class Replay:
             trending = files.lexicon.trending(self._now) if files else ()
             watch.hear(message, link, trending, settings)
             heard = Heard(chat, chat.bot_id, message, by_seq.get(message.quoted_seq or 0))
+            if not exchanges.allows(message.user_id, self._now, settings.turn):
+                continue
             if bot_id := woken_bot(heard, bots, settings.persona.names):
-                if exchanges.allows(message.user_id, self._now, settings.turn):
-                    exchanges.count(message.user_id, self._now)
-                    recent = history.messages[max(0, index - settings.turn.context_messages) : index + 1]
-                    yield await self._answer(chat, bot_id, message, recent)
+                exchanges.count(message.user_id, self._now)
+                recent = history.messages[max(0, index - settings.turn.context_messages) : index + 1]
+                yield await self._answer(chat, bot_id, message, recent)
             elif choice := watch.choose(self._now, trending, settings.attention):
-                yield await self._decider.decide(chat, chat.bot_id, watch, choice)
+                decision = await self._decider.decide(chat, chat.bot_id, watch, choice)
+                if decision.outcome == "sent":
+                    exchanges.count(message.user_id, self._now)
+                yield decision
 
     async def _answer(self, chat: Chat, bot_id: str, call: Message, recent: list[Message]) -> Decision:
         try:
