@@ -3,6 +3,8 @@
 import dagster as dg
 
 from insight_assets.groups import group_assets
+from insight_assets.health import health_definitions
+from insight_assets.housekeeping import housekeeping_definitions
 from insight_assets.jobs import JOBS
 from insight_assets.memory import MEMORY_ASSETS
 from insight_assets.memory_schedules import MEMORY_JOBS, memory_schedules
@@ -20,7 +22,7 @@ from sensors.settlement import exposure_settlement
 
 def build_definitions(home: Home) -> dg.Definitions:
     artifacts, settings = ArtifactFolder(path=str(home.root)), load_settings(home)
-    return dg.Definitions(
+    learning = dg.Definitions(
         assets=[group_assets, reply_link_model, *MEMORY_ASSETS],
         jobs=[*JOBS, *MEMORY_JOBS],
         schedules=[*schedules(settings), *memory_schedules(settings)],
@@ -28,6 +30,7 @@ def build_definitions(home: Home) -> dg.Definitions:
         resources={"artifacts": artifacts, "database": Database(artifacts=artifacts), "llm": Llm()},
         executor=dg.in_process_executor,
     )
+    return dg.Definitions.merge(learning, housekeeping_definitions(settings), health_definitions(settings))
 
 
 @dg.definitions

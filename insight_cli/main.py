@@ -11,6 +11,7 @@ from insight_cli import (
     experiment,
     extracting,
     forgetting,
+    health,
     history,
     inspecting,
     learning,
@@ -21,6 +22,8 @@ from insight_cli import (
     reviewing,
     running,
     spending,
+    storage,
+    workers,
 )
 from insight_cli.output import complain
 from insight_core.errors import InsightError
@@ -47,6 +50,9 @@ for commands in (
     memories,
     extracting,
     deciding,
+    health,
+    storage,
+    workers,
 ):
     app.add_typer(commands.app)
 

@@ -44,6 +44,11 @@ class Home:
         return self.data / "erasures.json"
 
     @property
+    def backups(self) -> Path:
+        """Where `insight backup` writes by default."""
+        return self.data / "backups"
+
+    @property
     def dagster(self) -> Path:
         return self.root / "dagster_home"
 

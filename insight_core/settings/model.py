@@ -13,6 +13,7 @@ from pydantic import (
 from insight_core.errors import first_problem
 from insight_core.messages.ids import FolderId
 from insight_core.messages.private import private_peer
+from insight_core.settings.alerts import AlertSettings
 from insight_core.settings.attention import AttentionSettings
 from insight_core.settings.bot import (
     Mode,
@@ -23,6 +24,7 @@ from insight_core.settings.bot import (
     TurnSettings,
 )
 from insight_core.settings.experiment import ExperimentSettings
+from insight_core.settings.housekeeping import HousekeepingSettings
 from insight_core.settings.learning import (
     CURRENT,
     GuidanceSettings,
@@ -41,6 +43,7 @@ from insight_core.settings.pallas import PallasSettings
 from insight_core.settings.protocols import ProtocolSettings
 from insight_core.settings.recall import EmbedderSettings, RecallSettings
 from insight_core.settings.section import Section
+from insight_core.settings.workers import WorkerSettings
 
 
 class GroupSettings(Section):
@@ -81,6 +84,9 @@ class Settings(GroupSettings):
     embedder: EmbedderSettings = EmbedderSettings()
     private: PrivateSettings = PrivateSettings()
     pallas: PallasSettings = PallasSettings()
+    housekeeping: HousekeepingSettings = HousekeepingSettings()
+    alerts: AlertSettings = AlertSettings()
+    workers: WorkerSettings = WorkerSettings()
     groups: dict[FolderId, dict[str, Any]] = {}
 
     def for_group(self, group_id: str) -> GroupSettings:

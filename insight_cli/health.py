@@ -1,0 +1,5 @@
+"""Commands that check a deployment."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands that back up, restore and move the whole home."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands for sweeping on several machines."""
+
+import typer
+
+app = typer.Typer()
