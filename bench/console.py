@@ -1,12 +1,11 @@
 """How fast each page of the console is: python -m bench.console [--groups N]"""
 
-import argparse
 import time
 
 import httpx
 
-from bench.measure import percentile, report, scratch_home
-from bench.runtime_rig import TOKEN, learn, serving
+from bench.measure import percentile, report
+from bench.runtime_rig import TOKEN, copy_of, home_options, learned_home, serving
 from insight_cli.demo_scenes import stage_scenes
 from insight_core.settings import Settings
 from insight_core.store.chats import all_groups
@@ -29,10 +28,8 @@ REQUESTS = [
 ]
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--groups", type=int, default=1024)
-    with scratch_home() as home:
-        learn(home, parser.parse_args().groups, 170)
+    chosen = home_options(__doc__).parse_args()
+    with learned_home(chosen.groups, chosen.homes) as learned, copy_of(learned) as home:
         with Workspace.open(home, Settings()) as workspace:
             with workspace.store.read() as connection:
                 chats = all_groups(connection)

@@ -47,7 +47,7 @@ def write_document(path: Path, megabytes: int) -> int:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--messages", type=int, nargs="*", default=[200_000, 2_000_000])
+    parser.add_argument("--messages", type=int, nargs="*", default=[200_000])
     parser.add_argument("--document-mb", type=int, help="also import one JSON document of this size")
     options = parser.parse_args()
     for messages in options.messages:

@@ -1,5 +1,6 @@
-"""Adding examples to one group, and looking up guidance, in process: python -m bench.profiles"""
+"""Adding examples to one group, and looking up guidance, in process: python -m bench.profiles [--scale N]"""
 
+import argparse
 import random
 import time
 from statistics import median
@@ -89,8 +90,12 @@ def look_up(pairs: int) -> str:
 
 
 if __name__ == "__main__":
-    small, large = add_and_rebuild(10), add_and_rebuild(1000)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--scale", type=int, default=1)
+    scale = parser.parse_args().scale
+    small, large = add_and_rebuild(10), add_and_rebuild(1000 * scale)
     report("Add 24 examples and rebuild, 1,000 stored", f"{small:.1f} ms")
-    report("Add 24 examples and rebuild, 100,000 stored", f"{large:.1f} ms, {large / small:.2f}×")
-    for size in (500, 5000):
-        report(f"Guidance lookup and rendering among {size:,} pairs", look_up(size))
+    report(
+        f"Add 24 examples and rebuild, {100_000 * scale:,} stored", f"{large:.1f} ms, {large / small:.2f}×"
+    )
+    report(f"Guidance lookup and rendering among {500 * scale:,} pairs", look_up(500 * scale))

@@ -60,9 +60,10 @@ if __name__ == "__main__":
         "--embedder", nargs="?", const=MODEL, metavar="MODEL", help="a local model; quality only"
     )
     parser.add_argument("--only", choices=["quality", "speed"])
+    parser.add_argument("--scale", type=int, default=1, help="times the memories; speed only")
     chosen = parser.parse_args()
 
     if chosen.only != "speed":
         quality(chosen.data, {"INSIGHT_EMBEDDER__MODEL": chosen.embedder} if chosen.embedder else {})
     if chosen.only != "quality" and not chosen.embedder:
-        speed([each["text"] for each in rows(chosen.data, "cped.utterances")])
+        speed([each["text"] for each in rows(chosen.data, "cped.utterances")], chosen.scale)

@@ -4,9 +4,10 @@ import asyncio
 import random
 import time
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, literal, select
 
 from bench.measure import report, scratch_home
 from bench.runtime_rig import Timings, serving, time_route
@@ -17,7 +18,9 @@ from insight_core.memory.model import Layer, Memory, Place, Scope
 from insight_core.memory.recall import Recaller
 from insight_core.memory.scope import Viewer
 from insight_core.settings import Settings
-from insight_core.store.memories import add_memory
+from insight_core.store.memories import add_memory, memory_row
+from insight_core.store.schema.memory import memories
+from insight_core.store.schema.recall import event_revisions
 from insight_core.workspace import Workspace
 
 BOT, PERSON = "10001", "700000"
@@ -26,9 +29,9 @@ REQUESTS = 2000
 LINES_AN_EVENT = 3
 
 
-def events(lines: Sequence[str], rng: random.Random) -> Iterator[Memory]:
+def events(lines: Sequence[str], rng: random.Random, count: int) -> Iterator[Memory]:
     """All of them living, and the person's spread among the others'."""
-    for number in range(IN_ALL):
+    for number in range(count):
         who = PERSON if number % (IN_ALL // OF_THE_PERSON) == 0 else str(800_000 + rng.randrange(1000))
         start = rng.randrange(len(lines))
         yield Memory(
@@ -38,6 +41,14 @@ def events(lines: Sequence[str], rng: random.Random) -> Iterator[Memory]:
             text="，".join(lines[start : start + LINES_AN_EVENT]),
             time=time.time() - rng.uniform(0, 40 * DAY),
         )
+
+
+def store(connection: Connection, memories_made: Iterator[Memory]) -> None:
+    """In bulk, as two million calls of `add_memory` would take longer than all the rest."""
+    while rows := list(map(memory_row, islice(memories_made, 10_000))):
+        connection.execute(memories.insert(), rows)
+    revisions = select(memories.c.id, literal(0))
+    connection.execute(event_revisions.insert().from_select(["memory_id", "revision"], revisions))
 
 
 def further_layers(connection: Connection, lines: Sequence[str], rng: random.Random) -> None:
@@ -73,16 +84,16 @@ async def time_recall(workspace: Workspace, texts: Sequence[str], *, writing: bo
     return Timings(rest)
 
 
-def speed(lines: Sequence[str]) -> None:
+def speed(lines: Sequence[str], scale: int) -> None:
     rng = random.Random(0)
     texts = rng.sample(lines, REQUESTS)
     with scratch_home() as home, Workspace.open(home, Settings()) as workspace:
         with workspace.store.write() as connection:
-            for memory in events(lines, rng):
-                add_memory(connection, memory)
+            store(connection, events(lines, rng, IN_ALL * scale))
             further_layers(connection, lines, rng)
         report(
-            f"Recall among {OF_THE_PERSON:,} events of {IN_ALL:,}", asyncio.run(time_recall(workspace, texts))
+            f"Recall among {OF_THE_PERSON * scale:,} events of {IN_ALL * scale:,}",
+            asyncio.run(time_recall(workspace, texts)),
         )
         report(
             "  with a new event before each", asyncio.run(time_recall(workspace, texts[:300], writing=True))

@@ -1,6 +1,5 @@
-"""A real `insight serve` under load: python -m bench.runtime [--groups N] [--home DIR] [--only PART]"""
+"""A real `insight serve` under load: python -m bench.runtime [--groups N] [--homes DIR] [--only PART]"""
 
-import argparse
 import itertools
 import json
 import random
@@ -13,15 +12,25 @@ import psutil
 from websockets.sync.client import ClientConnection
 
 from bench.chatter import Row, group_chat, interleaved, sample_rows
-from bench.measure import insight, report, scratch_home
-from bench.runtime_rig import Server, Timings, bot_id, copy_of, learn, serving, stored_messages, time_route
+from bench.measure import insight, report
+from bench.runtime_rig import (
+    MESSAGES_LEARNED,
+    Server,
+    Timings,
+    bot_id,
+    copy_of,
+    home_options,
+    learned_home,
+    serving,
+    stored_messages,
+    time_route,
+)
 from insight_core.home import Home
 from insight_core.settings import Settings
 from insight_core.workspace import Workspace
 from tests.support.scripted_llm import ScriptedLlm, completion
 from tests.support.scripted_onebot import message_event
 
-MESSAGES_LEARNED = 170
 FLOOD = 50_000
 REQUESTS = 5000
 HANDSHAKES = 10
@@ -227,16 +236,10 @@ def first_send(learned: Home, groups: int) -> None:
 PARTS = {part.__name__: part for part in (flood, context, pressure, together, first_send)}
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--groups", type=int, default=1024)
-    parser.add_argument("--home", type=Path, help="where to keep the learned home; loads run on copies")
+    parser = home_options(__doc__)
     parser.add_argument("--only", choices=PARTS, action="append")
     chosen = parser.parse_args()
-
-    with scratch_home() as scratch:
-        learned_home = Home(chosen.home) if chosen.home else scratch
-        if not learned_home.database_file.exists():
-            learn(learned_home, chosen.groups, MESSAGES_LEARNED)
+    with learned_home(chosen.groups, chosen.homes) as learned:
         for name in chosen.only or PARTS:
-            PARTS[name](learned_home, chosen.groups)
+            PARTS[name](learned, chosen.groups)
             report("  load average", f"{psutil.getloadavg()[0]:.1f} on {psutil.cpu_count()} cores")

@@ -6,10 +6,12 @@ import socket
 import subprocess
 import sys
 import time
+from argparse import ArgumentParser
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from http.client import HTTPConnection
+from pathlib import Path
 
 import psutil
 from prometheus_client.parser import text_string_to_metric_families
@@ -27,6 +29,7 @@ from insight_core.sweep.run import Sweep
 from insight_core.workspace import Workspace
 
 TOKEN = "only-for-this-benchmark"
+MESSAGES_LEARNED = 170
 _LOG = "serve.log"
 _AUTHORIZATION = {"Authorization": f"Bearer {TOKEN}"}
 
@@ -46,6 +49,24 @@ def learn(home: Home, groups: int, messages_each: int) -> None:
         sweep = Sweep(workspace, None, SweepOptions())
         if sum(1 for _ in sweep.run(chats)) != groups:
             raise SystemExit(f"Not every group was learned: {set(sweep.failures.values())}")
+
+
+@contextmanager
+def learned_home(groups: int, kept_in: Path | None) -> Iterator[Home]:
+    """Learning takes minutes, so benchmarks can share the result through a folder."""
+    with scratch_home() as scratch:
+        home = Home((kept_in or scratch.root) / f"{groups}-groups")
+        if not (done := home.root / "learned").exists():
+            learn(home, groups, MESSAGES_LEARNED)
+            done.touch()
+        yield home
+
+
+def home_options(description: str | None) -> ArgumentParser:
+    parser = ArgumentParser(description=description)
+    parser.add_argument("--groups", type=int, default=1024)
+    parser.add_argument("--homes", type=Path, help="where to keep learned homes; loads run on copies")
+    return parser
 
 
 @contextmanager

@@ -54,7 +54,9 @@ def add_memory(connection: Connection, memory: Memory, sources: Iterable[SourceM
     _refuse_forgotten(
         connection, memory.subject, memory.author, place.key if place.scope is Scope.PRIVATE else ""
     )
-    memory_id = connection.execute(memories.insert().returning(memories.c.id), _row(memory)).scalar_one()
+    memory_id = connection.execute(
+        memories.insert().returning(memories.c.id), memory_row(memory)
+    ).scalar_one()
     add_sources(connection, memory_id, sources)
     if memory.layer is Layer.EVENT:
         note_write(connection, memory_id)
@@ -62,7 +64,9 @@ def add_memory(connection: Connection, memory: Memory, sources: Iterable[SourceM
 
 
 def update_memory(connection: Connection, memory: Memory) -> None:
-    updated = connection.execute(memories.update().where(memories.c.id == memory.id), _row(memory)).rowcount
+    updated = connection.execute(
+        memories.update().where(memories.c.id == memory.id), memory_row(memory)
+    ).rowcount
     if updated and memory.layer is Layer.EVENT:
         note_write(connection, memory.id)
 
@@ -133,7 +137,7 @@ def own_accounts(connection: Connection, viewer: Viewer | Operator) -> list[str]
     return []
 
 
-def _row(memory: Memory) -> dict[str, Any]:
+def memory_row(memory: Memory) -> dict[str, Any]:
     place = memory.place
     filing = {
         "bot_id": place.bot_id,
