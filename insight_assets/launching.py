@@ -9,7 +9,7 @@ import dagster as dg
 from insight_assets.definitions import build_definitions
 from insight_core.errors import SweepError
 from insight_core.home import Home
-from resources.instance import prepare_dagster_home
+from resources.instance import open_instance
 from resources.partitions import register_bots
 
 # The CLI reports in its own words; the run's log is in the Dagster UI.
@@ -53,8 +53,5 @@ def figures_of(result: dg.ExecuteInProcessResult, asset: str) -> dict[str, Any]:
 
 @contextmanager
 def launcher(home: Home) -> Iterator[Launcher]:
-    # Two processes that both find no storage would both try to create its tables.
-    with home.lock("dagster-storage"):
-        instance = dg.DagsterInstance.from_config(str(prepare_dagster_home(home)))
-    with instance:
+    with open_instance(home) as instance:
         yield Launcher(home, instance)

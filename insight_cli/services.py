@@ -14,7 +14,7 @@ from insight_cli.supervisor import Service, Supervisor
 from insight_core.errors import InsightError
 from insight_core.files import write_if_changed
 from insight_core.workspace import Workspace
-from resources.instance import prepare_dagster_home
+from resources.instance import dagster_environment, prepare_dagster_home
 
 # Dagster has no login, so it never listens anywhere else.
 _LOOPBACK = "127.0.0.1"
@@ -45,7 +45,7 @@ def run_services(workspace: Workspace) -> None:
         Service("Dagster UI", _dagster("dagster-webserver", "-w", locations, *_listening(ui_port)), ui_port),
         Service("Dagster daemon", _dagster("dagster-daemon", "run", "-w", locations)),
     ]
-    environment = os.environ | {"INSIGHT_HOME": str(home.root), "DAGSTER_HOME": str(dagster_home)}
+    environment = os.environ | dagster_environment(home)
     with only_one, Supervisor(environment) as supervisor:
         say("Starting.")
         for service in services:

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import Self
 
 from filelock import FileLock
-from sqlalchemy import Connection
+from sqlalchemy import URL, Connection
 
 from insight_core.clock import Clock, day_of
 from insight_core.errors import NotFoundError
@@ -25,6 +25,11 @@ from insight_core.store.database import database_url
 _safety_filter = lru_cache(maxsize=64)(SafetyFilter)
 
 
+def store_url(home: Home, settings: Settings) -> URL:
+    configured = settings.database_url and settings.database_url.get_secret_value()
+    return database_url(configured or None, home.database_file)
+
+
 @dataclass
 class Workspace:
     home: Home
@@ -36,8 +41,7 @@ class Workspace:
     def open(cls, home: Home, settings: Settings | None = None, *, create: bool = True) -> Self:
         """Without `create`, a home that holds no store is refused: it is most likely the wrong folder."""
         settings = settings or load_settings(home)
-        configured = settings.database_url and settings.database_url.get_secret_value()
-        url = database_url(configured or None, home.database_file)
+        url = store_url(home, settings)
         store = Store(url)
         no_file = url.get_backend_name() == "sqlite" and not Path(url.database or "").exists()
         if not create and (no_file or store.revision() is None):
