@@ -1,10 +1,10 @@
 """Asset checks: one result for the whole run, and one for a partition only when it fails or recovers."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 
 import dagster as dg
 
-from insight_core.sweep.checks import CHECKS, Check, groups_failing
+from insight_core.sweep.checks import CHECKS, groups_failing
 from insight_core.sweep.run import GroupOutcome
 from insight_core.workspace import Workspace
 
@@ -16,12 +16,12 @@ _LISTED = 20
 
 
 class CheckTally:
-    def __init__(self, selected: Collection[str]) -> None:
+    def __init__(self, selected: Collection[str], complaints: Mapping[str, str] | None = None) -> None:
         self._checks = [check for check in CHECKS if check.name in selected]
-        self._complaints: dict[Check, str] = {}
+        self.complaints = dict(complaints or {})  # the latest of each check, by its name
 
     def changes(self, outcome: GroupOutcome) -> Iterator[dg.AssetCheckEvaluation]:
-        self._complaints |= outcome.complaints
+        self.complaints |= {check.name: complaint for check, complaint in outcome.complaints.items()}
         for check in outcome.turned:
             yield dg.AssetCheckEvaluation(
                 dg.AssetKey(check.asset.value),
@@ -40,6 +40,6 @@ class CheckTally:
                 dg.AssetKey(check.asset.value),
                 check.name,
                 passed=not failing,
-                description=self._complaints.get(check),
+                description=self.complaints.get(check.name),
                 metadata={"failing_groups": len(failing), "first_of_them": failing[:_LISTED]},
             )

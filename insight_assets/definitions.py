@@ -10,23 +10,25 @@ from insight_assets.memory import MEMORY_ASSETS
 from insight_assets.memory_schedules import MEMORY_JOBS, memory_schedules
 from insight_assets.reply_links import reply_link_model
 from insight_assets.schedules import schedules
+from insight_assets.sharded import sharded_sweep_job
 from insight_core.home import Home
 from insight_core.settings import load_settings
 from resources.artifacts import ArtifactFolder
 from resources.database import Database
 from resources.llm import Llm
 from sensors.failed_partitions import failed_partitions
-from sensors.new_groups import new_groups
+from sensors.new_groups import new_groups_sensor
 from sensors.settlement import exposure_settlement
 
 
 def build_definitions(home: Home) -> dg.Definitions:
     artifacts, settings = ArtifactFolder(path=str(home.root)), load_settings(home)
+    sharded = settings.workers.configured
     learning = dg.Definitions(
         assets=[group_assets, reply_link_model, *MEMORY_ASSETS],
-        jobs=[*JOBS, *MEMORY_JOBS],
+        jobs=[*JOBS, *MEMORY_JOBS, *([sharded_sweep_job] if sharded else [])],
         schedules=[*schedules(settings), *memory_schedules(settings)],
-        sensors=[new_groups, failed_partitions, exposure_settlement],
+        sensors=[new_groups_sensor(sharded=sharded), failed_partitions, exposure_settlement],
         resources={"artifacts": artifacts, "database": Database(artifacts=artifacts), "llm": Llm()},
         executor=dg.in_process_executor,
     )

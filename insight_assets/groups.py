@@ -9,20 +9,16 @@ from collections.abc import Iterator
 import dagster as dg
 
 from insight_assets.checks import CHECK_SPECS, CheckTally
-from insight_assets.events import materialization
 from insight_assets.fleet import fleet_news
 from insight_assets.specs import FLEET_SPEC, GROUP_SPECS
-from insight_core.pallas.following import pull
-from insight_core.store.chats import Chat, get_group
-from insight_core.sweep.options import Asset, SweepOptions
-from insight_core.sweep.planning import due_for_sweep
+from insight_assets.sweeping import group_events, log_failures, log_holdups, take_groups
+from insight_core.sweep.options import Asset
 from insight_core.sweep.run import Sweep
 from insight_core.workspace import Workspace
 from resources.database import Database
 from resources.instance import storage_held_open
 from resources.liveness import alive
 from resources.llm import Llm
-from resources.partitions import register
 from resources.sweep_config import SWEEP_OP, SweepConfig
 
 
@@ -66,22 +62,10 @@ def _sweep(
     partitioned = _is_partitioned(context)
     if not partitioned and Asset.CANDIDATE_PAIRS not in assets:
         assets -= {Asset.MESSAGES}  # a refresh has to select it, but leaves reporting it to the sweep
-    options = SweepOptions(
-        assets=assets,
-        checks=frozenset(key.name for key in context.selected_asset_check_keys),
-        backfill=partitioned or config.rebuild,
-        partitioned=partitioned,
-        label_pending=config.label_pending,
-        explain_slang=config.explain_slang,
-        redo_stale=config.redo_stale,
-        send_partial=config.send_partial,
-        max_pairs=config.max_pairs,
-    )
-    if config.pull_first:
-        for problem in pull(workspace).problems:
-            context.log.warning(problem)
-    chats = _groups(workspace, list(context.partition_keys) if partitioned else config.groups, options)
-    register(context.instance, chats)
+    selected_checks = frozenset(key.name for key in context.selected_asset_check_keys)
+    options = config.options(assets, selected_checks, partitioned=partitioned)
+    keys = list(context.partition_keys) if partitioned else config.groups
+    chats = take_groups(context, config, workspace, keys, options)
     if partitioned and Asset.MESSAGES in assets and Asset.CANDIDATE_PAIRS not in assets:
         # With reply_link_model in the run, Dagster splits this step around it, and skips all that
         # follows the first half unless that yields a real output for each asset that it needs.
@@ -89,23 +73,11 @@ def _sweep(
             yield dg.MaterializeResult(asset_key=needed.value)
 
     sweep, checks = Sweep(workspace, llm.gate(workspace), options), CheckTally(options.checks)
-    for outcome in sweep.run(chats):
-        for asset, built in outcome.news.items():
-            yield materialization(asset, outcome.chat, built)
-        yield from checks.changes(outcome)
+    yield from group_events(sweep.run(chats), checks)
     yield from checks.results(workspace)
 
-    for holdup in sweep.holdups:
-        context.log.warning(f"Pairs are left pending, {holdup}")
-    for chat, failure in sweep.failures.items():
-        context.log.error(f"{chat.key} failed: {failure}")
+    log_holdups(context, sweep.holdups)
+    log_failures(context, sweep.failures)
     if partitioned and sweep.failures:
         # Dagster marks as failed just the partitions that were planned and not reported.
         raise dg.Failure(f"{len(sweep.failures)} of {len(chats)} groups failed", allow_retries=False)
-
-
-def _groups(workspace: Workspace, keys: list[str], options: SweepOptions) -> list[Chat]:
-    if not keys:
-        return due_for_sweep(workspace, options)[: workspace.settings.sweep.max_groups]
-    with workspace.store.read() as connection:
-        return [get_group(connection, key) for key in keys]

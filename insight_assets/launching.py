@@ -1,6 +1,6 @@
-"""Running a job in this process, recorded in the home's Dagster instance like any other run."""
+"""Running a job from this process, recorded in the home's Dagster instance like any other run."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -11,6 +11,7 @@ from insight_core.errors import SweepError
 from insight_core.home import Home
 from resources.instance import open_instance
 from resources.partitions import register_bots
+from resources.sweep_config import SHARDED_JOB
 
 # The CLI reports in its own words; the run's log is in the Dagster UI.
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
@@ -25,11 +26,14 @@ class Launcher:
         self, job: str, config: dg.RunConfig | None = None, key: str | None = None
     ) -> dg.ExecuteInProcessResult:
         result = self._execute(job, config.to_config_dict() if config else {}, key)  # type: ignore[no-untyped-call]
-        for event in result.get_step_failure_events():
-            error = event.step_failure_data.error
-            cause = error and (error.cause or error).message.strip().partition("\n")[0]
-            raise SweepError(f"Run {result.run_id} failed: {cause}")
+        _raise_failure(result.run_id, result.get_step_failure_events())
         return result
+
+    def run_on_workers(self, config: dg.RunConfig) -> None:
+        job = dg.reconstructable(sharded_job)
+        run_config = config.to_config_dict() | _QUIET  # type: ignore[no-untyped-call]
+        with dg.execute_job(job, self.instance, run_config, raise_on_error=True) as result:
+            _raise_failure(result.run_id, result.get_step_failure_events())
 
     def run_for_bot(
         self, job: str, bot_id: str, ops: dict[str, dg.Config] | None = None
@@ -44,6 +48,18 @@ class Launcher:
         return self._definitions.resolve_job_def(job).execute_in_process(
             config | _QUIET, self.instance, partition_key=key, raise_on_error=False
         )
+
+
+def sharded_job() -> dg.JobDefinition:
+    """Each worker calls this to load the job, in its own home."""
+    return build_definitions(Home.from_environment()).resolve_job_def(SHARDED_JOB)
+
+
+def _raise_failure(run_id: str, failures: Iterable[dg.DagsterEvent]) -> None:
+    for event in failures:
+        error = event.step_failure_data.error
+        cause = error and (error.cause or error).message.strip().partition("\n")[0]
+        raise SweepError(f"Run {run_id} failed: {cause}")
 
 
 def figures_of(result: dg.ExecuteInProcessResult, asset: str) -> dict[str, Any]:

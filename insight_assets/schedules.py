@@ -3,6 +3,7 @@
 import dagster as dg
 
 from insight_assets.jobs import refresh_job, sweep_job, tune_job
+from insight_assets.sharded import sharded_sweep_job
 from insight_core.erasure.upkeep import deletions_due
 from insight_core.settings import Settings
 from insight_core.sweep.options import SweepOptions
@@ -14,9 +15,15 @@ _ON = dg.DefaultScheduleStatus.RUNNING
 
 
 def schedules(settings: Settings) -> list[dg.ScheduleDefinition]:
-    zone, cadence = settings.timezone.key, settings.sweep
+    zone, cadence, sharded = settings.timezone.key, settings.sweep, settings.workers.configured
+    job = sharded_sweep_job if sharded else sweep_job
 
-    @dg.schedule(cron_schedule=cadence.cron, job=sweep_job, execution_timezone=zone, default_status=_ON)
+    @dg.schedule(
+        cron_schedule=cadence.cron,
+        job=job,
+        execution_timezone=zone,
+        default_status=_ON,
+    )
     def sweep_schedule(
         context: dg.ScheduleEvaluationContext, database: Database
     ) -> dg.RunRequest | dg.SkipReason:
@@ -24,11 +31,12 @@ def schedules(settings: Settings) -> list[dg.ScheduleDefinition]:
         with database.open() as workspace:
             if workspace.settings.pallas.database_url:
                 # A pull can outlast a tick, so the run makes it, and then finds what is due.
-                return dg.RunRequest(run_key=_slot(context), run_config=unattended_sweep([], pull_first=True))
+                config = unattended_sweep([], pull_first=True, sharded=sharded)
+                return dg.RunRequest(run_key=_slot(context), run_config=config)
             due = due_for_sweep(workspace, SweepOptions())[: cadence.max_groups]
             if not (due or deletions_due(workspace)):
                 return dg.SkipReason("No group has anything new or pending.")
-        return dg.RunRequest(run_key=_slot(context), run_config=unattended_sweep(due))
+        return dg.RunRequest(run_key=_slot(context), run_config=unattended_sweep(due, sharded=sharded))
 
     @dg.schedule(
         cron_schedule=cadence.refresh_cron, job=refresh_job, execution_timezone=zone, default_status=_ON

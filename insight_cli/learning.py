@@ -94,9 +94,12 @@ def run_sweep(
         return
     from insight_assets.launching import launcher
     from insight_core.sweep.planning import groups_to_retry
+    from insight_core.workers import broker_url
     from resources.sweep_config import SWEEP_JOB, SweepConfig
 
-    per_run = workspace.settings.sweep.max_groups
+    per_run, sharded = workspace.settings.sweep.max_groups, workspace.settings.workers.configured
+    if sharded:
+        broker_url(workspace.home, workspace.settings)  # a mistake in the set-up needs no failed run
     with err.status(f"Sweeping {len(chats):,} groups"), launcher(workspace.home) as dagster:
         for start in range(0, len(chats), per_run):
             config = SweepConfig(
@@ -106,7 +109,10 @@ def run_sweep(
                 redo_stale=redo_stale,
                 max_pairs=max_pairs,
             )
-            dagster.run(SWEEP_JOB, config.as_run_config())
+            if sharded:
+                dagster.run_on_workers(config.as_run_config(sharded=True))
+            else:
+                dagster.run(SWEEP_JOB, config.as_run_config())
         # The sensor would do this, but no daemon need be running.
         for chat in groups_to_retry(workspace):
             dagster.run_partition(SWEEP_JOB, chat.key)

@@ -2,4 +2,24 @@
 
 import typer
 
+from insight_cli.options import open_workspace
+from insight_cli.output import say
+
 app = typer.Typer()
+
+
+@app.command()
+def worker() -> None:
+    """Take shards of sweeps, one at a time. Ctrl-C stops it once its shard is done."""
+    from insight_core.home import Home
+    from insight_core.settings import load_settings
+    from insight_core.workers import broker_url
+
+    home = Home.from_environment()
+    url = broker_url(home, load_settings(home))
+    from resources import broker
+
+    with broker.connected(url) as celery, open_workspace(create=True), broker.worker(celery, home) as running:
+        say(f"{running.hostname} takes shards of the sweeps in {home.root}.")
+        running.start()
+    raise typer.Exit(running.exitcode or 0)

@@ -6,9 +6,14 @@ import dagster as dg
 from pydantic import Field
 
 from insight_core.store.chats import Chat
+from insight_core.sweep.options import Asset, SweepOptions
 
 SWEEP_OP = "group_assets"
 SWEEP_JOB = "sweep"
+# With workers, these take their place in runs that have no partition.
+PLAN_OP = "plan_shards"
+SHARDED_JOB = "sharded_sweep"
+COMMON_GROUND_TAG = ".dagster/insight_common_ground"  # the UI hides tags with this prefix
 
 
 class SweepConfig(dg.Config):
@@ -26,15 +31,32 @@ class SweepConfig(dg.Config):
         default=None, ge=0, description="Pairs a group may send, if not its setting."
     )
 
-    def as_run_config(self) -> dg.RunConfig:
-        return dg.RunConfig(ops={SWEEP_OP: self})
+    def as_run_config(self, *, sharded: bool = False) -> dg.RunConfig:
+        return dg.RunConfig(ops={PLAN_OP if sharded else SWEEP_OP: self})
+
+    def options(
+        self, assets: frozenset[Asset], checks: frozenset[str], *, partitioned: bool = False
+    ) -> SweepOptions:
+        return SweepOptions(
+            assets=assets,
+            checks=checks,
+            backfill=partitioned or self.rebuild,
+            partitioned=partitioned,
+            label_pending=self.label_pending,
+            explain_slang=self.explain_slang,
+            redo_stale=self.redo_stale,
+            send_partial=self.send_partial,
+            max_pairs=self.max_pairs,
+        )
 
 
-def unattended_sweep(chats: Iterable[Chat], *, pull_first: bool = False) -> dg.RunConfig:
+def unattended_sweep(
+    chats: Iterable[Chat], *, pull_first: bool = False, sharded: bool = False
+) -> dg.RunConfig:
     return SweepConfig(
         groups=[chat.key for chat in chats],
         pull_first=pull_first,
         label_pending=True,
         explain_slang=True,
         send_partial=False,
-    ).as_run_config()
+    ).as_run_config(sharded=sharded)

@@ -5,19 +5,24 @@ import dagster as dg
 from insight_core.sweep.planning import never_swept
 from resources.database import Database
 from resources.partitions import register
-from resources.sweep_config import SWEEP_JOB, unattended_sweep
+from resources.sweep_config import SHARDED_JOB, SWEEP_JOB, unattended_sweep
 
 
-@dg.sensor(job_name=SWEEP_JOB, minimum_interval_seconds=60, default_status=dg.DefaultSensorStatus.RUNNING)
-def new_groups(context: dg.SensorEvaluationContext, database: Database) -> dg.RunRequest | dg.SkipReason:
-    """Sweeps a group as soon as it is first seen, so that nobody waits six hours for a result."""
-    newest_seen = int(context.cursor or 0)
-    with database.open() as workspace:
-        new = [chat for chat in never_swept(workspace) if chat.id > newest_seen][
-            : workspace.settings.sweep.max_groups
-        ]
-    if not new:
-        return dg.SkipReason("No new group.")
-    register(context.instance, new)
-    context.update_cursor(str(new[-1].id))
-    return dg.RunRequest(run_config=unattended_sweep(new))
+def new_groups_sensor(*, sharded: bool) -> dg.SensorDefinition:
+    job = SHARDED_JOB if sharded else SWEEP_JOB
+
+    @dg.sensor(job_name=job, minimum_interval_seconds=60, default_status=dg.DefaultSensorStatus.RUNNING)
+    def new_groups(context: dg.SensorEvaluationContext, database: Database) -> dg.RunRequest | dg.SkipReason:
+        """Sweeps a group as soon as it is first seen, so that nobody waits six hours for a result."""
+        newest_seen = int(context.cursor or 0)
+        with database.open() as workspace:
+            new = [chat for chat in never_swept(workspace) if chat.id > newest_seen][
+                : workspace.settings.sweep.max_groups
+            ]
+        if not new:
+            return dg.SkipReason("No new group.")
+        register(context.instance, new)
+        context.update_cursor(str(new[-1].id))
+        return dg.RunRequest(run_config=unattended_sweep(new, sharded=sharded))
+
+    return new_groups
