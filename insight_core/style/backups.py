@@ -78,15 +78,17 @@ def keep(folder: Path, version: str, content: bytes, moment: float) -> None:
     write_if_changed(folder / _FOLDER / f"profiles-{version}-{stamp}.json", content)
 
 
-def prune(folder: Path, settings: ProfileSettings, pinned: Collection[str | None], now: float) -> None:
-    """Delete the backups that are too old or too many, but never a pinned one."""
-    oldest_kept = _stamp(max(0, now - settings.history_days * DAY))
+def prune(folder: Path, settings: ProfileSettings, pinned: Collection[str | None], now: float) -> int:
+    """Delete the backups that are too old or too many, but never a pinned one. Returns how many went."""
+    oldest_kept, deleted = _stamp(max(0, now - settings.history_days * DAY)), 0
     for newer, backup in enumerate(reversed(list_backups(folder))):
         is_v2 = backup.version == V2
         surplus = newer >= settings.max_backups and not is_v2
         is_pinned = backup.stamp in pinned or (is_v2 and V2 in pinned)
         if (backup.stamp < oldest_kept or surplus) and not is_pinned:
             backup.path.unlink()
+            deleted += 1
+    return deleted
 
 
 def version_of(content: bytes) -> str | None:

@@ -45,6 +45,7 @@ def test_the_code_location(home):
         "extract",
         "write_diaries",
         "write_chapters",
+        "housekeeping",
     }
     assert {each.job_name: each.cron_schedule for each in repository.schedule_defs} == {
         "sweep": "0 */6 * * *",
@@ -53,6 +54,7 @@ def test_the_code_location(home):
         "extract": "10 * * * *",
         "write_diaries": "40 6 * * *",
         "write_chapters": "50 7 * * 1",
+        "housekeeping": "30 3 * * *",
     }
     assert {each.name for each in repository.sensor_defs} == {
         "new_groups",
