@@ -3,12 +3,107 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
+from insight_cli.learning import run_sweep
+from insight_cli.options import AsJson, chosen_groups, open_workspace
+from insight_cli.output import complain, err, print_json, say
+from insight_core.errors import InputError
 from insight_core.home import Home
 
 app = typer.Typer()
+
+
+@app.command()
+def backup(
+    file: Annotated[
+        Path | None, typer.Argument(metavar="[FILE]", help="Default: a dated file in data/backups.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write the database and all else that cannot be rebuilt to one file. Safe while running."""
+    from insight_core.storage.backups import back_up
+
+    with open_workspace() as workspace, err.status("Backing up"):
+        written = back_up(workspace, file)
+    size = written.stat().st_size
+    if as_json:
+        print_json([{"file": str(written), "bytes": size}])
+    else:
+        say(f"Wrote {written} ({size / 1e6:,.1f} MB). It holds chat text and your keys.")
+
+
+@app.command()
+def restore(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="What `insight backup` wrote.")],
+    yes: Annotated[bool, typer.Option("--yes", help="Replace what the home holds without asking.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Put a backup in place of what the home holds, which is backed up first."""
+    from insight_core.storage import restoring
+
+    home = Home.from_environment()
+
+    def confirm() -> None:
+        if yes:
+            return
+        if as_json or not (sys.stdin.isatty() and sys.stdout.isatty()):
+            raise InputError(f"{home.root} holds data. Add --yes to replace it; it is backed up first.")
+        status.stop()
+        typer.confirm(f"Replace what {home.root} holds? It is backed up first.", abort=True)
+        status.start()
+
+    with err.status("Restoring") as status:
+        restored = restoring.restore(home, file, confirm)
+    way_back = restored.way_back and str(restored.way_back)
+    if as_json:
+        print_json([{"rows": restored.rows, "way_back": way_back}])
+    else:
+        say(f"Restored {restored.rows:,} rows." + (f" What was there is in {way_back}." if way_back else ""))
+    if restored.damaged:
+        complain(
+            f"The database was damaged, and is now {restored.damaged}. "
+            "LLM spending since the backup may be missing from the budget."
+        )
+    _rebuild_everything()
+
+
+def _rebuild_everything() -> None:
+    from insight_core.erasure import finish_erasures
+    from insight_core.memory.inspection import known_bots
+    from insight_core.sweep.overview import status_rows
+    from resources.instance import open_instance
+    from resources.partitions import keep_only
+
+    with open_workspace() as workspace:
+        finish_erasures(workspace)
+        chats = chosen_groups(workspace, None)
+        with open_instance(workspace.home) as instance:
+            keep_only(instance, chats, known_bots(workspace))
+        run_sweep(workspace, chats, rebuild=True)
+        failed = [row for row in status_rows(workspace, chats) if row["state"] == "failed"]
+    for row in failed:
+        complain(f"The files of {row['bot_id']}:{row['group_id']} could not be built: {row['cause']}")
+    if failed:
+        raise typer.Exit(1)
+
+
+@app.command()
+def move(
+    url: Annotated[str, typer.Argument(metavar="URL", help="An empty database: postgresql://user@host/name")],
+) -> None:
+    """Move this home's store and Dagster's storage from SQLite to PostgreSQL, and set `database_url`."""
+    from insight_core.storage import moving
+    from resources.moving import DagsterMove
+
+    home = Home.from_environment()
+    with err.status("Moving"):
+        moved = moving.move(home, url, DagsterMove(home, moving.target_url(url)))
+    say(f"Moved {sum(moved.counts.values()):,} rows to {moved.target}, and set database_url.")
+    say(f"The SQLite files are gone. {moved.way_back} is a backup from just before.")
 
 
 @app.command(
@@ -18,8 +113,11 @@ def dagster(context: typer.Context) -> None:
     """Run Dagster's own command on this home's storage, as in `insight dagster dev`."""
     from resources.instance import dagster_environment
 
-    environment = os.environ | dagster_environment(Home.from_environment())
-    with subprocess.Popen([sys.executable, "-m", "dagster", *context.args], env=environment) as child:
+    home, command = Home.from_environment(), [sys.executable, "-m", "dagster", *context.args]
+    with (
+        home.serving("command"),
+        subprocess.Popen(command, env=os.environ | dagster_environment(home)) as child,
+    ):
         try:
             child.wait()
         except KeyboardInterrupt:  # it got the same Ctrl-C, and needs time to stop what it started

@@ -2,12 +2,26 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
+
+from insight_core.errors import InputError
+
+ERASURE_LOCK = "erasure"  # also held by whoever copies the store, as a copy must not slip past an erasure
+OPENING_LOCK = "migration"  # no store is opened while it is held
+# Whoever holds one of these keeps ids or an address in memory, and would go on using them.
+_BUSY_LOCKS = {
+    "up": "`insight up`",
+    "serve-*": "`insight serve`",
+    "command-*": "`insight dagster`",
+    "run-*": "A sweep",
+    "extraction-*": "Memory extraction",
+    "pallas": "A pull from Pallas-Bot",
+}
 
 
 @dataclass(frozen=True)
@@ -49,6 +63,27 @@ class Home:
         return self.data / "backups"
 
     @property
+    def backup_list(self) -> Path:
+        """Names the backups that are in this home but outside `backups`."""
+        return self.data / "other_backups.json"
+
+    @property
+    def staging(self) -> Path:
+        return self.data / ".staging"
+
+    @property
+    def token_file(self) -> Path:
+        return self.data / "token"
+
+    @property
+    def demo_mark(self) -> Path:
+        return self.data / "made-up"
+
+    @property
+    def dagster_config(self) -> Path:
+        return self.dagster / "dagster.yaml"
+
+    @property
     def dagster(self) -> Path:
         return self.root / "dagster_home"
 
@@ -68,10 +103,24 @@ class Home:
         return sorted(path.stem for path in (self.data / "locks").glob(f"{pattern}.lock"))
 
     @contextmanager
-    def serving(self) -> Iterator[None]:
-        """Wait for any rebind to end, and keep the next one out."""
+    def alone(self, action: str) -> Iterator[None]:
+        """Refuse if the product is running here, and keep it from starting."""
+        with self.lock("rebind"), ExitStack() as held:
+            for pattern, holder in _BUSY_LOCKS.items():
+                for name in self.lock_names(pattern):
+                    try:
+                        held.enter_context(self.lock(name).acquire(blocking=False))
+                    except Timeout:
+                        raise InputError(
+                            f"{holder} is running in {self.root}. Stop it, then {action}."
+                        ) from None
+            yield
+
+    @contextmanager
+    def serving(self, kind: str = "serve") -> Iterator[None]:
+        """Wait for whoever needs to be `alone`, and keep the next one out."""
         with self.lock("rebind"):
-            held = self.lock(f"serve-{os.getpid()}").acquire()
+            held = self.lock(f"{kind}-{os.getpid()}").acquire()
         with held as lock:
             yield
         with suppress(PermissionError):  # on Windows, while a rebind has it open

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -14,7 +14,7 @@ from sqlalchemy import URL, Connection
 
 from insight_core.clock import Clock, day_of
 from insight_core.errors import NotFoundError
-from insight_core.home import Home
+from insight_core.home import OPENING_LOCK, Home
 from insight_core.messages.speakers import Speakers
 from insight_core.safety import SafetyFilter
 from insight_core.settings import Settings, load_settings
@@ -40,16 +40,18 @@ class Workspace:
     @classmethod
     def open(cls, home: Home, settings: Settings | None = None, *, create: bool = True) -> Self:
         """Without `create`, a home that holds no store is refused: it is most likely the wrong folder."""
-        settings = settings or load_settings(home)
-        url = store_url(home, settings)
-        store = Store(url)
-        no_file = url.get_backend_name() == "sqlite" and not Path(url.database or "").exists()
-        if not create and (no_file or store.revision() is None):
+        # A move or a restore may change the settings, so they are read only once it has ended.
+        with home.lock(OPENING_LOCK) if home.data.is_dir() else nullcontext():
+            settings = settings or load_settings(home)
+            store = Store(store_url(home, settings))
+            exists = store.exists()
+        if not (exists or create):
+            store.close()
             raise NotFoundError(
                 f"Nothing is stored in {home.root}. Run `insight import FILE` there, or set INSIGHT_HOME."
             )
         home.data.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with home.lock("migration"):
+        with home.lock(OPENING_LOCK):
             store.migrate()
         return cls(home, settings, store)
 

@@ -54,7 +54,7 @@ def prepare_dagster_home(home: Home, url: URL | None = None) -> Path:
 
     dagster.yaml is written once. It is the operator's, and tracked in a checkout, so PostgreSQL gets a copy.
     """
-    config = home.dagster / "dagster.yaml"
+    config = home.dagster_config
     on_postgres = _storage_variables(url or store_url(home, load_settings(home)))
     with home.lock("dagster-home"):
         if not config.exists():

@@ -1,11 +1,14 @@
 """Forgetting a member. The request is stored first, and every step after it can be run again."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from functools import partial
 
 from insight_core.erasure.chats import erase_from_chat
-from insight_core.erasure.ledger import missing_erasures, write_ledger
+from insight_core.erasure.copies import clean_copies
+from insight_core.erasure.ledger import missing_erasures, read_ledger, write_ledger
 from insight_core.errors import InputError
+from insight_core.home import ERASURE_LOCK as ERASURE_LOCK
 from insight_core.memory.forgetting import PORTRAITS_LOCK, delete_portraits, erase_memories, of_people
 from insight_core.messages.ids import check_user_id
 from insight_core.rebinding_files import clear_moved_folders
@@ -16,7 +19,6 @@ from insight_core.store.memories import accounts_of
 from insight_core.store.usage import forget_member_usage
 from insight_core.workspace import Workspace
 
-ERASURE_LOCK = "erasure"
 _COUNTED = ("messages", "replies", "mentions", "pairs", "memories", "exposures", "usage", "links", "backups")
 
 
@@ -57,19 +59,29 @@ def finish_erasures(workspace: Workspace) -> None:
             _finish(workspace)
 
 
-def erasures_due(workspace: Workspace) -> bool:
+def erasures_due(workspace: Workspace, also: Sequence[Erasure] = ()) -> bool:
+    listed = [*read_ledger(workspace.home), *also]
     with workspace.store.read() as connection:
-        return erasures.any_unfinished(connection) or bool(missing_erasures(workspace.home, connection))
+        return erasures.any_unfinished(connection) or bool(missing_erasures(listed, connection))
 
 
-def _take_up_missing(workspace: Workspace) -> None:
+def erase_from_copy(copy: Workspace, listed: Sequence[Erasure]) -> bool:
+    """Apply these erasures to an older copy of a home. False if it lacked none."""
+    if due := erasures_due(copy, listed):
+        _take_up_missing(copy, listed)
+        _finish(copy)
+    return due
+
+
+def _take_up_missing(workspace: Workspace, also: Sequence[Erasure] = ()) -> None:
     with workspace.store.read() as connection:
-        if not (missing := missing_erasures(workspace.home, connection)):
+        if not (missing := missing_erasures([*read_ledger(workspace.home), *also], connection)):
             return
         user_ids = {account_digest(user_id): user_id for user_id in traces.known_accounts(connection)}
     for erasure in missing:
         with workspace.store.write() as connection:
-            erasures.begin_erasure(connection, erasure, user_ids.get(erasure.account))
+            # The digest names nobody, but has the files that name no authors cleared all the same.
+            erasures.begin_erasure(connection, erasure, user_ids.get(erasure.account, erasure.account))
 
 
 def _finish(workspace: Workspace) -> Counter[str]:
@@ -83,6 +95,7 @@ def _finish(workspace: Workspace) -> Counter[str]:
     with workspace.store.read() as connection:
         write_ledger(workspace.home, connection)
     workspace.store.purge_deleted()
+    counts["backups"] += clean_copies(workspace, partial(erase_from_copy, listed=read_ledger(workspace.home)))
     with workspace.store.write() as connection:
         erasures.note_finished(connection)
     return counts

@@ -40,6 +40,16 @@ def edit_settings(home: Home, changes: Changes) -> Settings:
     return settings
 
 
+def with_database_url(text: str, address: str | None) -> str:
+    """A settings file's text with this `database_url`, or with none."""
+    document = tomlkit.parse(text)
+    if address is None:
+        document.pop("database_url", None)
+    else:
+        document["database_url"] = address
+    return document.as_string()
+
+
 def _starter() -> str:
     return resources.files(__package__).joinpath("starter.toml").read_text(encoding="utf-8")
 

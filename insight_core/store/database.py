@@ -1,12 +1,14 @@
 """Connections and transactions. Everything that differs between the two databases is in this file."""
 
-from collections.abc import Iterator
+import secrets
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from sqlite3 import SQLITE_BUSY, SQLITE_CORRUPT, SQLITE_NOTADB
 from sqlite3 import Connection as SqliteConnection
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import URL, Connection, Table, create_engine, event, inspect, make_url, text
+from sqlalchemy import URL, Connection, Table, create_engine, event, func, inspect, make_url, select, text
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DataError, DBAPIError, IntegrityError
 from tenacity import Retrying, retry_if_result, stop_after_delay, wait_fixed
@@ -20,6 +22,11 @@ if TYPE_CHECKING:
 HEAD_REVISION = "0001"
 _BUSY_SECONDS = 60
 _MIGRATION_LOCK = 0x1A5167
+_APPLICATION = "group-insight"
+
+
+class DamagedStoreError(StoreError):
+    """SQLite finds its file corrupt."""
 
 
 def database_url(configured: str | None, default_file: Path, setting: str = "database_url") -> URL:
@@ -38,19 +45,35 @@ def database_url(configured: str | None, default_file: Path, setting: str = "dat
     raise SettingsError(f"Bad setting {setting}: use postgresql://... or sqlite:///FILE")
 
 
+def sqlite_files(database: Path) -> list[Path]:
+    """Those that exist, the database itself last."""
+    named = (database.with_name(database.name + suffix) for suffix in ("-wal", "-shm", "-journal", ""))
+    return [path for path in named if path.exists()]
+
+
 class Store:
     def __init__(self, url: URL) -> None:
         self._is_sqlite = url.get_backend_name() == "sqlite"
         self._name = url.set(query={}).render_as_string(hide_password=True)
+        self._client = f"{_APPLICATION} {secrets.token_hex(4)}"
+        self.file = Path(url.database or "").resolve() if self._is_sqlite else None
+        on_postgres = {"connect_timeout": 10, "application_name": self._client}
         self._engine = create_engine(
             url,
             hide_parameters=True,
             pool_pre_ping=not self._is_sqlite,
             max_overflow=40,
-            connect_args={"timeout": _BUSY_SECONDS} if self._is_sqlite else {"connect_timeout": 10},
+            connect_args={"timeout": _BUSY_SECONDS} if self._is_sqlite else on_postgres,
         )
         if self._is_sqlite:
             event.listen(self._engine, "connect", _prepare_sqlite)
+
+    @classmethod
+    def in_file(cls, path: Path) -> "Store":
+        return cls(database_url(None, path))
+
+    def __str__(self) -> str:
+        return self._name
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -62,7 +85,17 @@ class Store:
             raise RefusedRowError(f"{self._name} refused a row: {type(error.orig).__name__}") from None
         except DBAPIError as error:  # a dropped connection can be an InterfaceError
             cause = str(error.orig).strip().partition("\n")[0]
-            raise StoreError(f"Cannot use {self._name}: {cause}") from None
+            kind = DamagedStoreError if _sqlite_code(error) in {SQLITE_CORRUPT, SQLITE_NOTADB} else StoreError
+            raise kind(f"Cannot use {self._name}: {cause}") from None
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Connection]:
+        """Every query sees the rows as the first one did. Writers go on."""
+        with self.read() as connection:
+            connection.exec_driver_sql(
+                "BEGIN" if self._is_sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"
+            )
+            yield connection
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
@@ -72,6 +105,10 @@ class Store:
                 # Upgrading a read lock fails at once; taking the write lock first waits its turn.
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
+
+    def exists(self) -> bool:
+        """Looking makes no SQLite file."""
+        return (self.file is None or self.file.exists()) and self.revision() is not None
 
     def revision(self) -> str | None:
         with self.read() as connection:
@@ -85,9 +122,7 @@ class Store:
         from alembic import command
         from alembic.util import CommandError
 
-        if self._is_sqlite:
-            with self.read() as connection:
-                connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+        self.use_log(True)
         with self.write() as connection:
             if not self._is_sqlite:
                 connection.execute(text(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})"))
@@ -95,6 +130,42 @@ class Store:
                 command.upgrade(alembic_config(connection), "head")
             except CommandError as error:
                 raise StoreError(f"{self._name} was written by a newer release: {error}") from None
+
+    def use_log(self, wanted: bool) -> None:
+        """Without its write-ahead log, SQLite is whole in one file, but a reader holds up a writer."""
+        if self._is_sqlite:
+            self.close()
+            with self.read() as connection:
+                connection.exec_driver_sql(f"PRAGMA journal_mode = {'WAL' if wanted else 'DELETE'}").close()
+
+    def check_integrity(self) -> None:
+        """Reads all of a SQLite file, indexes included."""
+        if self._is_sqlite:
+            with self.read() as connection:
+                if connection.exec_driver_sql("PRAGMA integrity_check(1)").scalar() != "ok":
+                    raise DamagedStoreError(f"Cannot use {self._name}: it fails SQLite's integrity check")
+
+    def is_open_elsewhere(self) -> bool:
+        """Whether any other `Store`, in any process, has a connection."""
+        self.close()
+        with self.read() as connection:
+            if not self._is_sqlite:
+                others = text(
+                    "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() "
+                    "AND starts_with(application_name, :ours) AND application_name <> :this"
+                )
+                return bool(connection.scalar(others, {"ours": _APPLICATION, "this": self._client}))
+            connection.detach()  # closing it releases the lock
+            try:
+                # In WAL mode even an idle connection holds a shared lock on the file.
+                for statement in ("busy_timeout = 0", "locking_mode = EXCLUSIVE"):
+                    connection.exec_driver_sql(f"PRAGMA {statement}").close()
+                connection.exec_driver_sql("BEGIN EXCLUSIVE")
+            except DBAPIError as error:
+                if _sqlite_code(error) != SQLITE_BUSY:
+                    raise
+                return True
+            return False
 
     def purge_deleted(self, patience: float = _BUSY_SECONDS) -> None:
         """Leave no deleted row in SQLite's files. Writers wait while it rewrites them; readers do not."""
@@ -144,6 +215,59 @@ def wait_for_readers(connection: Connection, table: Table) -> None:
     """Outwait every writer that has read `table`. On SQLite there is only one writer at a time."""
     if connection.dialect.name != "sqlite":
         connection.execute(text(f"LOCK TABLE {table.name} IN ACCESS EXCLUSIVE MODE"))
+
+
+def insert_rows(
+    connection: Connection, table: str, columns: Sequence[str], rows: Sequence[Sequence[Any]]
+) -> None:
+    """In one statement, with values that the driver takes as they are: several times faster than Core."""
+    quote = connection.dialect.identifier_preparer.quote
+    marks = ",".join(["?" if connection.dialect.name == "sqlite" else "%s"] * len(columns))
+    values = ",".join([f"({marks})"] * len(rows))
+    connection.exec_driver_sql(
+        f"INSERT INTO {quote(table)} ({','.join(map(quote, columns))}) VALUES {values}",
+        tuple(value for row in rows for value in row),
+    )
+
+
+def empty_tables(connection: Connection, tables: Sequence[Table]) -> None:
+    """Parents come first in `tables`. The ids that were handed out stay used."""
+    if connection.dialect.name == "sqlite":
+        for table in reversed(tables):
+            connection.execute(table.delete())
+    else:
+        connection.exec_driver_sql(f"TRUNCATE {', '.join(table.name for table in tables)}")
+
+
+def last_id(connection: Connection, table: Table) -> int:
+    """The highest id that the table has handed out, as far as it remembers. Its row may be gone."""
+    if (column := table.autoincrement_column) is None:
+        return 0
+    if connection.dialect.name != "sqlite":
+        counter = "SELECT pg_sequence_last_value(pg_get_serial_sequence(:table, :column))"
+    elif table.dialect_options["sqlite"]["autoincrement"]:
+        counter = "SELECT seq FROM sqlite_sequence WHERE name = :table"
+    else:
+        counter = "SELECT 0"
+    counted = connection.scalar(text(counter), {"table": table.name, "column": column.name})
+    return max(counted or 0, connection.scalar(select(func.max(column))) or 0)
+
+
+def reserve_ids(connection: Connection, table: Table, through: int) -> None:
+    """New rows get ids above `through`, and above any that the table has had."""
+    if (column := table.autoincrement_column) is None:
+        return
+    values = {"table": table.name, "column": column.name, "last": max(through, last_id(connection, table))}
+    if connection.dialect.name != "sqlite":
+        if values["last"]:
+            connection.execute(text("SELECT setval(pg_get_serial_sequence(:table, :column), :last)"), values)
+    elif table.dialect_options["sqlite"]["autoincrement"]:
+        connection.execute(text("DELETE FROM sqlite_sequence WHERE name = :table"), values)
+        connection.execute(text("INSERT INTO sqlite_sequence VALUES (:table, :last)"), values)
+
+
+def _sqlite_code(error: DBAPIError) -> int:
+    return getattr(error.orig, "sqlite_errorcode", 0) & 0xFF  # the rest is the extended code
 
 
 def _prepare_sqlite(connection: SqliteConnection, _record: object) -> None:
