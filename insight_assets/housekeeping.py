@@ -9,7 +9,7 @@ from insight_core.housekeeping import tidy_up
 from insight_core.settings import Settings, load_settings
 from resources.artifacts import ArtifactFolder
 from resources.database import Database
-from resources.liveness import alive
+from resources.liveness import attending
 from resources.pruning import prune_history
 
 Deleted = dg.Output[None]
@@ -22,14 +22,14 @@ def prune_dagster_history(context: dg.OpExecutionContext, artifacts: ArtifactFol
 
     home = artifacts.home
     before = time.time() - load_settings(home).housekeeping.run_days * DAY
-    with alive(context, home), home.lock("housekeeping"):  # type: ignore[arg-type]
+    with attending(context.instance, context.run.run_id, home), home.lock("housekeeping"):
         return dg.Output(None, metadata=prune_history(context.instance, build_definitions(home), before))
 
 
 @dg.op(out=dg.Out(dg.Nothing))
 def prune_by_products(context: dg.OpExecutionContext, database: Database) -> Deleted:
     """Old backups, settled exposures, decisions, usage rows, and what killed processes left behind."""
-    with database.open() as workspace, alive(context, workspace.home):  # type: ignore[arg-type]
+    with database.open() as workspace, attending(context.instance, context.run.run_id, workspace.home):
         tidied = tidy_up(workspace)
     if tidied.problems:
         raise dg.Failure(tidied.problems[0], {**tidied.deleted, "problems": len(tidied.problems)})

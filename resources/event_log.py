@@ -10,7 +10,18 @@ from datetime import UTC, datetime
 from typing import Any
 
 import dagster as dg
-from sqlalchemy import ColumnElement, Connection, DateTime, column, delete, func, select, table, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    DateTime,
+    Select,
+    column,
+    delete,
+    func,
+    select,
+    table,
+    update,
+)
 
 RUNLESS = ""  # the run id of an event that was reported outside any run
 
@@ -86,9 +97,7 @@ class EventLog:
         with self.connect() as connection:
             superseded = sorted(set(connection.scalars(old)).difference(kept))
         for some in _in_parts(superseded):
-            with self.connect() as connection:
-                connection.execute(delete(_tags).where(_tags.c.event_id.in_(some)))
-                connection.execute(delete(_events).where(_events.c.id.in_(some)))
+            self._delete_runless_events(some)
         return len(superseded)
 
     def delete_checks(self, assets: Collection[dg.AssetKey], before: float, runs: Collection[str]) -> int:
@@ -105,10 +114,20 @@ class EventLog:
             events = select(_checks.c.evaluation_event_storage_id).where(
                 _checks.c.id.in_(some), _checks.c.run_id == RUNLESS
             )
+            self._delete_runless_events(events)
             with self.connect() as connection:
-                connection.execute(delete(_events).where(_events.c.id.in_(events)))
                 connection.execute(delete(_checks).where(_checks.c.id.in_(some)))
         return len(superseded)
+
+    def _delete_runless_events(self, ids: Sequence[int] | Select[Any]) -> None:
+        with self.connect() as connection:
+            connection.execute(delete(_tags).where(_tags.c.event_id.in_(ids)))
+            gone = connection.scalars(
+                delete(_events).where(_events.c.id.in_(ids)).returning(_events.c.event)
+            ).all()
+        if gone and connection.dialect.name == "sqlite":  # which keeps a copy of each in a second file
+            with self._storage.run_connection(RUNLESS) as copies:
+                copies.execute(delete(_events).where(_events.c.event.in_(gone)))
 
 
 def _is_planned_check() -> ColumnElement[bool]:

@@ -86,6 +86,7 @@ def test_old_runs_go_and_every_status_stays(both_databases, workspace, pipeline,
     prune_history(instance, pipeline.definitions, time.time())
     history = instance.event_log_storage.get_asset_check_execution_history(shape_check.asset_check_key, 99)
     assert [each.status.name for each in history if not each.run_id] == ["SUCCEEDED"]
+    assert len(instance.all_logs("", dg.DagsterEventType.ASSET_CHECK_EVALUATION)) == 1
     assert red not in run_ids(pipeline)
     assert len(profiles_reported(pipeline, "3")) == 1
     statuses(pipeline)
@@ -115,6 +116,16 @@ def test_recent_and_unfinished_runs_and_other_peoples_stay(workspace, pipeline):
 
     assert run_ids(pipeline) == expected
     assert len(instance.fetch_materializations(theirs.key, limit=10).records) == 5
+
+
+def test_the_file_shrinks_once_it_is_mostly_empty(pipeline, home):
+    for size in (2_000_000, 1):
+        event = dg.AssetMaterialization("private_messages", metadata={"filler": "x" * size})
+        pipeline.instance.report_runless_asset_event(event)
+
+    prune_history(pipeline.instance, pipeline.definitions, time.time())
+
+    assert (home.dagster / "history" / "runs" / "index.db").stat().st_size < 1_000_000
 
 
 def test_a_chore_that_fails_fails_the_run_but_stops_no_other(workspace, pipeline, home):
