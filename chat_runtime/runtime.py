@@ -12,6 +12,7 @@ from chat_runtime.heard import Heard
 from chat_runtime.library import Library
 from chat_runtime.metrics import Metrics
 from chat_runtime.onebot import Accounts, run_forward
+from chat_runtime.pulse import Pulse
 from chat_runtime.recorder import Recorder
 from chat_runtime.remembering.openings import Opener
 from chat_runtime.remembering.recollection import Recollector
@@ -78,6 +79,7 @@ class Runtime:
         self._settings = Watched(
             workspace.home.settings_file, lambda _: load_settings(workspace.home), check_every=0
         )
+        self.pulse = Pulse(workspace, self.accounts, self._own_faults, self.warnings)
         metrics.accounts.set_function(lambda: len(self.accounts.connected))
         metrics.bad_events.set_function(lambda: self.accounts.bad_events)
 
@@ -109,7 +111,10 @@ class Runtime:
         accounts = (
             f"account {each.bot_id}: {each.problem}" for each in self.accounts.health() if each.problem
         )
-        found = [*accounts, *self.outgoing.problems(), *filter(None, [self.recorder.problem])]
+        return [*accounts, *self._own_faults()]
+
+    def _own_faults(self) -> list[str]:
+        found = [*self.outgoing.problems(), *filter(None, [self.recorder.problem])]
         if self.workspace.settings.serve.forward and not self.accounts.health():
             found.append("no forward connection has opened yet")
         return found

@@ -13,6 +13,7 @@ from chat_runtime.api.app import create_app
 from chat_runtime.onebot import UVICORN_OPTIONS
 from chat_runtime.runtime import Runtime
 from insight_core.errors import InsightError
+from insight_core.health.alerting import watching
 from insight_core.settings.token import access_token
 from insight_core.workspace import Workspace
 
@@ -45,9 +46,13 @@ def serve(workspace: Workspace, port: int, on_ready: Callable[[], None]) -> None
         signal.signal(stop, server.handle_exit)
 
     async def run() -> None:
-        async with runtime.running():
+        async with runtime.pulse.beating(), runtime.running():
             on_ready()
             await server.serve([listener])
 
-    with listener, asyncio.Runner(loop_factory=config.get_loop_factory()) as runner:
+    with (
+        listener,
+        watching(workspace.home, workspace.settings),
+        asyncio.Runner(loop_factory=config.get_loop_factory()) as runner,
+    ):
         runner.run(run())

@@ -3,7 +3,6 @@
 import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from importlib.resources import files
 from typing import Annotated, Any, Generic, TypeVar
 from urllib.parse import quote
@@ -13,6 +12,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from pydantic import AfterValidator
 
+from insight_core.health.troubles import minute_of
 from insight_core.messages.segments import tidy
 from insight_core.workspace import Workspace
 
@@ -73,7 +73,7 @@ def draw(
         return _WORDS[key][LANGUAGES.index(language)] if key in _WORDS else key.replace("_", " ")
 
     def when(moment: float) -> str:
-        return f"{datetime.fromtimestamp(moment, workspace.settings.timezone):%Y-%m-%d %H:%M}"
+        return minute_of(moment, workspace.settings.timezone)
 
     def with_query(**changes: object) -> str:
         return "?" + request.url.include_query_params(**changes).query

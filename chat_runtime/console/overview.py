@@ -9,6 +9,9 @@ from fastapi.concurrency import run_in_threadpool
 
 from chat_runtime.console.drawing import Paged, PageNumber, draw
 from chat_runtime.runtime import Runtime
+from insight_core.health.examining import examine
+from insight_core.health.pulses import RuntimePulse
+from insight_core.health.troubles import Rule
 from insight_core.llm import Purpose
 from insight_core.llm.budget import daily_cap
 from insight_core.llm.report import usage_report
@@ -16,16 +19,16 @@ from insight_core.store.census import pair_counts
 from insight_core.store.chats import Chat, all_groups
 from insight_core.store.progress import Progress, all_progress
 from insight_core.store.usage import usage_since
-from insight_core.sweep.settlement import trips
+from insight_core.sweep.status import status_of
 from insight_core.workspace import Workspace
-
-_NEARLY_SPENT = 0.8
 
 
 class Notice(NamedTuple):
     word: str
     detail: str = ""
     link: str | None = None
+    advice: str = ""
+    is_failure: bool = False
 
 
 class Spending(NamedTuple):
@@ -41,10 +44,7 @@ def router(runtime: Runtime) -> APIRouter:
     @routes.get("/")
     async def overview(request: Request, page: PageNumber = 1, q: str = "") -> Response:
         # The live state belongs to the event loop; the database is read beside it.
-        notices = [Notice("fault", each) for each in runtime.faults()] + [
-            Notice("warning", each) for each in runtime.warnings()
-        ]
-        accounts = runtime.accounts.health()
+        pulse = runtime.pulse.take()
 
         def read_and_draw() -> Response:
             with workspace.store.read() as connection:
@@ -52,19 +52,18 @@ def router(runtime: Runtime) -> APIRouter:
                 found = (each for each in chats if q in each.group_id)
                 shown = Paged(sorted(found, key=lambda each: -each.newest_time), page)
                 pairs = pair_counts(connection, [chat.id for chat in shown.items])
-            spending = _spending(workspace)
             return draw(
                 request,
                 workspace,
                 "overview",
-                notices=[*notices, *_notices(workspace, chats, progress, spending)],
-                accounts=accounts,
-                spending=spending,
+                notices=[*_notices(workspace, pulse), *_holdups(chats, progress)],
+                accounts=pulse.accounts,
+                spending=_spending(workspace),
                 money=usage_report(workspace, 1) if workspace.settings.budget.prices else None,
                 settings=workspace.settings,
                 group_count=len(chats),
                 paged=shown,
-                pairs=pairs,
+                statuses={chat.id: status_of(progress[chat.id], pairs[chat.id]) for chat in shown.items},
                 progress=progress,
                 q=q,
             )
@@ -84,21 +83,22 @@ def _spending(workspace: Workspace) -> list[Spending]:
     return [Spending(each.value, requests[each], daily_cap(budget, each), tokens[each]) for each in Purpose]
 
 
-def _notices(
-    workspace: Workspace, chats: list[Chat], progress: Mapping[int, Progress], spending: list[Spending]
-) -> Iterator[Notice]:
+def _notices(workspace: Workspace, pulse: RuntimePulse) -> Iterator[Notice]:
+    for trouble in examine(workspace, pulse).troubles:
+        link = "/console/experiment" if trouble.rule is Rule.BREAKER else None
+        yield Notice(f"trouble_{trouble.rule}", trouble.detail, link, trouble.advice, trouble.is_failure)
+    for warning in pulse.warnings:
+        yield Notice("warning", warning)
     if not workspace.settings.llm.configured:
         yield Notice("no_llm")
-    for trip in trips(workspace):
-        yield Notice("breaker_tripped", trip.chat.group_id if trip.chat else "", "/console/experiment")
-    for each in spending:
-        if each.requests and each.requests >= _NEARLY_SPENT * each.cap:
-            yield Notice("nearly_spent", f"{each.purpose}: {each.requests} / {each.cap}")
-    troubled: dict[str, list[Chat]] = {}
+
+
+def _holdups(chats: list[Chat], progress: Mapping[int, Progress]) -> Iterator[Notice]:
+    waiting: dict[str, list[Chat]] = {}
     for chat in chats:
-        if cause := progress[chat.id].failure or progress[chat.id].holdup:
-            troubled.setdefault(cause, []).append(chat)
-    for cause, (first, *others) in list(troubled.items())[:10]:
+        if cause := progress[chat.id].holdup:
+            waiting.setdefault(cause, []).append(chat)
+    for cause, (first, *others) in list(waiting.items())[:10]:
         more = f" +{len(others)}" if others else ""
         yield Notice(
             "learning_held_up", f"{first.group_id}{more}: {cause}", f"/console/groups/{first.group_id}"

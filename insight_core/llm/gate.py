@@ -8,6 +8,7 @@ from typing import Self
 from sqlalchemy import Connection
 
 from insight_core.errors import BudgetSpent, Denied, LlmError, OptionRefused, Unanswered
+from insight_core.health.outages import Endpoint, note_request
 from insight_core.llm.budget import Limit, Purpose, cost_of, limits
 from insight_core.llm.client import ChatClient, Prompt, Tokens, Usage, connection_pool, output_limit
 from insight_core.llm.embedding import request_embeddings
@@ -59,7 +60,7 @@ class Gate:
         most = client.most_tokens(prompt)
         reserved = cost_of(most, prices)
         try:
-            async with self._reservation(settings, account, reserved):
+            async with self._reservation(settings, account, reserved), self._noted(settings.llm):
                 completion = await client.complete(prompt)
         except OptionRefused:
             return await self.ask(purpose, prompt, group_id, user_id)
@@ -75,7 +76,7 @@ class Gate:
         account = Account(self._workspace.today(), Purpose.EMBEDDING.value, group_id, user_id)
         most = Tokens(sum(len(text.encode(errors="replace")) for text in texts), 0)
         reserved = cost_of(most, prices)
-        async with self._reservation(settings, account, reserved):
+        async with self._reservation(settings, account, reserved), self._noted(settings.embedder):
             answer = await request_embeddings(self._http, settings.embedder, texts)
         if usage := answer.usage:
             difference = cost_of(usage.or_else(most), prices) - reserved
@@ -92,6 +93,17 @@ class Gate:
             if cost and not isinstance(error, Unanswered):
                 await asyncio.to_thread(self._correct, account, Amounts(cost=-cost))
             raise
+
+    @asynccontextmanager
+    async def _noted(self, endpoint: Endpoint) -> AsyncIterator[None]:
+        """The health rules learn of an outage from this."""
+        home, clock = self._workspace.home, self._workspace.clock
+        try:
+            yield
+        except LlmError as error:
+            await asyncio.to_thread(note_request, home, endpoint, error, clock())
+            raise
+        note_request(home, endpoint, None, clock())
 
     def _client_for(self, settings: LlmSettings) -> ChatClient:
         if not settings.configured:

@@ -1,5 +1,6 @@
 """What a group holds, and in one phrase why."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -48,8 +49,12 @@ class GroupStatus:
 
 
 def group_status(connection: Connection, chat: Chat) -> GroupStatus:
-    progress, counts = get_progress(connection, chat.id), count_states(connection, chat.id)
-    pairs = {state: counts[state] for state in PairState}
+    return status_of(get_progress(connection, chat.id), count_states(connection, chat.id))
+
+
+def status_of(progress: Progress, counts: Mapping[str, int]) -> GroupStatus:
+    """`counts` are the group's pairs, by state."""
+    pairs = {state: counts.get(state, 0) for state in PairState}
     state, _, cause = (progress.holdup or "").partition(": ")
     if progress.failure:
         return GroupStatus(State.FAILED, progress.failure, pairs, progress.funnel)
