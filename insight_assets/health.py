@@ -49,7 +49,7 @@ def health_checks(
 
 @dg.sensor(minimum_interval_seconds=DAEMON_BEAT_SECONDS, default_status=dg.DefaultSensorStatus.RUNNING)
 def health_watch(context: dg.SensorEvaluationContext, artifacts: ArtifactFolder) -> dg.SensorResult:
-    """Applies the health rules and sends alerts. It launches no run, and reports only a check that changed."""
+    """Applies the health rules and sends alerts. It launches no run, and reports only what changed."""
     home, settings = artifacts.home, load_settings(artifacts.home)
     beat(home, DaemonPulse(at=time.time()))
     report = examine_home(home, settings)

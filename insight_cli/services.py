@@ -6,6 +6,8 @@ import shutil
 import socket
 import sys
 import sysconfig
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from filelock import Timeout
 
@@ -13,6 +15,9 @@ from insight_cli.output import say
 from insight_cli.supervisor import Service, Supervisor
 from insight_core.errors import InsightError
 from insight_core.files import write_if_changed
+from insight_core.health.alerting import watching
+from insight_core.health.pulses import excuse_daemon, expect_pulses
+from insight_core.settings import Settings
 from insight_core.workspace import Workspace
 from resources.instance import dagster_environment, prepare_dagster_home
 
@@ -27,8 +32,7 @@ def run_services(workspace: Workspace) -> None:
         only_one = home.lock("up").acquire(blocking=False)
     except Timeout:
         raise InsightError(f"`insight up` is already running in {home.root}") from None
-    _free_port(ui_port, "sweep.dagster_port")
-    _free_port(workspace.settings.serve.port, "serve.port")
+    check_ports(workspace.settings)
     code_port = _free_port(0, "")
     dagster_home = prepare_dagster_home(home)
     # One code server for both the UI and the daemon, which would otherwise each start their own.
@@ -46,12 +50,26 @@ def run_services(workspace: Workspace) -> None:
         Service("Dagster daemon", _dagster("dagster-daemon", "run", "-w", locations)),
     ]
     environment = os.environ | dagster_environment(home)
-    with only_one, Supervisor(environment) as supervisor:
+    with only_one, _watched(workspace), Supervisor(environment) as supervisor:
         say("Starting.")
         for service in services:
             supervisor.start(service)
         say(f"Dagster UI: http://{_LOOPBACK}:{ui_port}/asset-groups  (Ctrl-C stops everything)", style="bold")
         supervisor.watch()
+
+
+def check_ports(settings: Settings) -> None:
+    _free_port(settings.sweep.dagster_port, "sweep.dagster_port")
+    _free_port(settings.serve.port, "serve.port")
+
+
+@contextmanager
+def _watched(workspace: Workspace) -> Iterator[None]:
+    """Alerts go out from here too, since this process outlives any of its children."""
+    expect_pulses(workspace.home, workspace.clock())
+    with watching(workspace.home, workspace.settings):
+        yield
+    excuse_daemon(workspace.home)
 
 
 def _dagster(program: str, *arguments: object) -> list[str]:

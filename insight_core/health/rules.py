@@ -163,12 +163,13 @@ def filling_disks(home: Home, settings: Settings) -> Iterator[Trouble]:
 def tripped_breakers(workspace: Workspace) -> Iterator[Trouble]:
     for trip in trips(workspace):
         group_id = trip.chat.group_id if trip.chat else None
+        option = f" --group {group_id}" if group_id else ""
         yield Trouble(
             Rule.BREAKER,
             group_id or "fleet",
             f"No style is injected in {f'group {group_id}' if group_id else 'any group'}: "
             "replies with it fared worse than those without.",
-            f"Read `insight experiment`, then run `insight resume {group_id or '--fleet'}`.",
+            f"Read `insight experiment`, then run `insight resume{option}`.",
             is_failure=False,
         )
 

@@ -14,7 +14,7 @@ def last_heard(connection: Connection) -> int | None:
     ends_live = exists().where(_IN_CHAT, messages.c.seq == chats.c.last_seq, messages.c.is_live)
     if connection.scalar(select(chats.c.id).where(ends_live).limit(1)) is None:
         return None
-    return connection.scalar(select(func.max(chats.c.newest_time)))
+    return int(connection.execute(select(func.max(chats.c.newest_time))).scalar_one())
 
 
 def unswept_since(connection: Connection, moment: float) -> list[str]:

@@ -1,6 +1,6 @@
 """What a group holds, and in one phrase why."""
 
-from collections.abc import Mapping
+from collections import Counter
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -52,9 +52,9 @@ def group_status(connection: Connection, chat: Chat) -> GroupStatus:
     return status_of(get_progress(connection, chat.id), count_states(connection, chat.id))
 
 
-def status_of(progress: Progress, counts: Mapping[str, int]) -> GroupStatus:
+def status_of(progress: Progress, counts: Counter[PairState] | Counter[str]) -> GroupStatus:
     """`counts` are the group's pairs, by state."""
-    pairs = {state: counts.get(state, 0) for state in PairState}
+    pairs = {state: counts[state] for state in PairState}
     state, _, cause = (progress.holdup or "").partition(": ")
     if progress.failure:
         return GroupStatus(State.FAILED, progress.failure, pairs, progress.funnel)

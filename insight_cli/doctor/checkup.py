@@ -1,0 +1,119 @@
+"""The doctor's checks, in order. The real store is only read."""
+
+import asyncio
+import os
+import time
+from collections.abc import Iterator
+from importlib.metadata import version
+from typing import Literal
+
+import dagster as dg
+
+from insight_assets.definitions import build_definitions
+from insight_cli.doctor.findings import Finding
+from insight_cli.doctor.trial import run_trial
+from insight_cli.output import err
+from insight_cli.services import check_ports
+from insight_core.errors import BudgetSpent, InsightError, LlmError
+from insight_core.health.examining import examine_home
+from insight_core.health.pulses import runtime_pulse
+from insight_core.health.troubles import WHEN_WELL, Rule
+from insight_core.home import Home
+from insight_core.llm.probe import probe
+from insight_core.settings import Settings, load_settings
+from insight_core.workspace import scratch_workspace, store_url
+
+_LOOPBACK = {"127.0.0.1", "::1", "localhost"}
+_OTHERS_MAY_READ = 0o044
+
+
+def check_up(home: Home, *, ask_model: bool) -> Iterator[Finding]:
+    try:
+        settings = load_settings(home)
+        store_url(home, settings)
+        build_definitions(home)  # only Dagster knows whether it can read the cron lines
+    except (InsightError, OSError, dg.DagsterInvalidDefinitionError) as error:
+        yield Finding("settings", "failure", str(error), "Correct it, and run `insight doctor` again.")
+    else:
+        yield Finding("settings", "ok", f"Version {version('group-insight')}, in {home.root}.")
+        yield from _set_up(home, settings)
+        model = _model(settings, ask_model)
+        yield model
+        yield from _health(home, settings, model_answers=model.status == "ok")
+    yield from run_trial()
+
+
+def _set_up(home: Home, settings: Settings) -> Iterator[Finding]:
+    folder = next(each for each in (home.data, *home.data.parents) if each.exists())
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        advice = "Run as its owner, or point INSIGHT_HOME at another folder."
+        yield Finding("folder", "failure", f"{folder} is not a folder that you can write in.", advice)
+    file = home.settings_file
+    has_secrets = (
+        settings.llm.api_key or settings.token or settings.database_url or settings.alerts.webhook_url
+    )
+    if has_secrets and os.name == "posix" and file.exists() and file.stat().st_mode & _OTHERS_MAY_READ:
+        yield Finding("secrets", "warning", f"Other users can read {file}.", f"Run `chmod 600 {file}`.")
+    if settings.serve.host not in _LOOPBACK:
+        detail = f"The runtime listens on {settings.serve.host}, where its token travels unencrypted."
+        yield Finding("exposure", "warning", detail, "Keep a firewall in front of it, or unset serve.host.")
+
+
+def _model(settings: Settings, ask: bool) -> Finding:
+    if not settings.llm.configured:
+        return Finding(
+            "model", "warning", "No model is set up: it learns, but cannot reply.", "Run `insight init`."
+        )
+    if not ask:
+        return Finding("model", "skipped", "No request was sent.")
+    err.print("Spending one small LLM request, outside the budget. --no-llm skips it.")
+    with scratch_workspace(settings) as scratch:
+        try:
+            asyncio.run(probe(scratch))
+        except BudgetSpent as error:
+            return Finding("model", "skipped", f"No request was sent: {error}.")
+        except LlmError as error:
+            advice = "Check the provider and your credit, or set another with `insight init`."
+            return Finding("model", "failure", f"One test request was sent, and failed: {error}.", advice)
+    return Finding("model", "ok", "One test request was spent. The endpoint accepted the key and the model.")
+
+
+def _health(home: Home, settings: Settings, *, model_answers: bool) -> Iterator[Finding]:
+    try:
+        report, pulse = examine_home(home, settings), runtime_pulse(home)
+    except OSError as error:
+        yield Finding("health", "failure", str(error), "Run as the user who owns the home folder.")
+        return
+    never_ran = {
+        Rule.DATABASE: not (settings.database_url or home.database_file.exists())
+        and "Nothing is stored yet.",
+        Rule.RUNTIME: pulse is None and "It has never run here. `insight up` starts it.",
+        Rule.WEBHOOK: not settings.alerts.webhook_url
+        and "alerts.webhook_url is not set, so nobody is alerted.",
+    }
+    for rule in Rule:
+        troubles = report.of(rule)
+        for each in troubles:
+            is_over = model_answers and each.key == f"{Rule.ENDPOINT}:llm"
+            status: Literal["failure", "warning"] = (
+                "failure" if each.is_failure and not is_over else "warning"
+            )
+            advice = "It works again: the bot's next request ends this." if is_over else each.advice
+            yield Finding(rule, status, each.detail, advice)
+        if troubles:
+            continue
+        if rule in report.unjudged:
+            needs = "a running runtime and the database" if rule is Rule.CONNECTION else "the database"
+            yield Finding(rule, "skipped", f"It needs {needs}.")
+        elif reason := never_ran.get(rule):
+            yield Finding(rule, "skipped", reason)
+        else:
+            yield Finding(rule, "ok", WHEN_WELL[rule])
+    if pulse and pulse.is_alive(time.time()):
+        for warning in pulse.warnings:
+            yield Finding("files", "warning", warning, "The runtime takes up a good copy by itself.")
+        return
+    try:
+        check_ports(settings)
+    except InsightError as error:
+        yield Finding("ports", "warning", "`insight up` could not start now.", str(error))
