@@ -8,6 +8,7 @@ import pytest
 from sqlalchemy import event
 
 from chat_runtime import console
+from insight_core.health.troubles import Rule
 from insight_core.sweep.settlement import update_verdicts
 from tests.support.chat import TRIGGERS, exchanges, store, sweep
 from tests.support.exposures import do_harm
@@ -139,3 +140,12 @@ def test_the_demo_leaves_something_on_every_page(insight, home, monkeypatch):
     assert {row["outcome"] for row in insight("decisions", "--json", env=demo).rows} == {"sent", "declined"}
     assert insight("memory", "list", "--json", env=demo).rows
     assert not home.database_file.exists()
+
+
+def test_the_overview_shows_the_health_rules_and_each_groups_state(live):
+    store(live.workspace, exchanges(1, group="late"), live=True)
+    page = live.http.get("/", headers={"Accept-Language": "en"}).text
+    assert re.search(r"Sweeps are behind.*in group late\..*<code>insight sweep</code>", page)
+    assert sorted(re.findall(r'class="swept">\s*<span[^>]*>(.*?)<', page)) == ["learning", "not swept yet"]
+    words = tomllib.loads((Path(console.__file__).parent / "words.toml").read_text(encoding="utf-8"))
+    assert {f"trouble_{rule}" for rule in Rule} <= set(words)
