@@ -1,12 +1,14 @@
 """Commands that back up, restore and move the whole home."""
 
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
+from rich import filesize
 
 from insight_cli.learning import run_sweep
 from insight_cli.options import AsJson, chosen_groups, open_workspace
@@ -33,7 +35,7 @@ def backup(
     if as_json:
         print_json([{"file": str(written), "bytes": size}])
     else:
-        say(f"Wrote {written} ({size / 1e6:,.1f} MB). It holds chat text and your keys.")
+        say(f"Wrote {written} ({filesize.decimal(size)}). It holds chat text and your keys.")
 
 
 @app.command()
@@ -113,11 +115,12 @@ def dagster(context: typer.Context) -> None:
     """Run Dagster's own command on this home's storage, as in `insight dagster dev`."""
     from resources.instance import dagster_environment
 
-    home, command = Home.from_environment(), [sys.executable, "-m", "dagster", *context.args]
+    home, command = Home.from_environment(), [sys.executable, "-P", "-m", "dagster", *context.args]
     with (
         home.serving("command"),
         subprocess.Popen(command, env=os.environ | dagster_environment(home)) as child,
     ):
+        signal.signal(signal.SIGTERM, lambda *_: child.terminate())
         try:
             child.wait()
         except KeyboardInterrupt:  # it got the same Ctrl-C, and needs time to stop what it started

@@ -96,6 +96,7 @@ class Home:
 
     def lock(self, name: str) -> FileLock:
         """A lock across processes, which the system releases if its holder is killed."""
+        self.data.mkdir(mode=0o700, parents=True, exist_ok=True)  # the lock would make it for all to read
         return FileLock(self.data / "locks" / f"{name}.lock")
 
     def lock_names(self, pattern: str) -> list[str]:

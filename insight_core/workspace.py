@@ -50,7 +50,6 @@ class Workspace:
             raise NotFoundError(
                 f"Nothing is stored in {home.root}. Run `insight import FILE` there, or set INSIGHT_HOME."
             )
-        home.data.mkdir(mode=0o700, parents=True, exist_ok=True)
         with home.lock(OPENING_LOCK):
             store.migrate()
         return cls(home, settings, store)

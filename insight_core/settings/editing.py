@@ -27,7 +27,6 @@ def preview_settings(home: Home, changes: Changes) -> Settings:
 def edit_settings(home: Home, changes: Changes) -> Settings:
     """Validate the changes, then replace the file in one step. Only its owner can read it: it holds keys."""
     path = home.settings_file
-    home.data.mkdir(mode=0o700, parents=True, exist_ok=True)
     with home.lock("settings"):
         settings = preview_settings(home, changes)
         edit = partial(_edited, file_text(path) or _starter(), changes)

@@ -15,7 +15,6 @@ from insight_core.workspace import Workspace, store_url
 @contextmanager
 def sole_use(home: Home, action: str) -> Iterator[Workspace]:
     """Refuses while anything else uses them, and newcomers wait. The store may be missing or damaged."""
-    home.data.mkdir(mode=0o700, parents=True, exist_ok=True)
     with home.alone(action), home.lock(OPENING_LOCK):
         settings = load_settings(home)
         with Workspace(home, settings, Store(store_url(home, settings))) as workspace:

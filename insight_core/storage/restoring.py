@@ -9,7 +9,7 @@ from sqlalchemy import select
 
 from insight_core.erasure.ledger import read_ledger, write_ledger
 from insight_core.erasure.members import erase_from_copy
-from insight_core.errors import DamagedFileError, NotFoundError, SettingsError
+from insight_core.errors import DamagedFileError, NotFoundError, RefusedRowError, SettingsError
 from insight_core.experiment.verdicts import fleet_verdict_file
 from insight_core.files import write_if_changed
 from insight_core.home import Home
@@ -63,8 +63,11 @@ def restore(home: Home, file: Path, confirm: Callable[[], None]) -> Restored:
         _bring_up_to_date(copy, listed + current.erasures, is_erasing=current.is_erasing)
 
         workspace.store.migrate()
-        with workspace.store.write() as target, copy.store.snapshot() as source:
-            rows = replace_store(source, target)
+        try:
+            with copy.store.snapshot() as source, workspace.store.write() as target:
+                rows = replace_store(source, target)
+        except RefusedRowError as error:
+            raise BadBackupError(file, str(error).rstrip(".")) from None
         _replace_files(home, copy.home)
         with workspace.store.read() as connection:
             if read_erasures(connection):

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sqlalchemy import select
+from sqlalchemy import JSON, exists, func, select
 
 from insight_core.errors import InputError, StoreError
 from insight_core.home import Home
@@ -70,6 +70,11 @@ def _check_rows(store: Store) -> None:
     with store.read() as connection:
         for table in metadata.sorted_tables:
             connection.execute(select(table).limit(0)).close()
+            for column in table.c:
+                if isinstance(column.type, JSON) and connection.scalar(
+                    select(exists().where(func.json_valid(column) == 0))
+                ):
+                    raise InputError(f"{column} is not JSON")
         # These become folder names.
         chats = all_chats(connection)
         for bot_id in remembering_bots(connection) | {chat.bot_id for chat in chats}:

@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import resource
 import shutil
@@ -220,15 +221,17 @@ def test_the_commands_ask_first_and_put_files_and_partitions_right(workspace, ho
     assert load_settings(home).database_url is None
 
 
-@pytest.mark.parametrize("room", [200, 100_000])
-def test_a_backup_that_runs_out_of_room_leaves_nothing(workspace, home, room):
+@pytest.mark.parametrize(("room", "stopped_at"), [(100_000, "use sqlite"), (1_000_000, "write")])
+def test_a_backup_that_runs_out_of_room_leaves_nothing(workspace, home, room, stopped_at):
+    home.tuned_link_model.write_bytes(os.urandom(room if stopped_at == "write" else 0))
     done = subprocess.run(
         [sys.executable, "-B", "-m", "insight_cli", "backup"],
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
         capture_output=True,
         text=True,
     )
-    assert (done.returncode, done.stderr.count("\n"), done.stderr[:13]) == (1, 1, "Error: Cannot")
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert done.stderr.startswith(f"Error: Cannot {stopped_at}")
     assert [*home.backups.glob("*"), *home.staging.glob("*")] == []
 
 

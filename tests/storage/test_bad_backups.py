@@ -7,7 +7,7 @@ import pytest
 from insight_core.storage.archive import BadBackupError
 from insight_core.storage.backups import back_up
 from tests.support.chat import exchanges, store
-from tests.support.storage import contents, restore_into
+from tests.support.storage import all_rows, contents, restore_into
 
 DATABASE, MANIFEST = "data/insight.db", "group-insight-backup.json"
 
@@ -53,6 +53,7 @@ def test_a_bad_backup_is_refused_by_name_and_cause_and_changes_nothing(open_work
         (zipped({DATABASE: "text" * 100}), "not a database"),
         (altered("DROP TABLE insight_version"), "not one of Group Insight"),
         (altered("DROP TABLE openings"), "no such table"),
+        (altered("UPDATE progress SET funnel = '{'"), "progress.funnel is not JSON"),
         (altered("UPDATE chats SET bot_id = '../../..'"), "a bot's id must be"),
         (altered("UPDATE chats SET group_id = '..'"), "a group's id must be"),
         (zipped({"insight.toml": "no_such = 1"}), "no_such: unknown key .in its insight.toml"),
@@ -64,3 +65,10 @@ def test_a_bad_backup_is_refused_by_name_and_cause_and_changes_nothing(open_work
         with pytest.raises(BadBackupError, match=f"bad.zip cannot be restored: .*{cause}"):
             restore_into(workspace, bad)
         assert state() == before
+
+    # This one shows only as the rows go in, and so after the way back is written.
+    rows = all_rows(workspace)
+    bad.write_bytes(altered("UPDATE messages SET chat_id = 99"))
+    with pytest.raises(BadBackupError, match="refused a row"):
+        restore_into(workspace, bad)
+    assert all_rows(workspace) == rows
