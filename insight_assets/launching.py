@@ -32,8 +32,11 @@ class Launcher:
     def run_on_workers(self, config: dg.RunConfig) -> None:
         job = dg.reconstructable(sharded_job)
         run_config = config.to_config_dict() | _QUIET  # type: ignore[no-untyped-call]
-        with dg.execute_job(job, self.instance, run_config, raise_on_error=True) as result:
-            _raise_failure(result.run_id, result.get_step_failure_events())
+        try:
+            result = dg.execute_job(job, self.instance, run_config, raise_on_error=True)
+        except dg.DagsterExecutionInterruptedError:
+            raise KeyboardInterrupt from None
+        _raise_failure(result.run_id, result.get_step_failure_events())
 
     def run_for_bot(
         self, job: str, bot_id: str, ops: dict[str, dg.Config] | None = None

@@ -1,6 +1,7 @@
 """The sweep as a job of several steps, which Celery workers take. It reports the same assets and checks."""
 
 import json
+import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -113,14 +114,15 @@ def _hand_on(whole: Shard, parts: int) -> Iterator[object]:
 @contextmanager
 def _shared_workspace(context: dg.OpExecutionContext, database: Database) -> Iterator[Workspace]:
     """Refuses a worker that would write to the wrong folder, or learn by other rules than the rest."""
+    host = socket.gethostname()
     with database.open() as workspace:
         if not is_attended(context.run_id, workspace.home):
             raise SweepError(
-                f"A worker finds the run's lock free in {workspace.home.data}. Either the run has ended, "
-                "or that is not the shared data folder, or its locks do not reach other machines."
+                f"A worker on {host} finds the run's lock free in {workspace.home.data}. Either the run "
+                "has ended, or that is not the shared data folder, or its locks do not reach other machines."
             )
         expected = json.loads(context.run.tags[COMMON_GROUND_TAG])
         for name, value in common_ground(workspace.home, workspace.settings).items():
             if value != expected[name]:
-                raise SweepError(f"A worker's {name} differs from that of the machine that began the sweep.")
+                raise SweepError(f"A worker on {host} has another {name} than the sweep began with.")
         yield workspace

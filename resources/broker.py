@@ -26,6 +26,8 @@ CELERY_SETTINGS: dict[str, Any] = {
     "worker_disable_prefetch": True,  # a busy worker leaves the next shard to an idle one
     "worker_hijack_root_logger": False,
     "worker_redirect_stdouts": False,
+    "broker_connection_max_retries": None,  # a worker outwaits any outage
+    "worker_cancel_long_running_tasks_on_connection_loss": True,  # cancels none of ours, and spares a warning
     "redis_socket_connect_timeout": _TIMEOUT_SECONDS,
 }
 

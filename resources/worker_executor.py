@@ -10,7 +10,7 @@ from typing import Any
 import dagster as dg
 from celery import Celery, states
 from celery.exceptions import TaskRevokedError
-from celery.result import AsyncResult
+from celery.result import AsyncResult, denied_join_result
 from dagster_celery.core_execution_loop import core_celery_execution_loop
 from dagster_celery.executor import CeleryExecutor, _submit_task
 
@@ -90,7 +90,8 @@ class _WatchedStep:
 
     def _attempt(self) -> None:
         self._attempts += 1
-        with warnings.catch_warnings():
+        # The loop polls. A subscription to the result would only stall the exit once Redis is down.
+        with denied_join_result(), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Task name .* is already registered")  # anew for each step
             self._result = self._send()
         self._next_roll_call = time.monotonic() + self._patience

@@ -142,6 +142,9 @@ def test_a_scheduled_sweep_outlives_a_killed_worker_and_retries_a_broken_group(
         assert [retry.success for retry in pipeline.tick_sensor("failed_partitions")] == [False]
         assert pipeline.colours() == ["green", "red", "green", "green"]
         obstacle.rmdir()
+        with pytest.MonkeyPatch.context() as only_here, pytest.raises(SweepError, match="has another budget"):
+            only_here.setenv("INSIGHT_BUDGET__LABEL", "1")
+            sweep(workspace)
         sweep(workspace)
     assert pipeline.all_green()
 
