@@ -1,7 +1,7 @@
 """Backup, restore and move: python -m bench.storage [--groups N] [--no-rebuild]
 
-A few groups are imported and swept, and their rows are repeated under other ids. It starts a PostgreSQL of its
-own. CPU and memory are the command's, without the server's.
+A few groups are imported and swept, and their rows are repeated under other ids. It starts a PostgreSQL of
+its own. CPU and memory are the command's, without the server's.
 """
 
 import argparse

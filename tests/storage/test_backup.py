@@ -38,6 +38,7 @@ from tests.support.forgetting import (
     populate,
     rows_of,
     tables_naming,
+    talk,
     texts,
 )
 from tests.support.learned import group_files
@@ -131,7 +132,7 @@ def test_a_restore_undoes_no_erasure_no_opting_in_and_no_spending(both_databases
     )
 
 
-def test_an_erasure_cleans_the_backups_in_the_home_and_keeps_them(both_databases, workspace, home):
+def test_an_erasure_cleans_the_backups_in_the_home_and_keeps_them(workspace, home):
     pair = {"trigger_text": "在吗", "reply_text": MARKER}
     old_profile = [{"bot_id": BOT, "group_id": "1", "human_only": True, "direct_pairs": [pair]}]
     (home.group_folder(BOT, "3") / "profiles.json").write_text(json.dumps(old_profile, ensure_ascii=False))
@@ -151,7 +152,8 @@ def test_an_erasure_cleans_the_backups_in_the_home_and_keeps_them(both_databases
     assert files_naming(home) == set()
 
 
-def test_a_backup_that_no_erasure_can_open_gives_way_to_a_new_one(workspace, home):
+def test_a_backup_that_no_erasure_can_open_gives_way_to_a_new_one(open_workspace, home):
+    store(workspace := open_workspace(), talk(2))
     cut = back_up(workspace)
     cut.write_bytes(cut.read_bytes()[:-30])
     assert forget(workspace, MEMBER)["backups"] == 1
@@ -160,7 +162,8 @@ def test_a_backup_that_no_erasure_can_open_gives_way_to_a_new_one(workspace, hom
     assert archives_naming(home) == set()
 
 
-def test_an_erasure_that_a_restore_interrupts_still_reaches_the_backups(workspace, home):
+def test_an_erasure_that_a_restore_interrupts_still_reaches_the_backups(open_workspace, home):
+    store(workspace := open_workspace(), talk(2))
     file = back_up(workspace)
     with workspace.store.write() as connection:
         begin_erasure(connection, Erasure(account_digest(MEMBER), START), MEMBER)
@@ -180,8 +183,8 @@ def test_an_erasure_reaches_a_sqlite_file_that_the_home_has_left(workspace, home
     assert files_naming(home) == set()
 
 
-def test_a_restore_is_refused_while_anything_uses_the_home(both_databases, workspace, home):
-    file = back_up(workspace)
+def test_a_restore_is_refused_while_anything_uses_the_home(both_databases, open_workspace, home):
+    file = back_up(workspace := open_workspace())
     with pytest.raises(InputError, match=r"Another program has .* open"):
         restore(home, file, never)
     workspace.store.close()
@@ -222,7 +225,8 @@ def test_the_commands_ask_first_and_put_files_and_partitions_right(workspace, ho
 
 
 @pytest.mark.parametrize(("room", "stopped_at"), [(100_000, "use sqlite"), (1_000_000, "write")])
-def test_a_backup_that_runs_out_of_room_leaves_nothing(workspace, home, room, stopped_at):
+def test_a_backup_that_runs_out_of_room_leaves_nothing(open_workspace, home, room, stopped_at):
+    open_workspace()
     home.tuned_link_model.write_bytes(os.urandom(room if stopped_at == "write" else 0))
     done = subprocess.run(
         [sys.executable, "-B", "-m", "insight_cli", "backup"],
@@ -235,7 +239,8 @@ def test_a_backup_that_runs_out_of_room_leaves_nothing(workspace, home, room, st
     assert [*home.backups.glob("*"), *home.staging.glob("*")] == []
 
 
-def test_a_backup_replaces_no_file(workspace, home):
+def test_a_backup_replaces_no_file(open_workspace, home):
+    workspace = open_workspace()
     home.settings_file.write_text("# mine")
     with pytest.raises(InputError, match="exists"):
         back_up(workspace, home.settings_file)
