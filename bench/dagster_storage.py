@@ -21,6 +21,7 @@ from insight_assets.launching import launcher
 from insight_core.clock import DAY, HOUR
 from insight_core.home import Home
 from insight_core.settings.housekeeping import HousekeepingSettings
+from insight_core.store.schema import metadata
 from insight_core.sweep.options import Asset
 from insight_core.workspace import Workspace
 from resources.database import Database
@@ -44,9 +45,9 @@ def megabytes(home: Home, instance: dg.DagsterInstance) -> float:
     size = sum(path.stat().st_blocks * 512 for path in Path(home.dagster).rglob("*"))
     with EventLog(instance).connect() as connection:
         if connection.dialect.name == "postgresql":
-            ours = "SELECT relid FROM pg_stat_user_tables WHERE schemaname = current_schema()"
-            size += connection.scalar(text(f"SELECT sum(pg_total_relation_size(relid)) FROM ({ours}) AS t"))
-    return int(size) / 1e6
+            tables = text("SELECT relname, pg_total_relation_size(relid) FROM pg_stat_user_tables")
+            size += sum(taken for name, taken in connection.execute(tables) if name not in metadata.tables)
+    return size / 1e6
 
 
 def live_through(size: argparse.Namespace, workspace: Workspace, clock: Clock, pipeline: Pipeline) -> None:
