@@ -2,7 +2,7 @@ PYTHON ?= python3
 SCRIPTS := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 BIN := .venv/$(SCRIPTS)
 
-.PHONY: install demo test lint
+.PHONY: install demo test test-faults fuzz lint
 
 install: .venv/installed
 
@@ -16,6 +16,17 @@ demo: install
 
 test: install
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4
+
+test-faults: install
+	FAULTS=long $(BIN)/python -m pytest tests/faults --capture=no
+
+# atheris has no build for Windows, so it is not among the development dependencies.
+.venv/atheris: | install
+	$(BIN)/python -m pip install --quiet --target $@ atheris
+
+fuzz: .venv/atheris
+	PYTHONPATH=$< $(BIN)/python -m tests.fuzz $(FUZZ)
+	FUZZ_CORPUS=.fuzz $(BIN)/python -m pytest tests/fuzz -k corpus
 
 lint: install
 	$(BIN)/ruff check .

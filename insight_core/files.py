@@ -37,10 +37,14 @@ def write_if_changed(path: Path, content: bytes, mode: int = 0o666) -> bool:
     # One fixed name: the next write clears whatever a killed writer left behind.
     draft = path.with_name(f".{path.name}.tmp")
     draft.unlink(missing_ok=True)
-    with open(draft, "xb", opener=partial(os.open, mode=mode)) as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
+    try:
+        with open(draft, "xb", opener=partial(os.open, mode=mode)) as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError as error:  # a full disk's error names no file, and half a draft would keep it full
+        draft.unlink(missing_ok=True)
+        raise OSError(error.errno, error.strerror, str(path)) from None
     _replace(draft, path)
     return True
 

@@ -36,7 +36,7 @@ class Progress:
     holdup: str | None  # why its last labelling stopped early
     failure: str | None
     retry: str | None  # a `Retry`, while it is failing
-    reports: dict[str, Any]  # by asset: what Dagster was last told, and when
+    reports: dict[str, Any]  # by asset: what Dagster was last told, and when; and a digest of the files
     failing_checks: list[str]
 
 

@@ -1,5 +1,6 @@
 """The reply-link weights that this deployment uses, and tuning them on its own quotes."""
 
+import logging
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,6 +14,8 @@ from insight_core.store.chats import Chat, all_groups
 from insight_core.store.history import read_window
 from insight_core.threads import Link, LinkModel, Tuning, assign_topics, link_messages, tune
 from insight_core.workspace import Workspace
+
+log = logging.getLogger(__name__)
 
 _TUNED_ON = WindowSettings(window_days=30, window_min_messages=20_000, window_max_messages=50_000)
 _EVERYTHING = WindowSettings(window_min_messages=sys.maxsize, window_max_messages=sys.maxsize)
@@ -35,16 +38,28 @@ def current_link_model(home: Home) -> LinkModel:
     try:
         return LinkModel.load(home.tuned_link_model)
     except ValueError as error:
-        raise DamagedFileError(
-            f"{home.tuned_link_model} is damaged. Delete it and run `insight tune`."
-        ) from error
+        raise DamagedFileError(f"{home.tuned_link_model} is damaged. Run `insight tune`.") from error
+
+
+def usable_link_model(home: Home) -> LinkModel:
+    """Tuned weights are only a refinement, so their loss must not stop every group's learning."""
+    try:
+        return current_link_model(home)
+    except DamagedFileError as error:
+        log.warning("%s The shipped weights stand in.", error)
+        return LinkModel.shipped()
 
 
 def tune_link_model(workspace: Workspace) -> Tuning:
     """Tune from the shipped weights, and keep the result only if it beats the weights in use."""
     with workspace.home.lock("link-model"):
+        try:
+            current = current_link_model(workspace.home)
+        except DamagedFileError:
+            workspace.home.tuned_link_model.unlink()
+            current = LinkModel.shipped()
         histories = (messages for _, messages in _histories(workspace, _TUNED_ON))
-        tuning = tune(LinkModel.shipped(), histories, current=current_link_model(workspace.home))
+        tuning = tune(LinkModel.shipped(), histories, current=current)
         if tuning.adopted:
             write_if_changed(workspace.home.tuned_link_model, tuning.model.to_bytes())
     return tuning

@@ -14,7 +14,8 @@ from insight_core.llm import Gate
 from insight_core.store.chats import Chat
 from insight_core.store.progress import Progress, Retry, get_progress, update_progress
 from insight_core.sweep.checks import CHECKS, Check
-from insight_core.sweep.link_model import current_link_model
+from insight_core.sweep.damage import FILES, files_digest
+from insight_core.sweep.link_model import usable_link_model
 from insight_core.sweep.llm_labelling import LlmLabelling
 from insight_core.sweep.local_labelling import label_locally
 from insight_core.sweep.options import FREQUENT_ASSETS, Asset, SweepOptions
@@ -54,9 +55,7 @@ class Sweep:
         # Groups that share a budget go through each stage together. With no LLM each goes through alone,
         # while what was worked out about its texts is still cached.
         model = (
-            current_link_model(self._workspace.home)
-            if Asset.CANDIDATE_PAIRS in self._options.assets
-            else None
+            usable_link_model(self._workspace.home) if Asset.CANDIDATE_PAIRS in self._options.assets else None
         )
         for cohort in [chats] if self._gate else [[chat] for chat in chats]:
             yield from self._run_stages(cohort, model)
@@ -143,8 +142,9 @@ class Sweep:
         reports = {
             asset: {"fingerprint": _fingerprint(output), "at": now} for asset, output in outcome.news.items()
         }
+        files = {FILES: files_digest(self._workspace, chat)} if self._options.is_whole else {}
         values: dict[str, object] = {
-            "reports": before.reports | reports,
+            "reports": before.reports | reports | files,
             "failing_checks": sorted({*before.failing_checks} ^ {check.name for check in outcome.turned}),
         }
         if self._options.assets >= FREQUENT_ASSETS:

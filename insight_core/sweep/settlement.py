@@ -57,7 +57,8 @@ def update_verdicts(workspace: Workspace) -> None:
     """Judge the groups whose counts changed, and the fleet with them."""
     with workspace.store.read() as connection:
         changed = {each: _chat_of(connection, each) for each in breakers.unjudged_breakers(connection)}
-    if changed:
+    # With no good copy of the fleet's file, no group is injected.
+    if changed or (fleet_verdict_file(workspace.home).exists() and _state_on_disk(workspace, None) is None):
         _judge(workspace, None)
     for breaker, chat in changed.items():
         if chat is None or private_peer(chat.group_id) or _judge(workspace, chat):
@@ -65,7 +66,7 @@ def update_verdicts(workspace: Workspace) -> None:
                 breakers.note_judged(connection, breaker)
     # With its file lost, a stopped group would be injected again after a restart.
     for each in trips(workspace):
-        if not _file_says_tripped(workspace, each.chat):
+        if _state_on_disk(workspace, each.chat) is not State.TRIPPED:
             _judge(workspace, each.chat)
 
 
@@ -104,12 +105,12 @@ def _write_verdict(workspace: Workspace, chat: Chat | None) -> None:
         rebuild_fleet_verdict(workspace)
 
 
-def _file_says_tripped(workspace: Workspace, chat: Chat | None) -> bool:
+def _state_on_disk(workspace: Workspace, chat: Chat | None) -> State | None:
     path = workspace.folder(chat) / VERDICT_FILE if chat else fleet_verdict_file(workspace.home)
     try:
-        return read_document(path, Verdict).state is State.TRIPPED
+        return read_document(path, Verdict).state
     except (DamagedFileError, NotFoundError, OSError):
-        return False
+        return None
 
 
 def _chat_of(connection: Connection, breaker: breakers.Breaker) -> Chat | None:

@@ -6,7 +6,7 @@ import socket
 import subprocess
 import tempfile
 import uuid
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import psycopg2
@@ -44,17 +44,37 @@ class Postgres:
         self._run("pg_ctl", "stop", "--mode=immediate")
         shutil.rmtree(self._folder)
 
-    def control(self, action):
+    def control(self, action, *flags):
         options = f"-h 127.0.0.1 -p {self._port} -c unix_socket_directories= -c fsync=off"
-        self._run("pg_ctl", action, "--wait", "--options", options, "--log", self._folder / "log")
+        self._run("pg_ctl", action, *flags, "--wait", "--options", options, "--log", self._folder / "log")
 
     def new_database(self):
         name = f"test_{uuid.uuid4().hex}"
-        server = f"postgresql://insight@127.0.0.1:{self._port}"
-        with closing(psycopg2.connect(f"{server}/postgres")) as connection:
+        self._execute(f"CREATE DATABASE {name}")
+        return self._url(name)
+
+    @contextmanager
+    def database_in(self, folder):
+        """A database whose tables lie in this new folder, of which the server knows nothing afterwards."""
+        name = f"test_{uuid.uuid4().hex}"
+        folder.mkdir()
+        if self._user:
+            shutil.chown(folder, self._user)
+        self._execute(f"CREATE TABLESPACE {name} LOCATION '{folder}'")
+        self._execute(f"CREATE DATABASE {name} TABLESPACE {name}")
+        try:
+            yield self._url(name)
+        finally:
+            self._execute(f"DROP DATABASE {name} WITH (FORCE)")
+            self._execute(f"DROP TABLESPACE {name}")
+
+    def _url(self, database):
+        return f"postgresql://insight@127.0.0.1:{self._port}/{database}"
+
+    def _execute(self, statement):
+        with closing(psycopg2.connect(self._url("postgres"))) as connection:
             connection.autocommit = True
-            connection.cursor().execute(f"CREATE DATABASE {name}")
-        return f"{server}/{name}"
+            connection.cursor().execute(statement)
 
     def _run(self, program, *arguments):
         command = [self._binaries / program, "--pgdata", self._folder / "data", *arguments]
