@@ -31,6 +31,8 @@ _WORD = re.compile(r"(?= )")
 _NOT_WORDS = re.compile(r"[\W_]+")
 _NUMBER = re.compile(r"\d+")
 _NEAR_REPEAT = 0.85
+# Far more than is ever sent. On a model that loops, the patterns above take quadratic time.
+_LONGEST_ANSWER = 8000
 
 
 def is_serious(text: str) -> bool:
@@ -39,6 +41,7 @@ def is_serious(text: str) -> bool:
 
 
 def spoken_lines(answer: str, names: Sequence[str]) -> list[str]:
+    answer = answer[:_LONGEST_ANSWER]
     if _NOT_SPEECH.search(answer):
         raise UnusableAnswer("the answer is an error or data, not speech")
     own_name = re.compile(rf"^\"?(?:{'|'.join(map(re.escape, ('你', *names)))})\"?\s*[:：]\s*")

@@ -44,6 +44,13 @@ class _Verdict(BaseModel):
     summary: str | None = None
 
 
+def read_decision(answer: str) -> _Verdict:
+    try:
+        return _Verdict.model_validate(json_object(answer))
+    except ValidationError:
+        raise UnusableAnswer("the decision is not in the shape that was asked for") from None
+
+
 @dataclass(frozen=True)
 class Decider:
     workspace: Workspace
@@ -116,10 +123,7 @@ class Decider:
         answer = await self.gate.ask(
             Purpose.DECISION, self._prompt(context, messages, summary, summary_due), chat.group_id
         )
-        try:
-            verdict = _Verdict.model_validate(json_object(answer))
-        except ValidationError:
-            raise UnusableAnswer("the decision is not in the shape that was asked for") from None
+        verdict = read_decision(answer)
         new_summary = tidy(verdict.summary or "")[:_SUMMARY_LENGTH]
         if summary_due and new_summary and is_fit(new_summary, self.workspace.safety(chat.group_id)):
             await asyncio.to_thread(

@@ -99,6 +99,8 @@ class _Walk:
             raise InputError(_cause(error)) from None
         except DAMAGE as error:
             raise InputError(f"it is cut off or damaged ({type(error).__name__})") from None
+        finally:
+            self._events = iter(())  # the parser holds this object, in a cycle that the collector cannot see
 
     def read(self, size: int) -> bytes:
         text = more = self._text.read(size)

@@ -1,5 +1,6 @@
 """QQChatExporter: V4, V5 and current, as one document or in chunks."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
 
@@ -101,7 +102,7 @@ def _chunk_file(chunk: Fields, number: int, folder: Path) -> Path:
     if relative.anchor or ".." in relative.parts or "\0" in named:
         raise outside
     for candidate in (path, Path(f"{path}.gz"), folder / "chunks" / path.name):
-        if candidate.is_file():
+        if os.path.isfile(candidate):  # noqa: PTH113  # `Path.is_file` raises if a name is too long
             if not candidate.resolve().is_relative_to(folder.resolve()):
                 raise outside
             return candidate

@@ -2,10 +2,19 @@
 
 import asyncio
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import httpx
-from pydantic import AliasChoices, AliasPath, BaseModel, Field, NonNegativeInt, OnErrorOmit, ValidationError
+from pydantic import (
+    AliasChoices,
+    AliasPath,
+    BaseModel,
+    Field,
+    OnErrorOmit,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+)
 
 from insight_core.errors import Filtered, OptionRefused, Unanswered, Unavailable, UnusableAnswer
 from insight_core.llm import providers
@@ -18,6 +27,8 @@ _MAX_BODY_BYTES = 4_000_000
 _ROOM_FOR_REASONING = 3072
 _BYTES_PER_TOKEN = 3
 _CHAT_TEMPLATE_TOKENS = 64
+# More than any request uses, and few enough that their cost fits the database's integers.
+_TokenCount = Annotated[int, Field(ge=0, le=10**8)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,9 +55,9 @@ class Tokens:
 
 
 class Usage(BaseModel):
-    prompt_tokens: NonNegativeInt | None = None
-    completion_tokens: NonNegativeInt | None = None
-    cached_tokens: NonNegativeInt | None = Field(
+    prompt_tokens: _TokenCount | None = None
+    completion_tokens: _TokenCount | None = None
+    cached_tokens: _TokenCount | None = Field(
         None,
         validation_alias=AliasChoices(
             "prompt_cache_hit_tokens", AliasPath("prompt_tokens_details", "cached_tokens")
@@ -61,6 +72,16 @@ class Usage(BaseModel):
         return Tokens(self.prompt_tokens or estimate.prompt, completion, self.cached_tokens or 0)
 
 
+def _unless_nonsense(reported: object, read: ValidatorFunctionWrapHandler) -> object:
+    try:
+        return read(reported)
+    except ValidationError:
+        return None  # the answer is still good, and is charged at what was reserved for it
+
+
+ReportedUsage = Annotated[Usage | None, WrapValidator(_unless_nonsense)]
+
+
 class _Choice(BaseModel):
     content: str | None = Field(None, validation_alias=AliasPath("message", "content"))
     finish_reason: str | None = None
@@ -68,7 +89,7 @@ class _Choice(BaseModel):
 
 class Completion(BaseModel):
     choices: list[OnErrorOmit[_Choice]]
-    usage: Usage | None = None
+    usage: ReportedUsage = None
 
     def text(self) -> str:
         choice = self.choices[0] if self.choices else _Choice()
@@ -76,7 +97,7 @@ class Completion(BaseModel):
             raise Filtered("the provider's content filter stopped the answer")
         if choice.finish_reason == "length":
             raise UnusableAnswer("the answer was cut off at the output limit")
-        if answer := without_reasoning(choice.content or ""):
+        if answer := without_reasoning((choice.content or "").replace("\0", "")):
             return answer
         raise UnusableAnswer("the answer was empty")
 

@@ -1,24 +1,28 @@
 """One request to an embeddings endpoint. Like any other, it is sent by the gate."""
 
 from collections.abc import Sequence
+from typing import Annotated
 
 import httpx
-from pydantic import BaseModel, Field, FiniteFloat, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from insight_core.errors import Unanswered
 from insight_core.llm import providers
-from insight_core.llm.client import Usage, post
+from insight_core.llm.client import ReportedUsage, post
 from insight_core.settings.recall import EmbedderSettings
+
+# A vector's length must not overflow the 32-bit floats that it is kept in.
+_Coordinate = Annotated[float, Field(ge=-1e12, le=1e12, allow_inf_nan=False)]
 
 
 class _Item(BaseModel):
     index: int = 0
-    embedding: list[FiniteFloat] = Field(min_length=1)
+    embedding: list[_Coordinate] = Field(min_length=1)
 
 
 class Embeddings(BaseModel):
     data: list[_Item]
-    usage: Usage | None = None
+    usage: ReportedUsage = None
 
     @property
     def vectors(self) -> list[list[float]]:

@@ -2,13 +2,25 @@
 
 from typing import Annotated
 
-from pydantic import StringConstraints, TypeAdapter, ValidationError
+from pydantic import AfterValidator, StringConstraints, TypeAdapter, ValidationError
 
 from insight_core.errors import InputError
 
 FOLDER_ID_RULE = "an id of up to 64 letters, digits, '_' and '-'"
+_LONGEST_FILE_NAME = 255  # in bytes
 
-FolderId = Annotated[str, StringConstraints(pattern=r"^[\w-]+(?:[.@][\w-]+)*$", max_length=64)]
+
+def _fits_a_file_name(name: str) -> str:
+    if len(name.encode()) > _LONGEST_FILE_NAME:
+        raise ValueError("is too long to name a folder")
+    return name
+
+
+FolderId = Annotated[
+    str,
+    StringConstraints(pattern=r"^[\w-]+(?:[.@][\w-]+)*$", max_length=64),
+    AfterValidator(_fits_a_file_name),
+]
 OpaqueId = Annotated[str, StringConstraints(pattern=r"^[^\x00-\x1f]+$", max_length=128)]
 
 

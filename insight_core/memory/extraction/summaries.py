@@ -102,7 +102,7 @@ async def _summary(
     try:
         return await calls.ask(
             Prompt(instructions, json.dumps({"notes": lines}, ensure_ascii=False), 400, json=True),
-            _text,
+            read_summary_text,
             chat_id,
         )
     except Filtered:
@@ -118,7 +118,7 @@ def _told_apart(names: dict[str, str]) -> dict[str, str]:
     return labels
 
 
-def _text(answer: str) -> str:
+def read_summary_text(answer: str) -> str:
     text = json_object(answer).get("text")
     if not (isinstance(text, str) and tidy(text)):
         raise UnusableAnswer("the answer has no text")

@@ -7,6 +7,7 @@ import logging
 from insight_core.errors import LlmError
 from insight_core.llm import Gate, Prompt, Purpose, json_object
 from insight_core.memory.scope import Viewer
+from insight_core.messages.segments import tidy
 from insight_core.templates import template
 
 log = logging.getLogger(__name__)
@@ -23,12 +24,15 @@ async def other_words(gate: Gate, viewer: Viewer, text: str, seconds: float) -> 
     prompt = Prompt(system, user, _ANSWER_TOKENS, json=True)
     try:
         async with asyncio.timeout(seconds):
-            answer = json_object(await gate.ask(Purpose.MEMORY, prompt, viewer.chat_id, viewer.user_id))
+            return read_keywords(await gate.ask(Purpose.MEMORY, prompt, viewer.chat_id, viewer.user_id))
     except (LlmError, TimeoutError) as error:
         log.info("A question was not rewritten: %s", str(error) or "no answer in time")
         return ""
-    match answer.get("keywords"):
+
+
+def read_keywords(answer: str) -> str:
+    match json_object(answer).get("keywords"):
         case [*keywords]:
-            return " ".join(word for word in keywords[:_MOST_KEYWORDS] if isinstance(word, str))
+            return tidy(" ".join(word for word in keywords[:_MOST_KEYWORDS] if isinstance(word, str)))
         case _:
             return ""
