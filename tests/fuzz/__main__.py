@@ -1,8 +1,8 @@
 """Coverage-guided fuzzing with atheris: `python -m tests.fuzz [TARGET...]`. See docs/testing.md."""
 
 import argparse
+import multiprocessing
 import os
-import subprocess
 import sys
 import time
 import traceback
@@ -56,22 +56,19 @@ def main():
     parser.add_argument("--seconds", type=int, default=60, help="of CPU, for each target")
     parser.add_argument("--corpus", type=Path, default=Path(".fuzz"), help="where the inputs are kept")
     options = parser.parse_args()
-    traced = ["insight_core", "chat_runtime", "dateutil"] if len(options.targets) == 1 else ["nothing"]
-    with atheris.instrument_imports(include=traced):
+    with atheris.instrument_imports(include=["insight_core", "chat_runtime", "dateutil"]):
         from tests.fuzz.targets import TARGETS
     if unknown := set(options.targets) - TARGETS.keys():
         parser.error(f"no target {min(unknown)}; there are {', '.join(TARGETS)}")
-    if len(options.targets) == 1:
-        fuzz(options.targets[0], TARGETS[options.targets[0]], options.seconds, options.corpus)
-    # libFuzzer takes over its process, so each target gets its own.
-    command = [
-        sys.executable,
-        "-m",
-        "tests.fuzz",
-        f"--seconds={options.seconds}",
-        f"--corpus={options.corpus}",
-    ]
-    sys.exit(sum(subprocess.call([*command, name]) != 0 for name in options.targets or TARGETS))
+    failed = False
+    for name in options.targets or TARGETS:
+        # libFuzzer takes over its process, so each target gets its own.
+        arguments = (name, TARGETS[name], options.seconds, options.corpus)
+        process = multiprocessing.get_context("fork").Process(target=fuzz, args=arguments)
+        process.start()
+        process.join()
+        failed |= process.exitcode != 0
+    sys.exit(failed)
 
 
 main()
