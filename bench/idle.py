@@ -7,6 +7,7 @@ import time
 from collections import Counter
 from contextlib import suppress
 from subprocess import PIPE
+from typing import NamedTuple
 
 import httpx
 import psutil
@@ -27,14 +28,22 @@ PARTS = {
 SUPERVISOR = "up and its reaper"
 
 
+class Sample(NamedTuple):
+    """By part. PSS falls when other programs share the same libraries; RSS is the most that it could be."""
+
+    cpu_seconds: Counter[str]
+    pss_mb: Counter[str]
+    rss_mb: Counter[str]
+
+
 def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return int(probe.getsockname()[1])
 
 
-def sample(up: psutil.Process) -> tuple[Counter[str], Counter[str]]:
-    """CPU seconds so far and PSS in MB, by part. Processes that have ended count with their parents."""
-    cpu, memory = Counter[str](), Counter[str]()
+def sample(up: psutil.Process) -> Sample:
+    """Processes that have ended count with their parents."""
+    taken = Sample(Counter(), Counter(), Counter())
     families = [(SUPERVISOR, [up])]
     for child in up.children():
         words = {word.rpartition("/")[2] for word in child.cmdline()}
@@ -43,9 +52,11 @@ def sample(up: psutil.Process) -> tuple[Counter[str], Counter[str]]:
     for part, processes in families:
         for process in processes:
             with suppress(psutil.NoSuchProcess):
-                cpu[part] += sum(process.cpu_times()[:4])
-                memory[part] += process.memory_full_info().pss / 10**6
-    return cpu, memory
+                memory = process.memory_full_info()
+                taken.cpu_seconds[part] += sum(process.cpu_times()[:4])
+                taken.pss_mb[part] += memory.pss / 10**6
+                taken.rss_mb[part] += memory.rss / 10**6
+    return taken
 
 
 def activity(home: Home, since: float) -> str:
@@ -87,14 +98,15 @@ def measure(home: Home, minutes: float) -> None:
             seconds = time.time() - started
         finally:
             up.send_signal(signal.SIGINT)
-    cpu = samples[-1][0] - samples[0][0]
-    peak = max((memory for _, memory in samples), key=Counter.total)
+    cpu = samples[-1].cpu_seconds - samples[0].cpu_seconds
+    peak = max((each.pss_mb for each in samples), key=Counter.total)
     for part in peak:
         report(f"  {part}", f"{peak[part]:.0f} MB, {cpu[part] / seconds:.1%} of a core")
     report(
         f"All of `insight up`, over {seconds:.0f} s",
         f"at most {peak.total():.0f} MB PSS, {cpu.total():.1f} s CPU, {cpu.total() / seconds:.1%} of a core",
     )
+    report("The sum of RSS", f"at most {max(each.rss_mb.total() for each in samples):.0f} MB")
     report("Dagster meanwhile", activity(home, started))
 
 

@@ -27,7 +27,10 @@ _LISTED = 10
 
 
 @dg.multi_asset_check(
-    specs=[dg.AssetCheckSpec(rule.value, asset=HEALTH.key, description=WHEN_WELL[rule]) for rule in Rule],
+    specs=[
+        dg.AssetCheckSpec(rule.value, asset=HEALTH.key, description=f"When it passes: {WHEN_WELL[rule]}")
+        for rule in Rule
+    ],
     can_subset=True,
 )
 def health_checks(

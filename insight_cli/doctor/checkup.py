@@ -17,10 +17,12 @@ from insight_cli.services import check_ports
 from insight_core.errors import BudgetSpent, InsightError, LlmError
 from insight_core.health.examining import examine_home
 from insight_core.health.pulses import runtime_pulse
+from insight_core.health.rules import nearest_existing
 from insight_core.health.troubles import WHEN_WELL, Rule
 from insight_core.home import Home
 from insight_core.llm.probe import probe
 from insight_core.settings import Settings, load_settings
+from insight_core.workers import broker_url
 from insight_core.workspace import scratch_workspace, store_url
 
 _LOOPBACK = {"127.0.0.1", "::1", "localhost"}
@@ -31,6 +33,8 @@ def check_up(home: Home, *, ask_model: bool) -> Iterator[Finding]:
     try:
         settings = load_settings(home)
         store_url(home, settings)
+        if settings.workers.configured:
+            broker_url(home, settings)
         build_definitions(home)  # only Dagster knows whether it can read the cron lines
     except (InsightError, OSError, dg.DagsterInvalidDefinitionError) as error:
         yield Finding("settings", "failure", str(error), "Correct it, and run `insight doctor` again.")
@@ -44,14 +48,13 @@ def check_up(home: Home, *, ask_model: bool) -> Iterator[Finding]:
 
 
 def _set_up(home: Home, settings: Settings) -> Iterator[Finding]:
-    folder = next(each for each in (home.data, *home.data.parents) if each.exists())
+    folder = nearest_existing(home.data)
     if not (folder.is_dir() and os.access(folder, os.W_OK)):
         advice = "Run as its owner, or point INSIGHT_HOME at another folder."
         yield Finding("folder", "failure", f"{folder} is not a folder that you can write in.", advice)
     file = home.settings_file
-    has_secrets = (
-        settings.llm.api_key or settings.token or settings.database_url or settings.alerts.webhook_url
-    )
+    urls = settings.database_url, settings.alerts.webhook_url, settings.workers.broker_url
+    has_secrets = any([settings.llm.api_key, settings.token, *urls])
     if has_secrets and os.name == "posix" and file.exists() and file.stat().st_mode & _OTHERS_MAY_READ:
         yield Finding("secrets", "warning", f"Other users can read {file}.", f"Run `chmod 600 {file}`.")
     if settings.serve.host not in _LOOPBACK:

@@ -12,6 +12,7 @@ from filelock import Timeout
 from insight_core.errors import describe
 from insight_core.health.examining import examine_home
 from insight_core.health.ledger import Alert, Ledger, read_ledger, write_ledger
+from insight_core.health.records import record_lock
 from insight_core.health.troubles import Report, minute_of
 from insight_core.health.webhook import Undelivered, post
 from insight_core.home import Home
@@ -28,7 +29,7 @@ def send_alerts(home: Home, settings: Settings, report: Report, now: float) -> N
     alerts = settings.alerts
     if alerts.webhook_url is None:
         return
-    with suppress(Timeout), home.lock("alerts").acquire(blocking=False):
+    with suppress(Timeout), record_lock(home, "alerts").acquire(blocking=False):
         ledger = read_ledger(home)
         ledger.take_in(report, now, alerts.hold_seconds)
         muted = set(alerts.mute)

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from insight_core.errors import Denied, LlmError, Rejected, Unavailable
 from insight_core.files import digest
-from insight_core.health.records import read_record, record_path, write_record
+from insight_core.health.records import read_record, record_lock, record_path, write_record
 from insight_core.home import Home
 from insight_core.settings.llm import LlmSettings
 from insight_core.settings.recall import EmbedderSettings
@@ -32,7 +32,7 @@ def note_request(home: Home, endpoint: Endpoint, error: LlmError | None, now: fl
     path = _path(home, endpoint)
     try:
         if isinstance(error, Denied | Rejected | Unavailable):
-            with home.lock("outage"):
+            with record_lock(home, "outage"):
                 before = read_record(path, Outage)
                 outage = Outage(
                     since=before.since if before else now,

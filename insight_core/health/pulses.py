@@ -4,7 +4,7 @@ from typing import ClassVar
 
 from pydantic import BaseModel
 
-from insight_core.health.records import read_record, record_path, write_record
+from insight_core.health.records import read_record, record_lock, record_path, write_record
 from insight_core.home import Home
 
 RUNTIME_BEAT_SECONDS = 20
@@ -49,7 +49,7 @@ def daemon_pulse(home: Home) -> DaemonPulse | None:
 
 
 def beat(home: Home, pulse: RuntimePulse | DaemonPulse) -> None:
-    with home.lock(f"pulse-{pulse.name}"):
+    with record_lock(home, pulse.name):
         write_record(record_path(home, pulse.name), pulse)
 
 

@@ -4,6 +4,7 @@ import logging
 from pathlib import Path
 from typing import TypeVar
 
+from filelock import FileLock
 from pydantic import BaseModel, ValidationError
 
 from insight_core.files import write_if_changed
@@ -18,6 +19,11 @@ _BLOCK = 16_384
 
 def record_path(home: Home, name: str) -> Path:
     return home.data / "health" / f"{name}.json"
+
+
+def record_lock(home: Home, name: str) -> FileLock:
+    home.data.mkdir(mode=0o700, parents=True, exist_ok=True)  # the lock would make it for all to read
+    return home.lock(f"health-{name}")
 
 
 def read_record(path: Path, model: type[Record]) -> Record | None:

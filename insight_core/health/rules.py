@@ -147,9 +147,9 @@ def filling_disks(home: Home, settings: Settings) -> Iterator[Trouble]:
     # An erasure rewrites SQLite's file, by way of a copy and the log.
     to_rewrite = 2 * home.database_file.stat().st_size if home.database_file.exists() else 0
     needed = max(settings.alerts.min_free_gb * _GIGABYTE, to_rewrite)
-    folders = {_nearest(folder).stat().st_dev: folder for folder in (home.dagster, home.data)}
+    folders = {nearest_existing(folder).stat().st_dev: folder for folder in (home.dagster, home.data)}
     for folder in folders.values():
-        if (free := shutil.disk_usage(_nearest(folder)).free) < needed:
+        if (free := shutil.disk_usage(nearest_existing(folder)).free) < needed:
             yield Trouble(
                 Rule.DISK,
                 folder.name,
@@ -189,5 +189,5 @@ def _groups(group_ids: Sequence[str]) -> str:
     return f"group{'s' * (len(group_ids) > 1)} {', '.join(group_ids[:_NAMED])}{more}"
 
 
-def _nearest(folder: Path) -> Path:
+def nearest_existing(folder: Path) -> Path:
     return next(each for each in (folder, *folder.parents) if each.exists())

@@ -46,6 +46,7 @@ def test_each_fault_of_the_set_up_says_what_to_do(home, llm, monkeypatch):
 
     assert "colour: unknown key" in failures("colour = 1")["settings"]
     assert "database_url" in failures('database_url = "mysql://x"')["settings"]
+    assert "share SQLite" in failures('[workers]\nbroker_url = "redis://127.0.0.1:1/0"')["settings"]
     assert "often" in failures('[sweep]\ncron = "often"')["settings"]
 
     llm.script = lambda request: Response({}, 401)
