@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 
 from insight_core.llm import Gate
 from insight_core.store.chats import Chat
-from insight_core.sweep.link_model import current_link_model
+from insight_core.sweep.link_model import usable_link_model
 from insight_core.sweep.options import SweepOptions
 from insight_core.sweep.pairing import collect_pairs
 from insight_core.sweep.run import GroupOutcome, Sweep
@@ -63,7 +63,7 @@ class StagedSweep(Sweep):
         self._delete_what_is_due()
 
     def pair(self) -> None:
-        model = current_link_model(self._workspace.home)
+        model = usable_link_model(self._workspace.home)
         # All new pairs have waited equally long, or the fastest worker's groups would be served first.
         workspace = replace(self._workspace, clock=lambda: self._shard.begun_at)
         for chat in self._shard.chats:
@@ -79,7 +79,7 @@ class StagedSweep(Sweep):
 
     def build(self) -> Iterator[GroupOutcome]:
         """With no LLM stage to wait for, each group is also linked and labelled here."""
-        model = None if self.calls_llm else current_link_model(self._workspace.home)
+        model = None if self.calls_llm else usable_link_model(self._workspace.home)
         if self.calls_llm:
             self._options = replace(self._options, label_pending=False, redo_stale=False, explain_slang=False)
         for chat in self._shard.chats:
