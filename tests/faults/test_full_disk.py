@@ -22,6 +22,7 @@ _CAUSES = (
     "disk I/O error",
     "unable to open database",
     "could not write",
+    "could not extend",
 )
 
 
