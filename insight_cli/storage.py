@@ -76,6 +76,7 @@ def restore(
 def _rebuild_everything() -> None:
     from insight_core.erasure import finish_erasures
     from insight_core.memory.inspection import known_bots
+    from insight_core.settings.workers import WorkerSettings
     from insight_core.sweep.overview import status_rows
     from resources.instance import open_instance
     from resources.partitions import keep_only
@@ -85,7 +86,9 @@ def _rebuild_everything() -> None:
         chats = chosen_groups(workspace, None)
         with open_instance(workspace.home) as instance:
             keep_only(instance, chats, known_bots(workspace))
-        run_sweep(workspace, chats, rebuild=True)
+        # Any workers were stopped for the restore. The pairs came back with the rows, so it is no backfill.
+        workspace.settings = workspace.settings.model_copy(update={"workers": WorkerSettings()})
+        run_sweep(workspace, chats, max_pairs=0)
         failed = [row for row in status_rows(workspace, chats) if row["state"] == "failed"]
     for row in failed:
         complain(f"The files of {row['bot_id']}:{row['group_id']} could not be built: {row['cause']}")

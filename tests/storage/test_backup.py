@@ -3,6 +3,7 @@ import os
 import re
 import resource
 import shutil
+import socket
 import subprocess
 import sys
 from dataclasses import replace
@@ -203,7 +204,7 @@ def test_a_damaged_database_is_set_aside(workspace, home, start):
 
 
 def test_the_commands_ask_first_and_put_files_and_partitions_right(workspace, home, insight):
-    sweep(workspace, everything=True, backfill=True)
+    sweep(workspace, everything=True)
     before = {path: content for path, (content, _) in group_files(home).items()}
     (row,) = insight("backup", "--json").rows
     store(workspace, exchanges(4, group="later") + exchanges(9, first=300))
@@ -216,7 +217,10 @@ def test_the_commands_ask_first_and_put_files_and_partitions_right(workspace, ho
     assert "--yes" in insight("restore", row["file"], status=1).stderr
     assert all_rows(workspace) == later
     workspace.store.close()
-    assert insight("restore", row["file"], "--yes", "--json").rows[0]["way_back"]
+    with socket.socket() as stopped_broker:
+        stopped_broker.bind(("127.0.0.1", 0))
+        workers = {"INSIGHT_WORKERS__BROKER_URL": f"redis://127.0.0.1:{stopped_broker.getsockname()[1]}/0"}
+        assert insight("restore", row["file"], "--yes", "--json", env=workers).rows[0]["way_back"]
 
     assert {path: content for path, (content, _) in group_files(home).items()} == before
     with open_instance(home) as instance:
