@@ -90,7 +90,8 @@ def test_commands_say_so_and_lose_nothing(site, disk, undisturbed, room):
     site.run("import", site.export)
     assert site.stored() == undisturbed.stored
 
-    attempt_when_full("sweep")  # while Dagster's storage is being created
+    if LONG:
+        attempt_when_full("sweep")  # while Dagster's storage is being created
     site.run("sweep", "--group", "1")
     attempt_when_full("sweep")
     site.drain()

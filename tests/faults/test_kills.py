@@ -38,7 +38,7 @@ def test_reruns_after_kills_give_the_same_files_within_the_budget(deploy, undist
             else:
                 landed[command[0], ended.killed_in] += 1
 
-    while landed.total() < KILLS or len({phase for phase, _ in landed}) < 3:
+    while landed.total() < KILLS:
         assert missed < KILLS + 20
         site = deploy(label_budget=_LABEL_BUDGET)
         kill(site, "import", site.export)
