@@ -29,10 +29,9 @@ from insight_core.housekeeping import tidy_up
 from insight_core.lexicon.building import Survey
 from insight_core.llm import Gate, Prompt, Purpose
 from insight_core.llm.budget import daily_cap
-from insight_core.llm.gate import requests_left
 from insight_core.memory.extraction.batches import bookmarks_of, has_work, is_ripe, stretches
 from insight_core.memory.extraction.run import extract
-from insight_core.memory.extraction.summaries import unwritten, write_summaries
+from insight_core.memory.extraction.summaries import spare_requests, unwritten, write_summaries
 from insight_core.memory.model import Layer
 from insight_core.settings import Settings
 from insight_core.store.chats import Chat, all_groups
@@ -163,9 +162,9 @@ class Month:
             raise SystemExit(f"Groups failed: {set(sweep.failures.values())}")
 
     def _extract(self) -> None:
-        if requests_left(self.workspace, Purpose.MEMORY) and has_work(self.workspace, BOT):
+        if (spare := spare_requests(self.workspace, BOT)) and has_work(self.workspace, BOT):
             with self._serving({"memory": "extraction"}):
-                asyncio.run(extract(self.workspace, Gate(self.workspace), BOT))
+                asyncio.run(extract(self.workspace, Gate(self.workspace), BOT, most_requests=spare))
 
     def _sum_up(self, queue: str, layer: Layer) -> None:
         with self._serving({"memory": queue}):

@@ -1,6 +1,7 @@
 """The memory assets. They are partitioned by bot, since bots share no memories."""
 
 import asyncio
+import math
 from collections.abc import Callable, Coroutine
 from functools import partial
 from typing import Any
@@ -12,7 +13,7 @@ from insight_assets.events import markdown_table
 from insight_assets.specs import ASSET_GROUP
 from insight_core.llm import Gate
 from insight_core.memory.extraction.run import Tally, extract
-from insight_core.memory.extraction.summaries import write_summaries
+from insight_core.memory.extraction.summaries import spare_requests, write_summaries
 from insight_core.memory.model import Layer
 from insight_core.memory.portraits import write_portraits
 from insight_core.store.extraction import count_private_messages
@@ -58,9 +59,16 @@ def memory_events(
     """One row is something that happened to a person, or a fact, relation, skill or gap found with it."""
 
     def work(workspace: Workspace, gate: Gate) -> Coroutine[Any, Any, Tally]:
-        patient = not config.send_partial
+        bot_id, patient = context.partition_key, not config.send_partial
+        most = spare_requests(workspace, bot_id) if patient else math.inf
         return extract(
-            workspace, gate, context.partition_key, config.group_id, history=config.history, patient=patient
+            workspace,
+            gate,
+            bot_id,
+            config.group_id,
+            history=config.history,
+            patient=patient,
+            most_requests=most,
         )
 
     with database.open() as workspace:

@@ -13,10 +13,8 @@ from insight_assets.memory import (
     memory_events,
     private_messages,
 )
-from insight_core.llm import Purpose
-from insight_core.llm.gate import requests_left
 from insight_core.memory.extraction.batches import has_work
-from insight_core.memory.extraction.summaries import unwritten
+from insight_core.memory.extraction.summaries import spare_requests, unwritten
 from insight_core.memory.inspection import known_bots
 from insight_core.memory.model import Layer
 from insight_core.settings import Settings
@@ -54,7 +52,7 @@ def memory_schedules(settings: Settings) -> list[dg.ScheduleDefinition]:
         return tick
 
     def can_extract(workspace: Workspace, bot_id: str) -> bool:
-        return requests_left(workspace, Purpose.MEMORY) > 0 and has_work(workspace, bot_id)
+        return spare_requests(workspace, bot_id) > 0 and has_work(workspace, bot_id)
 
     cadence, paid = settings.memory, MemoryConfig(call_llm=True)
     patient = ExtractionConfig(call_llm=True, send_partial=False)

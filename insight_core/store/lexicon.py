@@ -98,3 +98,10 @@ def read_marks(connection: Connection, chat_id: int) -> Marks:
 def set_marks(connection: Connection, chat_id: int, **seqs: int) -> None:
     insert = upsert(connection, lexicon_progress).values(chat_id=chat_id, **seqs)
     connection.execute(insert.on_conflict_do_update(index_elements=["chat_id"], set_=seqs))
+
+
+def last_asked(connection: Connection, chat_id: int) -> int:
+    """The time of the message that the group's last call had reached, or 0."""
+    reached = select(messages.c.time).filter_by(chat_id=chat_id)
+    reached = reached.where(messages.c.seq <= read_marks(connection, chat_id).asked_seq)
+    return connection.scalar(reached.order_by(messages.c.seq.desc()).limit(1)) or 0

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
-from insight_core.clock import HOUR
+from insight_core.clock import DAY, HOUR, day_of
 from insight_core.files import digest
 from insight_core.llm.gate import Purpose, requests_left
 from insight_core.store.chats import Chat, all_groups
+from insight_core.store.lexicon import read_marks
 from insight_core.store.pairs import backlog
 from insight_core.store.progress import Progress, all_progress, claim_retries
+from insight_core.store.usage import usage_since
 from insight_core.sweep.options import EXPERIMENT_ASSETS, SweepOptions
 from insight_core.sweep.views import VIEWS
 from insight_core.workspace import Workspace
@@ -26,6 +28,7 @@ def due_for_sweep(workspace: Workspace, options: SweepOptions) -> list[Chat]:
     due.update(
         waiting[: requests_left(workspace, Purpose.LABEL)] if workspace.settings.llm.configured else waiting
     )
+    due.update(_denied_a_lexicon_call(workspace, chats))
     return sorted(due, key=lambda chat: (progress[chat.id].swept_at, chat.id))
 
 
@@ -75,6 +78,25 @@ def settings_digest(workspace: Workspace, chat: Chat) -> str:
     shaping = {"other_bots", "blocklist", "profile", "shape", "protocols", "lexicon"}
     own = workspace.settings.for_group(chat.group_id).model_dump_json(include=shaping)
     return digest(f"{own}{workspace.settings.timezone}".encode())
+
+
+def _denied_a_lexicon_call(workspace: Workspace, chats: Sequence[Chat]) -> set[Chat]:
+    """After a day that spent the cap, all who have earned one. Or only early talkers would get any."""
+    settings, purpose = workspace.settings, Purpose.LEXICON
+    yesterday = day_of(workspace.clock() - DAY, settings.timezone)
+    if not (settings.llm.configured and requests_left(workspace, purpose)):
+        return set()
+    with workspace.store.read() as connection:
+        lines = usage_since(connection, yesterday)
+        spent = sum(
+            line.amounts.requests for line in lines if (line.day, line.purpose) == (yesterday, purpose)
+        )
+        return {
+            chat
+            for chat in (chats if spent >= settings.budget.lexicon else ())
+            if chat.last_seq - read_marks(connection, chat.id).asked_seq
+            >= settings.for_group(chat.group_id).lexicon.messages_per_call
+        }
 
 
 def _has_changed(workspace: Workspace, chat: Chat, progress: Progress) -> bool:

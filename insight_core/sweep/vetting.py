@@ -1,4 +1,4 @@
-"""The lexicon's LLM stage: at most one call a group, for whoever has said most since their last."""
+"""The lexicon's LLM stage: at most one call a group, for whoever has gone longest without one."""
 
 import asyncio
 import logging
@@ -9,7 +9,7 @@ from insight_core.errors import LlmError
 from insight_core.lexicon.refresh import vet_terms
 from insight_core.llm import BackgroundCalls, Gate, Purpose
 from insight_core.store.chats import Chat
-from insight_core.store.lexicon import read_marks
+from insight_core.store.lexicon import last_asked
 from insight_core.sweep.llm_labelling import Guard
 from insight_core.workspace import Workspace
 
@@ -19,8 +19,7 @@ log = logging.getLogger(__name__)
 async def vet_lexicons(workspace: Workspace, gate: Gate, chats: Sequence[Chat], guard: Guard) -> None:
     """A failed call fails no group, since the statistics stand alone."""
     with workspace.store.read() as connection:
-        unasked = {chat: chat.last_seq - read_marks(connection, chat.id).asked_seq for chat in chats}
-    queue = iter(sorted(chats, key=unasked.__getitem__, reverse=True))
+        queue = iter(sorted(chats, key=lambda chat: (last_asked(connection, chat.id), -chat.last_seq)))
     calls = BackgroundCalls(gate, Purpose.LEXICON)
 
     async def serve() -> None:

@@ -1,9 +1,10 @@
 """One bot's extraction: its chats take turns, a batch each, until they are read or the budget stops them."""
 
+import math
 from collections import Counter, deque
 from dataclasses import dataclass, field, replace
 
-from insight_core.errors import Filtered, LlmError, Rejected
+from insight_core.errors import BudgetSpent, Filtered, LlmError, Rejected
 from insight_core.llm import BackgroundCalls, Gate, Purpose
 from insight_core.memory.extraction.batches import Line, Stretch, bookmarks_of, is_ripe, stretches
 from insight_core.memory.extraction.request import (
@@ -60,6 +61,7 @@ async def extract(
     *,
     history: bool = False,
     patient: bool = True,
+    most_requests: float = math.inf,
 ) -> Tally:
     """A `patient` run leaves small batches to wait. Whatever is not read stays unread for the next run."""
     tally, calls = Tally(), BackgroundCalls(gate, Purpose.MEMORY)
@@ -69,7 +71,7 @@ async def extract(
             stretches(workspace, chat, bookmark, history=history) for chat, bookmark in chats.items()
         )
         async with gate:
-            while turns and not calls.stopped:
+            while turns and not calls.stopped and calls.succeeded < most_requests:
                 unread = turns.popleft()
                 if (stretch := next(unread, None)) is None or (patient and not is_ripe(stretch, workspace)):
                     continue
@@ -81,7 +83,8 @@ async def extract(
                     ]
                 except LlmError as error:
                     tally.holdup = str(error)
-                    _note_turn(workspace, stretch)
+                    if not isinstance(error, BudgetSpent):  # nothing was sent, so it keeps its turn
+                        _note_turn(workspace, stretch)
                 else:
                     if _file(workspace, stretch, found, tally):
                         turns.append(unread)

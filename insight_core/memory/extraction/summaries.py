@@ -10,6 +10,7 @@ from sqlalchemy import ColumnElement, and_
 from insight_core.clock import DAY
 from insight_core.errors import Filtered, ForgottenError, LlmError, UnusableAnswer
 from insight_core.llm import BackgroundCalls, Gate, Prompt, Purpose, json_object
+from insight_core.llm.gate import requests_left
 from insight_core.memory.extraction.run import Tally
 from insight_core.memory.layers.rendering import fit_names, is_fit
 from insight_core.memory.model import Layer, Memory, Place, Scope, SourceMessage
@@ -62,6 +63,15 @@ def unwritten(workspace: Workspace, bot_id: str, layer: Layer) -> dict[tuple[Pla
         if period_of(since) < period_of(note.time) < period_of(now):
             found[note.place, period_of(note.time)].append(note)
     return {key: held for key, held in found.items() if max(note.id for note in held) > written.get(key, 0)}
+
+
+def spare_requests(workspace: Workspace, bot_id: str) -> int:
+    """What scheduled extraction may spend. It runs first each day, and must leave summaries up to half."""
+    left = requests_left(workspace, Purpose.MEMORY)
+    due = (notes for layer in _KINDS for notes in unwritten(workspace, bot_id, layer).values())
+    return left and max(
+        0, left - min(sum(len(notes) > 1 for notes in due), workspace.settings.budget.memory // 2)
+    )
 
 
 async def write_summaries(workspace: Workspace, gate: Gate, bot_id: str, layer: Layer) -> Tally:

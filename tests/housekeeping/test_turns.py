@@ -1,0 +1,40 @@
+"""A group that a spent budget turned away goes first on the next day."""
+
+import asyncio
+
+from bench.simulation import scripted_answer
+from insight_core.clock import DAY
+from insight_core.llm import Gate
+from insight_core.memory.extraction.run import extract
+from insight_core.store.usage import usage_since
+from tests.support.chat import BOT, START, sighting, store, sweep
+from tests.support.slang import store_a_due_batch
+
+
+def served(workspace):
+    with workspace.store.read() as connection:
+        return [line.group_id for line in usage_since(connection, "")]
+
+
+def test_extraction(open_workspace, llm, clock):
+    llm.script, clock.now = scripted_answer, START + DAY
+    workspace = open_workspace(
+        mode="reply", llm=llm.settings, budget={"memory": 1}, memory={"batch_messages": 1}
+    )
+    lines = [sighting("我下周要去北京面试", group=name, at=at) for name in "12" for at in (0, 600)]
+    store(workspace, lines, live=True)
+    for _ in range(2):
+        asyncio.run(extract(workspace, Gate(workspace), BOT))
+        clock.now += DAY
+    assert served(workspace) == ["1", "2"]
+
+
+def test_the_lexicon_of_a_group_that_has_said_nothing_since(open_workspace, llm, clock):
+    llm.script = scripted_answer
+    workspace = open_workspace(llm=llm.settings | {"concurrency": 1}, budget={"lexicon": 1, "label": 0})
+    for name in "12":
+        store_a_due_batch(workspace, name)
+    for _ in range(2):
+        sweep(workspace, explain_slang=True)
+        clock.now += DAY
+    assert served(workspace) == ["1", "2"]
