@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from insight_core.experiment.breaker import VERDICT_FILE, BreakerView, fleet_verdict_file
+from insight_core.experiment.breaker import BreakerView
+from insight_core.experiment.verdicts import VERDICT_FILE, fleet_verdict_file
 from insight_core.lexicon.reader import Lexicon
 from insight_core.messages.private import private_peer
 from insight_core.protocols.book import ProtocolBook

@@ -32,7 +32,7 @@ def build_definitions(home: Home) -> dg.Definitions:
         resources={"artifacts": artifacts, "database": Database(artifacts=artifacts), "llm": Llm()},
         executor=dg.in_process_executor,
     )
-    return dg.Definitions.merge(learning, housekeeping_definitions(settings), health_definitions(settings))
+    return dg.Definitions.merge(learning, housekeeping_definitions(settings), health_definitions())
 
 
 @dg.definitions

@@ -14,7 +14,7 @@ from insight_core.health.alerting import send_alerts
 from insight_core.health.examining import examine_home
 from insight_core.health.pulses import DAEMON_BEAT_SECONDS, DaemonPulse, beat
 from insight_core.health.troubles import WHEN_WELL, Report, Rule, Trouble
-from insight_core.settings import Settings, load_settings
+from insight_core.settings import load_settings
 from resources.artifacts import ArtifactFolder
 
 # An asset of their own: on a group asset they would be one more step in every sweep.
@@ -82,5 +82,5 @@ def _described(troubles: list[Trouble]) -> str:
     return "\n\n".join(map(str, troubles[:_LISTED]))
 
 
-def health_definitions(settings: Settings) -> dg.Definitions:
+def health_definitions() -> dg.Definitions:
     return dg.Definitions(assets=[HEALTH], asset_checks=[health_checks], sensors=[health_watch])

@@ -8,6 +8,7 @@ import typer
 
 from insight_cli.options import AsJson, OnlyGroup, chosen_groups, open_workspace
 from insight_cli.output import print_json, print_rows, say
+from insight_core.clock import minute_of
 
 if TYPE_CHECKING:
     from chat_runtime.unasked.replay import Replay
@@ -106,13 +107,12 @@ async def _print_replay(run: "Replay", model: "LinkModel", as_json: bool) -> Non
 def _row(
     workspace: "Workspace", group_id: str, decision: "Decision", messages: Sequence["Message"]
 ) -> dict[str, object]:
-    from datetime import datetime
 
     from insight_core.messages.text import one_line
 
     return {
         "time": int(decision.time),
-        "when": f"{datetime.fromtimestamp(decision.time, workspace.settings.timezone):%Y-%m-%d %H:%M}",
+        "when": minute_of(decision.time, workspace.settings.timezone),
         "group_id": group_id,
         "kind": decision.kind,
         "outcome": decision.outcome,

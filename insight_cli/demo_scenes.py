@@ -3,7 +3,6 @@
 import random
 from itertools import pairwise, product
 
-from chat_runtime.console.drawing import DEMO_MARK
 from insight_cli.profile_view import guidance_for
 from insight_core.clock import DAY, day_of
 from insight_core.experiment.exposures import DeliverySource, Exposure, Outcome
@@ -27,7 +26,7 @@ _DAYS, _TURNS_A_DAY = 14, 8
 
 
 def stage_scenes(workspace: Workspace, chats: list[Chat]) -> None:
-    mark, rng = workspace.home.data / DEMO_MARK, random.Random(0)
+    mark, rng = workspace.home.demo_mark, random.Random(0)
     if mark.exists():
         return
     mark.touch()

@@ -7,6 +7,7 @@ import typer
 from insight_cli.options import AsJson, OnlyGroup, chosen_groups, open_workspace
 from insight_cli.output import complain, err, print_json, print_table, say
 from insight_cli.pallas import follows_pallas, pull_from_pallas
+from insight_core.batching import in_parts
 
 if TYPE_CHECKING:
     from insight_core.store.chats import Chat
@@ -101,9 +102,9 @@ def run_sweep(
     if sharded:
         broker_url(workspace.home, workspace.settings)  # a mistake in the set-up needs no failed run
     with err.status(f"Sweeping {len(chats):,} groups"), launcher(workspace.home) as dagster:
-        for start in range(0, len(chats), per_run):
+        for part in in_parts(chats, per_run):
             config = SweepConfig(
-                groups=[chat.key for chat in chats[start : start + per_run]],
+                groups=[chat.key for chat in part],
                 rebuild=rebuild,
                 label_pending=not rebuild,
                 redo_stale=redo_stale,

@@ -1,7 +1,6 @@
 """A group's lexicon, for a terminal."""
 
 import asyncio
-from datetime import datetime
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,6 +8,7 @@ import typer
 
 from insight_cli.options import AsJson, Group, chosen_groups, open_workspace
 from insight_cli.output import err, print_json, print_table, say
+from insight_core.clock import minute_of
 
 if TYPE_CHECKING:
     from insight_core.lexicon.documents import Term
@@ -46,9 +46,7 @@ def lexicon(
             | {
                 "kind": term.kind or "not vetted",
                 "meaning": term.meaning or "",
-                "trending_until": f"{datetime.fromtimestamp(until, zone):%Y-%m-%d %H:%M}"
-                if (until := term.trending_until)
-                else "",
+                "trending_until": minute_of(until, zone) if (until := term.trending_until) else "",
             }
             for term in terms
         )

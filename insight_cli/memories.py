@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from insight_cli.options import AsJson, open_workspace
+from insight_cli.options import AsJson, Undo, open_workspace
 from insight_cli.output import print_json, print_rows, say
 
 if TYPE_CHECKING:
@@ -22,7 +22,6 @@ User = Annotated[str | None, typer.Option("--user", metavar="ID", help="The pers
 InGroup = Annotated[str | None, typer.Option("--group", metavar="ID", help="The group.")]
 MemoryId = Annotated[int, typer.Argument(metavar="ID", min=1, max=2**31 - 1)]
 Words = Annotated[str, typer.Argument(metavar="TEXT")]
-Undo = Annotated[bool, typer.Option("--undo")]
 
 
 @memory.command()

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON Lines and nothing else.")]
 Group = Annotated[str, typer.Argument(metavar="GROUP", help="A group id.")]
+Undo = Annotated[bool, typer.Option("--undo", help="Take it back.")]
 OnlyGroup = Annotated[str | None, typer.Option("--group", metavar="ID", help="Only this group.")]
 
 

@@ -5,9 +5,9 @@ from typing import Any
 
 from insight_cli.lexicon import print_lexicon_line
 from insight_cli.output import say
-from insight_cli.protocol_view import print_protocols
 from insight_core.errors import DamagedFileError
 from insight_core.materialized import read_document
+from insight_core.protocols.documents import PROTOCOLS_FILE, ProtocolPatterns
 from insight_core.settings.learning import CURRENT
 from insight_core.store.chats import Chat
 from insight_core.style.backups import profile_path, read_profile
@@ -62,7 +62,10 @@ def print_group(workspace: Workspace, chat: Chat, shown: int = 10) -> None:
         say(f"  Habit    {habit.semantic_relation}, {habit.form}, {habit.intensity} ({habit.count} cases)")
     for pair in profile.direct_pairs[-shown:]:
         say(f"  Pair     {pair.trigger_text}  →  {pair.reply_text}")
-    print_protocols(workspace.folder(chat))
+    for protocol in read_document(workspace.folder(chat) / PROTOCOLS_FILE, ProtocolPatterns).ready():
+        say(
+            f"  Protocol {protocol.trigger_template}  →  {protocol.response_command} ({protocol.count} cases)"
+        )
     print_lexicon_line(workspace, chat, shown)
 
 

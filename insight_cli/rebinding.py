@@ -22,7 +22,7 @@ def rebind(
     old, new = ids
     from insight_assets.launching import launcher
     from insight_core.memory.inspection import known_bots
-    from insight_core.rebinding import rebind_bot, rebind_group
+    from insight_core.rebinding.moving import rebind_bot, rebind_group
     from insight_core.store.chats import all_groups
     from resources.partitions import keep_only
 

@@ -1,12 +1,12 @@
 """Commands that rule on what a group has taught. Each takes effect at once, in a running bot too."""
 
-from datetime import datetime
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from insight_cli.options import AsJson, Group, chosen_groups, open_workspace
+from insight_cli.options import AsJson, Group, Undo, chosen_groups, open_workspace
 from insight_cli.output import err, print_json, print_rows, say
+from insight_core.clock import minute_of
 from insight_core.errors import InputError
 
 if TYPE_CHECKING:
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-Undo = Annotated[bool, typer.Option("--undo", help="Take it back.")]
 _EXAMPLE_IDS = typer.Argument(metavar="EXAMPLE_ID...", help="As `insight examples` lists them.")
 
 
@@ -34,9 +33,9 @@ def examples(group: Group, as_json: AsJson = False) -> None:
     for row in rows:
         say(f"{row['example_id']}  {row['review']}  {row['kind']}, {row['action']}", style="bold")
         for source in row["sources"]:
-            when = datetime.fromtimestamp(source["time"], workspace.settings.timezone)
+            when = minute_of(source["time"], workspace.settings.timezone)
             line = f"{source['sender_name']} ({source['user_id']}): {source['text']}"
-            say(f"  {when:%Y-%m-%d %H:%M}  {one_line(line)}")
+            say(f"  {when}  {one_line(line)}")
     if not rows:
         err.print("This group has no examples. `insight status` says why.")
 

@@ -50,7 +50,7 @@ def serve(
         settings = workspace.settings
         port = port or settings.serve.port
         address = f"{settings.serve.host}:{port}"
-        token = "the setting `token`" if settings.token else f"in {workspace.home.data / 'token'}"
+        token = "the setting `token`" if settings.token else f"in {workspace.home.token_file}"
         ready = f"Console: http://{address}/  OneBot: ws://{address}/onebot/v11/ws  The token is {token}."
         server.serve(workspace, port, lambda: say(ready))
 

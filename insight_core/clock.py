@@ -12,3 +12,7 @@ Clock = Callable[[], float]
 
 def day_of(moment: float, zone: ZoneInfo) -> str:
     return datetime.fromtimestamp(moment, zone).date().isoformat()
+
+
+def minute_of(moment: float, zone: ZoneInfo) -> str:
+    return f"{datetime.fromtimestamp(moment, zone):%Y-%m-%d %H:%M}"

@@ -13,6 +13,7 @@ from insight_core.errors import InputError
 
 ERASURE_LOCK = "erasure"  # also held by whoever copies the store, as a copy must not slip past an erasure
 OPENING_LOCK = "migration"  # no store is opened while it is held
+SOLE_USE_LOCK = "sole-use"  # held by a rebind, a restore or a move
 # Whoever holds one of these keeps ids or an address in memory, and would go on using them.
 _BUSY_LOCKS = {
     "up": "`insight up`",
@@ -106,7 +107,7 @@ class Home:
     @contextmanager
     def alone(self, action: str) -> Iterator[None]:
         """Refuse if the product is running here, and keep it from starting."""
-        with self.lock("rebind"), ExitStack() as held:
+        with self.lock(SOLE_USE_LOCK), ExitStack() as held:
             for pattern, holder in _BUSY_LOCKS.items():
                 for name in self.lock_names(pattern):
                     try:
@@ -120,9 +121,9 @@ class Home:
     @contextmanager
     def serving(self, kind: str = "serve") -> Iterator[None]:
         """Wait for whoever needs to be `alone`, and keep the next one out."""
-        with self.lock("rebind"):
+        with self.lock(SOLE_USE_LOCK):
             held = self.lock(f"{kind}-{os.getpid()}").acquire()
         with held as lock:
             yield
-        with suppress(PermissionError):  # on Windows, while a rebind has it open
+        with suppress(PermissionError):  # on Windows, while `alone` has it open
             Path(lock.lock_file).unlink(missing_ok=True)

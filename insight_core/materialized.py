@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from insight_core.errors import DamagedFileError, InsightError, NotFoundError, first_problem
 
@@ -14,6 +14,10 @@ log = logging.getLogger(__name__)
 
 Model = TypeVar("Model", bound=BaseModel)
 T = TypeVar("T")
+
+
+class Document(BaseModel):
+    model_config = ConfigDict(frozen=True, hide_input_in_errors=True)
 
 
 def read_document(path: Path, model: type[Model]) -> Model:

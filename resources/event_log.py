@@ -3,7 +3,7 @@
 This leans on its tables, so `tests/pipeline/test_housekeeping.py` holds it to them on both databases.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -22,6 +22,8 @@ from sqlalchemy import (
     table,
     update,
 )
+
+from insight_core.batching import in_parts
 
 RUNLESS = ""  # the run id of an event that was reported outside any run
 
@@ -84,7 +86,7 @@ class EventLog:
     def detach(self, run_id: str, event_ids: Sequence[int]) -> None:
         """Make these events runless, so that they outlive the run with their ids, times and metadata."""
         runless = update(_events).values(run_id=RUNLESS, event=func.replace(_events.c.event, run_id, RUNLESS))
-        for some in _in_parts(event_ids):
+        for some in in_parts(event_ids, _AT_ONCE):
             with self.connect() as connection:
                 connection.execute(runless.where(_events.c.id.in_(some)))
 
@@ -96,7 +98,7 @@ class EventLog:
         )
         with self.connect() as connection:
             superseded = sorted(set(connection.scalars(old)).difference(kept))
-        for some in _in_parts(superseded):
+        for some in in_parts(superseded, _AT_ONCE):
             self._delete_runless_events(some)
         return len(superseded)
 
@@ -109,7 +111,7 @@ class EventLog:
         )
         with self.connect() as connection:
             superseded = [row.id for row in connection.execute(old) if row.run_id not in runs]
-        for some in _in_parts(superseded):
+        for some in in_parts(superseded, _AT_ONCE):
             # A sensor's result has an event too, which no run takes with it.
             events = select(_checks.c.evaluation_event_storage_id).where(
                 _checks.c.id.in_(some), _checks.c.run_id == RUNLESS
@@ -141,10 +143,6 @@ def _is_latest_check() -> ColumnElement[bool]:
     return check.id.in_(newest.correlate(None)) | check.id.in_(
         newest.where(~_is_planned_check()).correlate(None)
     )
-
-
-def _in_parts(ids: Sequence[int]) -> Iterator[Sequence[int]]:
-    return (ids[start : start + _AT_ONCE] for start in range(0, len(ids), _AT_ONCE))
 
 
 def _naive(moment: float) -> datetime:

@@ -12,7 +12,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from pydantic import AfterValidator
 
-from insight_core.health.troubles import minute_of
+from insight_core.clock import minute_of
 from insight_core.messages.segments import tidy
 from insight_core.workspace import Workspace
 
@@ -20,7 +20,6 @@ T = TypeVar("T")
 
 LANGUAGES = ("zh", "en")
 LANGUAGE_COOKIE = "insight_language"
-DEMO_MARK = "made-up"  # a file in the data folder of a demo
 _PER_PAGE = 30
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; img-src data:; form-action 'self'; "
@@ -85,7 +84,7 @@ def draw(
         language=language,
         here=quote(request.scope["path"]) + (f"?{request.url.query}" if request.url.query else ""),
         form_key=getattr(request.state, "form_key", None),
-        is_demo=(workspace.home.data / DEMO_MARK).exists(),
+        is_demo=workspace.home.demo_mark.exists(),
         **values,
     )
     return HTMLResponse(page, status, _HEADERS)

@@ -10,12 +10,12 @@ from chat_runtime.console.setting_fields import Setting, changes_in, settings_in
 from chat_runtime.runtime import Runtime
 from insight_core.errors import DamagedFileError, InputError, SettingsError
 from insight_core.lexicon.documents import LEXICON_FILE, LexiconDocument
-from insight_core.materialized import read_document
+from insight_core.materialized import Document, read_document
 from insight_core.messages.segments import tidy
 from insight_core.protocols.documents import PROTOCOLS_FILE, ProtocolPatterns
 from insight_core.settings.editing import edit_settings
 from insight_core.store.chats import Chat, get_group
-from insight_core.style.documents import PROFILES_FILE, REPLY_SHAPE_FILE, Document, Profiles, ReplyShape
+from insight_core.style.documents import PROFILES_FILE, REPLY_SHAPE_FILE, Profiles, ReplyShape
 from insight_core.style.example_list import example_rows
 from insight_core.style.review import approve, ban
 from insight_core.sweep.options import Asset

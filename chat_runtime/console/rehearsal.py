@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
 
 from chat_runtime.api.bodies import ContextRequest
 from chat_runtime.context import ContextBuilder, TurnContext
@@ -14,6 +13,7 @@ from chat_runtime.runtime import Runtime
 from chat_runtime.turn.prompting import turn_prompt
 from chat_runtime.turn.replies import is_serious
 from chat_runtime.turn.surroundings import read_surroundings
+from insight_core.clock import minute_of
 from insight_core.llm import Prompt
 from insight_core.memory.recall import Recaller
 from insight_core.messages.addressing import addressed_text
@@ -50,7 +50,7 @@ def _rehearse(runtime: Runtime, turn: ContextRequest, said: Sequence[str]) -> Re
     recent = recent[-settings.turn.context_messages :]
     text, shown = addressed_text(turn.text, settings.persona.names).strip(), {each.seq for each in recent}
     context = asyncio.run(contexts.build(turn.bot_id, chat_id, turn.user_id, text, shown=shown))
-    now = datetime.fromtimestamp(call.time, workspace.settings.timezone)
+    now = minute_of(call.time, workspace.settings.timezone)
     return Rehearsal(context, turn_prompt(context, [call], recent, settings, now, serious=is_serious(text)))
 
 

@@ -5,7 +5,6 @@ import logging
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from datetime import datetime
 
 from chat_runtime.context import ContextBuilder
 from chat_runtime.onebot import Accounts
@@ -13,7 +12,7 @@ from chat_runtime.turn.composing import Composer
 from chat_runtime.turn.journal import Journal
 from chat_runtime.turn.outgoing import Outgoing
 from chat_runtime.turn.prompting import chat_prompt
-from insight_core.clock import day_of
+from insight_core.clock import day_of, minute_of
 from insight_core.errors import InsightError
 from insight_core.memory.layers import mark_asked
 from insight_core.memory.model import Layer, Memory
@@ -109,7 +108,7 @@ class Opener:
             subject=subject,
             who=plan.who,
             day=day_of(subject.time, zone),
-            now=f"{datetime.fromtimestamp(opening.time, zone):%Y-%m-%d %H:%M}",
+            now=minute_of(opening.time, zone),
             private=private_peer(chat.group_id),
             max_length=context.reply_max_length,
         )

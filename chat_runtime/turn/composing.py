@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from functools import partial
 
 from chat_runtime.context import ContextBuilder, TurnContext
 from chat_runtime.turn.prompting import turn_prompt
 from chat_runtime.turn.replies import as_bubbles, is_serious, repeats, spoken_lines
+from insight_core.clock import minute_of
 from insight_core.errors import Filtered
 from insight_core.llm import Gate, Prompt, Purpose, ask_live
 from insight_core.messages.addressing import addressed_text
@@ -45,7 +45,7 @@ class Composer:
         if context.direct_reply:
             return direct(context)
         serious = is_serious(text)
-        now = datetime.fromtimestamp(self._workspace.clock(), self._workspace.settings.timezone)
+        now = minute_of(self._workspace.clock(), self._workspace.settings.timezone)
         prompt = turn_prompt(context, calls, recent, settings, now, serious=serious)
         try:
             return await self.generate(context, prompt, serious=serious)

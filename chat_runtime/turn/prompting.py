@@ -1,7 +1,6 @@
 """A turn's prompt: the persona first and unchanging, for the provider's cache, and all else after it."""
 
 from collections.abc import Mapping, Sequence
-from datetime import datetime
 
 from chat_runtime.context import TurnContext
 from insight_core.llm import Prompt
@@ -26,7 +25,7 @@ def turn_prompt(
     calls: Sequence[Message],
     recent: Sequence[Message],
     settings: GroupSettings,
-    now: datetime,
+    now: str,
     *,
     serious: bool,
 ) -> Prompt:
@@ -44,7 +43,7 @@ def turn_prompt(
             private=private_peer(context.chat_id),
             bubbles=max(1, min(context.usual_bubbles, settings.turn.max_bubbles)),
             serious=serious,
-            now=f"{now:%Y-%m-%d %H:%M}",
+            now=now,
         )
 
     while len(user := render()) > settings.turn.max_prompt_characters and (earlier or len(call_lines) > 1):

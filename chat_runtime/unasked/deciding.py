@@ -4,7 +4,6 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
-from datetime import datetime
 
 from pydantic import BaseModel, StrictBool, ValidationError
 
@@ -17,6 +16,7 @@ from insight_core.attention.mood import heavy_mood
 from insight_core.attention.summaries import read_summary, save_summary
 from insight_core.attention.topics import Topic
 from insight_core.attention.watch import Choice, Silence, Watch
+from insight_core.clock import minute_of
 from insight_core.errors import BudgetSpent, Filtered, LlmError, UnusableAnswer
 from insight_core.llm import Gate, Prompt, Purpose, json_object
 from insight_core.memory.layers.rendering import is_fit
@@ -150,13 +150,13 @@ class Decider:
             and len(context.prompt) + sum(map(len, lines)) > settings.turn.max_prompt_characters
         ):
             del lines[0]
-        now = datetime.fromtimestamp(self.workspace.clock(), self.workspace.settings.timezone)
+        now = minute_of(self.workspace.clock(), self.workspace.settings.timezone)
         request = template(__package__, "decision.j2").render(
             context=context,
             lines=lines,
             summary=summary and summary.text,
             summary_due=summary_due,
-            now=f"{now:%Y-%m-%d %H:%M}",
+            now=now,
         )
         return replace(chat_prompt(settings, request), json=True)
 

@@ -7,8 +7,7 @@ from math import exp
 from insight_core.attention.topics import Line, Topic
 from insight_core.experiment.exposures import Outcome
 from insight_core.files import digest
-from insight_core.lexicon.reader import stands_in
-from insight_core.messages.text import fold
+from insight_core.messages.text import fold, stands_in
 from insight_core.settings.attention import AttentionSettings
 
 _LINES_WEIGHED = 12

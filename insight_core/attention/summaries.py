@@ -6,7 +6,7 @@ from sqlalchemy import Connection
 
 from insight_core.clock import DAY
 from insight_core.memory.model import Layer, Memory, SourceMessage
-from insight_core.memory.scope import Viewer
+from insight_core.memory.scope import Viewer, filed_at
 from insight_core.messages.model import Message
 from insight_core.messages.speakers import Speakers
 from insight_core.store.chats import Chat
@@ -47,7 +47,6 @@ def save_summary(
     if is_forgotten(connection, *{source.user_id for source in sources}):
         return None
     column, place = memories.c, viewer.place
-    here = column.bot_id == place.bot_id, column.scope == place.scope.value, column.place == place.key
     outdated = (column.time < now - DAY) | (column.id == (before.id if before else 0))
-    delete_memories(connection, *here, column.layer == Layer.SUMMARY.value, outdated)
+    delete_memories(connection, filed_at(place), column.layer == Layer.SUMMARY.value, outdated)
     return add_memory(connection, Memory(place=place, layer=Layer.SUMMARY, text=text, time=now), sources).id

@@ -8,9 +8,8 @@ from sqlalchemy import Connection
 from insight_core.errors import DamagedFileError
 from insight_core.files import write_if_changed
 from insight_core.home import Home
-from insight_core.materialized import read_document
+from insight_core.materialized import Document, read_document
 from insight_core.store.erasures import Erasure, read_erasures
-from insight_core.style.documents import Document
 
 
 class Ledger(Document):

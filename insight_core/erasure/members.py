@@ -11,9 +11,9 @@ from insight_core.errors import InputError
 from insight_core.home import ERASURE_LOCK as ERASURE_LOCK
 from insight_core.memory.forgetting import PORTRAITS_LOCK, delete_portraits, erase_memories, of_people
 from insight_core.messages.ids import check_user_id
-from insight_core.rebinding_files import clear_moved_folders
+from insight_core.rebinding.files import clear_moved_folders
 from insight_core.store import erasures, traces
-from insight_core.store.chats import bot_accounts
+from insight_core.store.chats import all_chats, bot_accounts
 from insight_core.store.erasures import Erasure, account_digest
 from insight_core.store.memories import accounts_of
 from insight_core.store.usage import forget_member_usage
@@ -107,7 +107,7 @@ def _erase(workspace: Workspace, accounts: Collection[str]) -> Counter[str]:
     with workspace.home.lock(PORTRAITS_LOCK):
         delete_portraits(workspace.home, accounts)
     with workspace.store.read() as connection:
-        chats = traces.all_chats(connection)
+        chats = all_chats(connection)
     for chat in chats:
         counts += erase_from_chat(workspace, chat, accounts)
     counts["exposures"] = traces.disown_exposures(workspace.store, accounts)

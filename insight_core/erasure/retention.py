@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from insight_core.clock import DAY
 from insight_core.store import traces
-from insight_core.store.chats import Chat
+from insight_core.store.chats import Chat, all_chats
 from insight_core.store.progress import revise
 from insight_core.style.review import withdraw_messages
 from insight_core.workspace import Workspace
@@ -28,7 +28,7 @@ def expiry_due(workspace: Workspace) -> bool:
 def _cutoffs(workspace: Workspace) -> Iterator[tuple[Chat, float]]:
     """They move once a day, so that a group's files are not rebuilt for this in every sweep."""
     with workspace.store.read() as connection:
-        chats = traces.all_chats(connection)
+        chats = all_chats(connection)
     for chat in chats:
         if days := workspace.settings.for_group(chat.group_id).retention_days:
             yield chat, (workspace.clock() // DAY - days) * DAY

@@ -3,10 +3,8 @@
 from functools import partial
 from pathlib import Path
 
-from insight_core.experiment.verdicts import VERDICT_FILE, State, Verdict, fleet_verdict_file
+from insight_core.experiment.verdicts import State, Verdict
 from insight_core.materialized import Watched, read_document
-
-__all__ = ["VERDICT_FILE", "BreakerView", "fleet_verdict_file"]
 
 
 class BreakerView:

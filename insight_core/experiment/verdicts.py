@@ -4,7 +4,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from insight_core.home import Home
-from insight_core.style.documents import Document
+from insight_core.materialized import Document
 
 VERDICT_FILE = "verdict.json"
 

@@ -9,11 +9,12 @@ from contextlib import contextmanager, suppress
 
 from filelock import Timeout
 
+from insight_core.clock import minute_of
 from insight_core.errors import describe
 from insight_core.health.examining import examine_home
 from insight_core.health.ledger import Alert, Ledger, read_ledger, write_ledger
 from insight_core.health.records import record_lock
-from insight_core.health.troubles import Report, minute_of
+from insight_core.health.troubles import Report
 from insight_core.health.webhook import Undelivered, post
 from insight_core.home import Home
 from insight_core.materialized import Watched

@@ -22,7 +22,6 @@ def record_path(home: Home, name: str) -> Path:
 
 
 def record_lock(home: Home, name: str) -> FileLock:
-    home.data.mkdir(mode=0o700, parents=True, exist_ok=True)  # the lock would make it for all to read
     return home.lock(f"health-{name}")
 
 

@@ -4,11 +4,11 @@ import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from insight_core.clock import HOUR
+from insight_core.clock import HOUR, minute_of
 from insight_core.health.ledger import read_ledger
 from insight_core.health.outages import Endpoint, current_outage
 from insight_core.health.pulses import DaemonPulse, RuntimePulse
-from insight_core.health.troubles import Rule, Trouble, minute_of
+from insight_core.health.troubles import Rule, Trouble
 from insight_core.home import Home
 from insight_core.llm.budget import MILLION, Purpose, daily_cap
 from insight_core.settings import Settings

@@ -1,9 +1,7 @@
 """What can be wrong with a deployment."""
 
 from dataclasses import dataclass
-from datetime import datetime
 from enum import StrEnum
-from zoneinfo import ZoneInfo
 
 
 class Rule(StrEnum):
@@ -62,7 +60,3 @@ class Report:
     @property
     def judged(self) -> list[Rule]:
         return [rule for rule in Rule if rule not in self.unjudged]
-
-
-def minute_of(moment: float, zone: ZoneInfo) -> str:
-    return f"{datetime.fromtimestamp(moment, zone):%Y-%m-%d %H:%M}"

@@ -9,6 +9,7 @@ from pathlib import Path
 from filelock import Timeout
 
 from insight_core.clock import DAY
+from insight_core.home import SOLE_USE_LOCK
 from insight_core.store.chats import Chat
 from insight_core.style import backups
 from insight_core.style.review import pinned
@@ -17,7 +18,7 @@ from insight_core.workspace import Workspace
 # Not the `.damaged.db` that a restore sets aside: it is no backup, and may hold what none does.
 _ARCHIVE = re.compile(r"insight-([0-9]{8}T[0-9]{6}Z)\.[a-z]+")
 # Each of these is named after one process or run. The others are few, and are used again.
-_PASSING_LOCKS = ("run-*", "serve-*")
+_PASSING_LOCKS = ("run-*", "serve-*", "command-*", "worker-*")
 
 
 def prune_profile_backups(workspace: Workspace, chat: Chat) -> int:
@@ -53,7 +54,7 @@ def prune_drafts(workspace: Workspace) -> int:
 
 def prune_locks(workspace: Workspace) -> int:
     home, free = workspace.home, []
-    with home.lock("rebind"):  # no chat runtime takes its lock meanwhile
+    with home.lock(SOLE_USE_LOCK):  # no chat runtime takes its lock meanwhile
         for lock in (home.lock(name) for pattern in _PASSING_LOCKS for name in home.lock_names(pattern)):
             if _is_abandoned(workspace, path := Path(lock.lock_file)):
                 with suppress(Timeout), lock.acquire(blocking=False):

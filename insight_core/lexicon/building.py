@@ -7,11 +7,10 @@ from sqlalchemy import Connection
 
 from insight_core.lexicon.documents import Kind, LexiconDocument, Term
 from insight_core.lexicon.finding import Finding, find_terms
-from insight_core.lexicon.reader import stands_in
 from insight_core.lexicon.tokens import MENTION
 from insight_core.messages.model import Speaker
 from insight_core.messages.speakers import Speakers
-from insight_core.messages.text import fold
+from insight_core.messages.text import fold, stands_in
 from insight_core.store.chats import Chat
 from insight_core.store.lexicon import Gloss, Line, read_glosses, read_lines
 from insight_core.store.rulings import Ruling, read_rulings

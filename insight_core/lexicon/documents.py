@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import Literal
 
-from insight_core.style.documents import Document
+from insight_core.materialized import Document
 
 LEXICON_FILE = "lexicon.json"
 

@@ -9,9 +9,9 @@ from functools import cache
 from insight_core.clock import HOUR
 from insight_core.lexicon.background import Familiarity, familiarity
 from insight_core.lexicon.bursts import bursts, has_people
-from insight_core.lexicon.reader import stands_in
 from insight_core.lexicon.repeats import Repeat, Repeats
 from insight_core.lexicon.tokens import Gram, is_chinese, spell, tokenize
+from insight_core.messages.text import stands_in
 from insight_core.settings.lexicon import LexiconSettings
 from insight_core.store.lexicon import Line
 

@@ -1,14 +1,13 @@
 """A group's lexicon at run time."""
 
-import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from insight_core.lexicon.documents import LEXICON_FILE, Kind, LexiconDocument
+from insight_core.lexicon.documents import LEXICON_FILE, LexiconDocument
 from insight_core.materialized import Watched, read_document
-from insight_core.messages.text import PLACEHOLDER, fold, one_line
+from insight_core.messages.text import PLACEHOLDER, fold, one_line, stands_in
 from insight_core.safety import SafetyFilter
 from insight_core.templates import template
 
@@ -28,10 +27,9 @@ class _Loaded:
 
     trends: dict[str, int]  # when each ends, the longest-lived first
     meanings: dict[str, str]
-    unclear: tuple[str, ...]
 
 
-_NOTHING = _Loaded({}, {}, ())
+_NOTHING = _Loaded({}, {})
 
 
 class Lexicon:
@@ -54,24 +52,12 @@ class Lexicon:
         safe = (each for each in found if not (safety.hazard(each.term) or safety.hazard(each.meaning)))
         return list(islice(safe, _MOST_EXPLAINED))
 
-    def unexplained(self, text: str) -> list[str]:
-        """The slang in a message that the LLM could not explain."""
-        return list(_used_in(text, self._current().unclear))
-
     def _current(self) -> _Loaded:
         return self._file.get() or _NOTHING
 
 
 def render_slang(terms: Sequence[Term]) -> str:
     return template("insight_core.lexicon", "slang.j2").render(terms=terms).strip() if terms else ""
-
-
-def stands_in(term: str, folded: str) -> bool:
-    """A Latin term must be a whole word: "op" is not in "stop"."""
-    if term not in folded:
-        return False
-    before, after = (edge.isascii() and edge.isalnum() for edge in (term[0], term[-1]))
-    return bool(re.search("(?<![a-z0-9])" * before + re.escape(term) + "(?![a-z0-9])" * after, folded))
 
 
 def _used_in(text: str, terms: Collection[str]) -> Iterator[str]:
@@ -85,5 +71,4 @@ def _load(path: Path) -> _Loaded:
     return _Loaded(
         {term: ends[term] for term in sorted(ends, key=lambda term: -ends[term])[:_MOST_TRENDS]},
         {each.term: each.meaning for each in terms if each.meaning},
-        tuple(each.term for each in terms if each.kind is Kind.UNCLEAR),
     )

@@ -67,11 +67,9 @@ def remember(
             update_memory(connection, stored)
         add_sources(connection, stored.id, sources)
     else:
-        stored = add_memory(
-            connection, _closed(event, outcome.outdated_by) if outcome.outdated_by else event, sources
-        )
+        stored = add_memory(connection, event.replaced_by(outcome.outdated_by), sources)
     for old in outcome.supersedes:
-        update_memory(connection, _closed(old, stored))
+        update_memory(connection, old.replaced_by(stored))
     return stored
 
 
@@ -83,7 +81,7 @@ def correct(connection: Connection, memory_id: int, text: str, now: float) -> Me
         replace(old, text=text, detail=text, time=max(now, old.time), closed_at=None, superseded_by=None),
         sources_of(connection, [old.id]),
     )
-    update_memory(connection, _closed(old, new))
+    update_memory(connection, old.replaced_by(new))
     return new
 
 
@@ -98,7 +96,7 @@ def restore(connection: Connection, memory_id: int, now: float) -> Memory:
         (successor,) = successors
         successor_id = successor.superseded_by
         if successor.closed_at is None:
-            update_memory(connection, _closed(successor, restored))
+            update_memory(connection, successor.replaced_by(restored))
     update_memory(connection, restored)
     return restored
 
@@ -147,7 +145,3 @@ def _merged(old: Memory, new: Memory) -> Memory:
         time=max(old.time, new.time),
         attributes={**old.attributes, **new.attributes},
     )
-
-
-def _closed(memory: Memory, successor: Memory) -> Memory:
-    return replace(memory, closed_at=successor.time, superseded_by=successor.id)

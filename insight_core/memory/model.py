@@ -1,9 +1,9 @@
 """A memory, of any layer, and the place where it is filed."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 
 class Scope(StrEnum):
@@ -56,3 +56,7 @@ class Memory:
     @property
     def is_firsthand(self) -> bool:
         return bool(self.author) and self.author == self.subject
+
+    def replaced_by(self, successor: "Memory | None") -> Self:
+        """Closed as of the successor's time, if there is one."""
+        return replace(self, closed_at=successor.time, superseded_by=successor.id) if successor else self

@@ -9,7 +9,7 @@ from insight_core.clock import DAY, day_of
 from insight_core.memory.fading import is_living
 from insight_core.memory.model import Layer, Memory, Scope
 from insight_core.memory.scope import Viewer
-from insight_core.messages.addressing import names_the_bot
+from insight_core.messages.addressing import turns_to_bot
 from insight_core.messages.model import Message, Speaker
 from insight_core.settings import Settings
 from insight_core.settings.openings import OpeningSettings
@@ -40,9 +40,7 @@ def was_answered(since: Sequence[Message], bot_id: str, names: Sequence[str], *,
     """`since` begins with the opening. In a group, other talk that merely follows it is no answer."""
     ours = {message.seq for message in since if message.user_id == bot_id}
     return any(
-        private or bot_id in each.mentions or each.quoted_seq in ours or names_the_bot(each.text, names)
-        for each in since
-        if each.speaker is Speaker.HUMAN
+        private or turns_to_bot(each, bot_id, ours, names) for each in since if each.speaker is Speaker.HUMAN
     )
 
 

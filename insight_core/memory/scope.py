@@ -29,8 +29,7 @@ class Viewer:
 
     @property
     def chat_id(self) -> str:
-        place = self.place
-        return place.key if place.scope is Scope.GROUP else private_chat_id(place.bot_id, place.key)
+        return chat_id_of(self.place)
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +52,11 @@ def filing_place(heard_in: Place, author: str, owner: str | None) -> Place:
     """The owner's remarks in a group are filed as the owner's private memories."""
     is_owners = heard_in.scope is Scope.GROUP and author == owner
     return Place(heard_in.bot_id, Scope.PRIVATE, author) if is_owners else heard_in
+
+
+def filed_at(place: Place) -> ColumnElement[bool]:
+    column = memories.c
+    return and_(column.bot_id == place.bot_id, column.scope == place.scope.value, column.place == place.key)
 
 
 @lru_cache(maxsize=64)  # a turn asks for each layer, and building the clause costs more than running it

@@ -1,15 +1,23 @@
 """The bot's name in a message."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import lru_cache
 
+from insight_core.messages.model import Message
 from insight_core.messages.text import fold
 from insight_core.style.screening import spoken_text
 
 
 def names_the_bot(text: str, names: Sequence[str]) -> bool:
     return _name_pattern(tuple(names)).search(fold(text)) is not None
+
+
+def turns_to_bot(
+    message: Message, bot_id: str, own_seqs: Container[int | None], names: Sequence[str]
+) -> bool:
+    """By an @, by quoting one of the bot's messages, or by its name."""
+    return bot_id in message.mentions or message.quoted_seq in own_seqs or names_the_bot(message.text, names)
 
 
 def addressed_text(text: str, names: Sequence[str]) -> str:

@@ -35,6 +35,14 @@ def fold(text: str) -> str:
     return str(_simplifier().convert(unicodedata.normalize("NFKC", text).casefold()))
 
 
+def stands_in(term: str, folded: str) -> bool:
+    """A Latin term must be a whole word: "op" is not in "stop"."""
+    if term not in folded:
+        return False
+    before, after = (edge.isascii() and edge.isalnum() for edge in (term[0], term[-1]))
+    return bool(re.search("(?<![a-z0-9])" * before + re.escape(term) + "(?![a-z0-9])" * after, folded))
+
+
 def bigrams(run: str) -> Iterator[str]:
     return map(add, run, run[1:])
 

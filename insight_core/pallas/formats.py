@@ -6,11 +6,12 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, Field, StrictBool, StrictInt
 
+from insight_core.materialized import Document
 from insight_core.messages.segments import tidy
 from insight_core.messages.text import one_line
-from insight_core.style.documents import GROUP_CHAT, Document
+from insight_core.style.documents import GROUP_CHAT
 from insight_core.style.labels import Action, Form, Intensity, Manner, Relation
-from insight_core.style.legacy import V2Profiles
+from insight_core.style.v2_profiles import V2Profiles
 
 Word = TypeVar("Word", bound=StrEnum)
 

@@ -11,8 +11,7 @@ def access_token(home: Home, settings: Settings) -> str:
     """`settings.token`, or else one that is generated on first use and kept in data/token."""
     if settings.token and (configured := settings.token.get_secret_value().strip()):
         return configured
-    path = home.data / "token"
-    home.data.mkdir(mode=0o700, parents=True, exist_ok=True)
+    path = home.token_file
     with home.lock("token"):
         if path.exists() and (stored := path.read_text(encoding="utf-8-sig").strip()):
             return stored

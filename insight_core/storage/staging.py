@@ -15,10 +15,10 @@ from insight_core.messages.ids import check_folder_id
 from insight_core.messages.private import private_peer
 from insight_core.storage.archive import BadBackupError, unpack
 from insight_core.store import Store
+from insight_core.store.chats import all_chats
 from insight_core.store.database import HEAD_REVISION
 from insight_core.store.memories import remembering_bots
 from insight_core.store.schema import metadata
-from insight_core.store.traces import all_chats
 from insight_core.workspace import Workspace
 
 

@@ -29,6 +29,11 @@ class Chat:
         return f"{self.bot_id}:{self.group_id}"
 
 
+def all_chats(connection: Connection) -> list[Chat]:
+    """Groups and private chats."""
+    return [Chat(*row) for row in connection.execute(select(chats).order_by(chats.c.id))]
+
+
 def all_groups(connection: Connection) -> list[Chat]:
     return [Chat(*row) for row in connection.execute(select(chats).where(_IS_GROUP).order_by(chats.c.id))]
 

@@ -1,12 +1,13 @@
 """Reading a chat's messages back, in time order and with their quotes resolved."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, func, select
 
+from insight_core.batching import in_parts
 from insight_core.clock import DAY
 from insight_core.messages.model import Message, Speaker
 from insight_core.messages.speakers import Speakers
@@ -14,7 +15,7 @@ from insight_core.settings.learning import WindowSettings
 from insight_core.store.chats import Chat
 from insight_core.store.schema.chat import STAND_IN, aliases, messages
 
-T = TypeVar("T")
+_IN_CLAUSE = 5000
 AnyRow = Row[*tuple[Any, ...]]
 
 _IN_CHAT = messages.c.chat_id == bindparam("chat")
@@ -90,7 +91,9 @@ def read_by_seq(
     connection: Connection, chat: Chat, speakers: Speakers, seqs: Collection[int]
 ) -> list[Message]:
     rows = [
-        row for part in _parts(seqs) for row in connection.execute(_BY_SEQ, {"chat": chat.id, "seqs": part})
+        row
+        for part in in_parts(seqs, _IN_CLAUSE)
+        for row in connection.execute(_BY_SEQ, {"chat": chat.id, "seqs": part})
     ]
     return _as_messages(connection, chat, speakers, rows)
 
@@ -110,7 +113,7 @@ def _as_messages(
     connection: Connection, chat: Chat, speakers: Speakers, rows: Sequence[AnyRow]
 ) -> list[Message]:
     named: defaultdict[tuple[str, str], list[tuple[int, int]]] = defaultdict(list)
-    for part in _parts({row.quote_id for row in rows} - {None}):
+    for part in in_parts({row.quote_id for row in rows} - {None}, _IN_CLAUSE):
         for alias in connection.execute(_ALIASES, {"chat": chat.id, "ids": part}):
             named[alias.bot_id, alias.message_id].append((alias.time, alias.seq))
 
@@ -133,9 +136,3 @@ def _as_messages(
         )
         for _, seq, time, bot_id, message_id, quote_id, user_id, name, text, mentions, is_speech, _ in rows
     ]
-
-
-def _parts(values: Collection[T]) -> Iterator[list[T]]:
-    """Lists short enough for one IN clause."""
-    listed = list(values)
-    return (listed[start : start + 5000] for start in range(0, len(listed), 5000))

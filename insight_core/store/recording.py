@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, select
 
+from insight_core.batching import in_parts
 from insight_core.messages.ids import numeric_order
 from insight_core.messages.matching import CLOCK_SKEW, Delivery, Lookalikes, Source, Stored
 from insight_core.messages.model import Sighting
@@ -88,8 +89,7 @@ def _batches(by_group: dict[str, list[Sighting]]) -> Iterator[dict[str, list[Sig
     batch: dict[str, list[Sighting]] = {}
     size = 0
     for group, seen in by_group.items():
-        for start in range(0, len(seen), _ROWS_PER_TRANSACTION):
-            part = seen[start : start + _ROWS_PER_TRANSACTION]
+        for part in in_parts(seen, _ROWS_PER_TRANSACTION):
             if size + len(part) > _ROWS_PER_TRANSACTION or len(batch) == _CHATS_PER_TRANSACTION:
                 yield batch
                 batch, size = {}, 0

@@ -1,13 +1,13 @@
-"""Finding the rows that name a member, and deleting them or taking the name off."""
+"""Finding the rows that hold a member's words or name, and deleting or blanking them."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
-from typing import TypeVar
 
 from sqlalchemy import Connection, bindparam, or_, select
 
+from insight_core.batching import in_parts
 from insight_core.messages.private import private_chat_id, private_peer
-from insight_core.store.chats import BOT_ACCOUNTS, Chat
+from insight_core.store.chats import BOT_ACCOUNTS, Chat, all_chats
 from insight_core.store.database import Store
 from insight_core.store.rulings import Ruling
 from insight_core.store.schema.chat import aliases, chats, messages
@@ -15,8 +15,6 @@ from insight_core.store.schema.experiment import exposure_bubbles, exposures
 from insight_core.store.schema.llm import llm_usage
 from insight_core.store.schema.memory import identities, memories, memory_sources
 from insight_core.store.schema.review import rulings
-
-T = TypeVar("T")
 
 _PER_TRANSACTION = 500
 _DELETE_ALIAS = aliases.delete().filter_by(**{column.name: bindparam(column.name) for column in aliases.c})
@@ -35,11 +33,6 @@ class Presence:
 
     def __bool__(self) -> bool:
         return bool(self.said or self.replies or self.mentions)
-
-
-def all_chats(connection: Connection) -> list[Chat]:
-    """Groups and private chats."""
-    return [Chat(*row) for row in connection.execute(select(chats).order_by(chats.c.id))]
 
 
 def find_presence(connection: Connection, chat: Chat, accounts: Collection[str]) -> Presence:
@@ -79,6 +72,12 @@ def messages_before(connection: Connection, chat: Chat, time: float, limit: int)
     return list(connection.scalars(query.limit(limit)))
 
 
+def blank_messages(connection: Connection, chat_id: int, seqs: Collection[int]) -> None:
+    """The rows and their aliases stay, so that a redelivery is still known for one."""
+    named = messages.update().where(messages.c.chat_id == chat_id, messages.c.seq.in_(seqs))
+    connection.execute(named.values(text="", mentions="", is_speech=False))
+
+
 def delete_messages(store: Store, chat: Chat, seqs: Collection[int]) -> None:
     """Aliases have no index by message, so they are looked up before any lock is taken."""
     ids: dict[int, list[dict[str, object]]] = {seq: [] for seq in sorted(seqs)}
@@ -86,7 +85,7 @@ def delete_messages(store: Store, chat: Chat, seqs: Collection[int]) -> None:
         for alias in connection.execute(select(aliases).filter_by(chat_id=chat.id)) if ids else ():
             if alias.seq in ids:
                 ids[alias.seq].append(alias._asdict())
-    for part in _parts(list(ids)):
+    for part in in_parts(ids, _PER_TRANSACTION):
         with store.write() as connection:
             if rows := [alias for seq in part for alias in ids[seq]]:
                 connection.execute(_DELETE_ALIAS, rows)
@@ -96,7 +95,7 @@ def delete_messages(store: Store, chat: Chat, seqs: Collection[int]) -> None:
 def remove_mentions(store: Store, chat: Chat, seqs: Collection[int], accounts: Collection[str]) -> None:
     read = select(messages.c.seq, messages.c.mentions).filter_by(chat_id=chat.id)
     write = messages.update().filter_by(chat_id=chat.id, seq=bindparam("number"))
-    for part in _parts(sorted(seqs)):
+    for part in in_parts(sorted(seqs), _PER_TRANSACTION):
         with store.write() as connection:
             if rows := [
                 {"number": seq, "mentions": " ".join(user for user in named.split() if user not in accounts)}
@@ -115,7 +114,7 @@ def disown_exposures(store: Store, accounts: Collection[str]) -> int:
     """Their outcomes still count in the experiment."""
     with store.read() as connection:
         turns = connection.scalars(select(exposures.c.turn_id).where(exposures.c.user_id.in_(accounts))).all()
-    for part in _parts(turns):
+    for part in in_parts(turns, _PER_TRANSACTION):
         with store.write() as connection:
             connection.execute(exposures.update().where(exposures.c.turn_id.in_(part)).values(user_id=""))
     return len(turns)
@@ -139,7 +138,3 @@ def known_accounts(connection: Connection) -> set[str]:
     for mentions in connection.scalars(select(messages.c.mentions).distinct()):
         found.update(mentions.split())
     return found | {peer for chat in all_chats(connection) if (peer := private_peer(chat.group_id))}
-
-
-def _parts(values: Sequence[T]) -> Iterator[Sequence[T]]:
-    return (values[start : start + _PER_TRANSACTION] for start in range(0, len(values), _PER_TRANSACTION))

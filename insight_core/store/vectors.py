@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 
 from sqlalchemy import Connection, select
 
+from insight_core.batching import in_parts
 from insight_core.store.database import upsert
 from insight_core.store.schema.memory import memories
 from insight_core.store.schema.recall import memory_vectors
@@ -24,10 +25,8 @@ def read_vectors(connection: Connection, model: str, memory_ids: Sequence[int]) 
     query = select(column.memory_id, column.checksum, column.vector).where(column.model == model)
     return [
         StoredVector(*row)
-        for start in range(0, len(memory_ids), _IDS_PER_QUERY)
-        for row in connection.execute(
-            query.where(column.memory_id.in_(memory_ids[start : start + _IDS_PER_QUERY]))
-        )
+        for part in in_parts(memory_ids, _IDS_PER_QUERY)
+        for row in connection.execute(query.where(column.memory_id.in_(part)))
     ]
 
 

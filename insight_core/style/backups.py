@@ -15,7 +15,7 @@ from insight_core.files import write_if_changed
 from insight_core.materialized import read_document
 from insight_core.settings.learning import CURRENT, V2, ProfileSettings
 from insight_core.style.documents import PROFILES_FILE, Profile, Profiles
-from insight_core.style.legacy import V2Profiles, read_v2_profile
+from insight_core.style.v2_profiles import V2Profiles, read_v2_profile
 
 _FOLDER = "backups"
 _STAMP = "%Y%m%d%H%M%S"

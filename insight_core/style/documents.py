@@ -3,8 +3,9 @@
 from enum import StrEnum
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
+from insight_core.materialized import Document
 from insight_core.style.labels import Action, Form, Intensity, Relation
 from insight_core.style.pairs import PairKind
 
@@ -12,10 +13,6 @@ EXAMPLES_FILE = "examples.jsonl"
 PROFILES_FILE = "profiles.json"
 REPLY_SHAPE_FILE = "reply_shape.json"
 GROUP_CHAT = "group_chat"
-
-
-class Document(BaseModel):
-    model_config = ConfigDict(frozen=True, hide_input_in_errors=True)
 
 
 class ExampleLabel(Document):

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
+from insight_core.batching import in_parts
 from insight_core.errors import InputError, NotFoundError
 from insight_core.lexicon.documents import LEXICON_FILE
 from insight_core.memory.forgetting import erase_memories, resting_on
@@ -11,7 +12,7 @@ from insight_core.store.chats import Chat
 from insight_core.store.lexicon import remove_glosses_naming
 from insight_core.store.progress import revise
 from insight_core.store.rulings import Ruling, Rulings, add_rulings, has_spoken, read_rulings, remove_rulings
-from insight_core.store.withdrawal import blank_messages
+from insight_core.store.traces import blank_messages
 from insight_core.style.backups import list_backups, profile_path, read_profile
 from insight_core.style.bans import fingerprint
 from insight_core.style.documents import PROFILES_FILE
@@ -98,10 +99,7 @@ def withdraw_messages(
 ) -> int:
     """Blank these messages and remove all that was learned from them. Returns how many pairs went."""
     withdrawn = sorted(set(seqs))
-    parts = [
-        withdrawn[start : start + _SEQS_PER_TRANSACTION]
-        for start in range(0, len(withdrawn), _SEQS_PER_TRANSACTION)
-    ]
+    parts = list(in_parts(withdrawn, _SEQS_PER_TRANSACTION))
     for part in parts:
         with workspace.store.write() as connection:
             blank_messages(connection, chat.id, part)

@@ -10,7 +10,7 @@ from insight_core.files import write_if_changed
 from insight_core.settings.learning import CURRENT, V2
 from insight_core.style.backups import version_of
 from insight_core.style.documents import DirectPair, Pattern, Profile, Profiles
-from insight_core.style.legacy import V2Profiles
+from insight_core.style.v2_profiles import V2Profiles
 
 AnyPattern = TypeVar("AnyPattern", bound=Pattern)
 

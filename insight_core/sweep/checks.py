@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from insight_core.errors import DamagedFileError, NotFoundError
-from insight_core.materialized import read_document
+from insight_core.materialized import Document, read_document
 from insight_core.store.chats import Chat, all_groups
 from insight_core.store.progress import all_progress, get_progress
-from insight_core.style.documents import PROFILES_FILE, REPLY_SHAPE_FILE, Document, Profiles, ReplyShape
+from insight_core.style.documents import PROFILES_FILE, REPLY_SHAPE_FILE, Profiles, ReplyShape
 from insight_core.style.labels import HOSTILE_ACTIONS
 from insight_core.sweep.options import Asset
 from insight_core.sweep.status import UNHEALTHY

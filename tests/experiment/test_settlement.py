@@ -3,9 +3,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import select
 
-from insight_core.experiment.breaker import VERDICT_FILE, BreakerView, fleet_verdict_file
+from insight_core.experiment.breaker import BreakerView
 from insight_core.experiment.exposures import Cause
-from insight_core.experiment.verdicts import Verdict
+from insight_core.experiment.verdicts import VERDICT_FILE, Verdict, fleet_verdict_file
 from insight_core.materialized import read_document
 from insight_core.store.exposures import mark_negative
 from insight_core.store.schema.experiment import exposures

@@ -103,8 +103,10 @@ def test_answers_are_paid_for_once_and_outlive_the_file(open_workspace, llm, bot
     assert lexicon.explained("這是尊嘟假嘟？", SafetyFilter()) == [slang]
     assert lexicon.explained("尊嘟假嘟", SafetyFilter(["假的"])) == []
     assert '"尊嘟假嘟"："真的假的"' in render_slang([slang])
-    assert set(lexicon.unexplained("YYDS，哈基米")) == {"yyds", "哈基米"}
-    assert lexicon.unexplained("xyyds") == []
+    assert {name for name, term in terms(workspace).items() if term["kind"] == "unclear"} == {
+        "yyds",
+        "哈基米",
+    }
     assert set(terms(workspace)) == set(BATCH) - {"显眼包"}
     assert "example.com" not in json.dumps(terms(workspace))
 

@@ -36,6 +36,7 @@ def test_the_code_location(home):
         "memory_events": ["messages", "private_messages"],
         "diaries": ["memory_events"],
         "chapters": ["diaries"],
+        "health": [],
     }
     assert {job.name for job in repository.get_all_jobs()} == {
         "__ASSET_JOB",
@@ -60,6 +61,7 @@ def test_the_code_location(home):
         "new_groups",
         "failed_partitions",
         "exposure_settlement",
+        "health_watch",
     }
     automation = [*repository.schedule_defs, *repository.sensor_defs]
     assert {each.default_status.name for each in automation} == {"RUNNING"}

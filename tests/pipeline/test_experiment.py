@@ -2,7 +2,8 @@
 
 import dagster as dg
 
-from insight_core.experiment.breaker import VERDICT_FILE, BreakerView, fleet_verdict_file
+from insight_core.experiment.breaker import BreakerView
+from insight_core.experiment.verdicts import VERDICT_FILE, fleet_verdict_file
 from resources.sweep_config import SweepConfig
 from tests.pipeline.test_automation import reported
 from tests.support.chat import BOT, START, sighting, store

@@ -7,13 +7,13 @@ from dataclasses import replace
 import pytest
 
 from insight_assets.launching import launcher
-from insight_core import rebinding
 from insight_core.erasure import forget
 from insight_core.errors import InputError, NotFoundError
 from insight_core.memory.layers.writing import adjust_relation
 from insight_core.memory.model import Memory, Place, Scope, SourceMessage
 from insight_core.messages.model import Speaker
-from insight_core.rebinding import rebind_bot, rebind_group
+from insight_core.rebinding import moving
+from insight_core.rebinding.moving import rebind_bot, rebind_group
 from insight_core.store.decisions import Decision, add_decision
 from insight_core.store.exposures import record_exposure
 from insight_core.store.extraction import Bookmark, save_bookmark
@@ -30,7 +30,7 @@ from tests.support.postgres import free_port
 
 OLD_BOT, NEW_BOT, OLD, NEW = "oldbot", "newbot", "oldgroup", "newgroup"
 
-# A table with a bot, group or chat column needs an answer in insight_core/rebinding_*.py.
+# A table with a bot, group or chat column needs an answer in insight_core/rebinding/.
 NAME_A_BOT_OR_GROUP = "aliases bookmarks bots chats decisions exposures llm_usage memories messages rulings"
 FOLLOW_A_MERGE = "bookmarks gloss_sources glosses lexicon_progress memory_sources openings pairs progress"
 PREVENT_A_MERGE = "breakers exposure_days"  # they exist only where there are exposures
@@ -178,14 +178,14 @@ def test_bad_requests_are_refused(workspace, open_workspace):
 
 
 def crash_after(step, workspace, monkeypatch):
-    real = getattr(rebinding, step)
+    real = getattr(moving, step)
 
     def cut_short(*arguments, **options):
         real(*arguments, **options)
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(rebinding, step, cut_short)
+        patch.setattr(moving, step, cut_short)
         rebind_group(workspace, OLD, NEW)
 
 

@@ -9,13 +9,12 @@ from insight_core.clock import DAY, HOUR
 from insight_core.memory.extraction.worth import is_worth_reading
 from insight_core.memory.model import Place
 from insight_core.memory.scope import filing_place, place_of
-from insight_core.messages.addressing import addressed_text, names_the_bot
+from insight_core.messages.addressing import addressed_text, turns_to_bot
 from insight_core.messages.model import Message
 from insight_core.messages.private import private_peer
-from insight_core.store.chats import Chat, local_bots
+from insight_core.store.chats import Chat, all_chats, local_bots
 from insight_core.store.extraction import Bookmark, bots_speaking, get_bookmark, unread_seqs
 from insight_core.store.history import read_by_seq
-from insight_core.store.traces import all_chats
 from insight_core.workspace import Workspace
 
 _SCANNED_AT_ONCE = 500
@@ -109,8 +108,7 @@ def _lines(
     found = []
     for message in messages:
         spoken = addressed_text(message.text, names)
-        named = bot_id in message.mentions or message.quoted_seq in ours or names_the_bot(message.text, names)
-        to_bot = named or private_peer(chat.group_id) is not None
+        to_bot = turns_to_bot(message, bot_id, ours, names) or private_peer(chat.group_id) is not None
         if is_worth_reading(message, spoken, safety, to_bot=to_bot):
             found.append(Line(message, spoken, to_bot))
     return found

@@ -14,7 +14,7 @@ from insight_core.llm.gate import requests_left
 from insight_core.memory.extraction.run import Tally
 from insight_core.memory.layers.rendering import fit_names, is_fit
 from insight_core.memory.model import Layer, Memory, Place, Scope, SourceMessage
-from insight_core.memory.scope import Operator, chat_id_of
+from insight_core.memory.scope import Operator, chat_id_of, filed_at
 from insight_core.messages.segments import tidy
 from insight_core.store.chats import find_chat
 from insight_core.store.extraction import rests_on_blank_message
@@ -155,11 +155,5 @@ def _store(workspace: Workspace, summary: Memory, notes: list[Memory]) -> bool:
 
 
 def _earlier_version(summary: Memory) -> ColumnElement[bool]:
-    column, place = memories.c, summary.place
-    return and_(
-        column.bot_id == place.bot_id,
-        column.scope == place.scope.value,
-        column.place == place.key,
-        column.layer == summary.layer.value,
-        column.topic == summary.topic,
-    )
+    column = memories.c
+    return and_(filed_at(summary.place), column.layer == summary.layer.value, column.topic == summary.topic)

@@ -1,6 +1,5 @@
 """What each layer adds to one turn."""
 
-import re
 from dataclasses import dataclass, field
 
 from sqlalchemy import ColumnElement, Connection, literal, or_
@@ -9,7 +8,7 @@ from insight_core.clock import DAY
 from insight_core.memory.layers.writing import MAX_KEYWORDS, STANDING
 from insight_core.memory.model import Layer, Memory
 from insight_core.memory.scope import Viewer
-from insight_core.messages.text import fold, terms
+from insight_core.messages.text import fold, stands_in, terms
 from insight_core.settings.memory import MemorySettings
 from insight_core.store.memories import accounts_of, layers_held, read_memories
 from insight_core.store.schema.memory import memories
@@ -54,7 +53,7 @@ def read_layers(
     touched = sorted((chapter for chapter in chapters if overlap(chapter) > 1), key=overlap, reverse=True)
     named = newest(Layer.SKILL, or_(*map(literal(folded).contains, _KEYWORDS))) if Layer.SKILL in held else []
     skills = [
-        each for each in named if any(_has(folded, word) for word in each.attributes.get("keywords", ()))
+        each for each in named if any(stands_in(word, folded) for word in each.attributes.get("keywords", ()))
     ]
     return Layers(
         standing=[each for each in relations if each.topic == STANDING][:1],
@@ -63,10 +62,4 @@ def read_layers(
         chapters=(touched or recent)[:1],
         skills=skills[:1],
         gaps=newest(Layer.GAP, column.time >= now - settings.rough_days * DAY, limit=1),
-    )
-
-
-def _has(folded: str, keyword: str) -> bool:
-    return keyword in folded and (
-        not keyword.isascii() or bool(re.search(rf"(?<![a-z]){re.escape(keyword)}(?![a-z])", folded))
     )

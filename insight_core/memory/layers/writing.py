@@ -34,7 +34,7 @@ def add_fact(connection: Connection, draft: Memory, sources: Sources = (), *, si
     else:
         # Imported history arrives late, and hearsay never outweighs a person's own words.
         newer = (old for old in rivals if old.time > fact.time and old.is_firsthand >= fact.is_firsthand)
-        stored = add_memory(connection, _outdated(fact, next(newer, None)), sources)
+        stored = add_memory(connection, fact.replaced_by(next(newer, None)), sources)
     for old in rivals:
         if old.time <= fact.time and fact.is_firsthand >= old.is_firsthand:
             update_memory(connection, replace(old, closed_at=fact.time, superseded_by=stored.id))
@@ -82,9 +82,9 @@ def add_skill(
     skill = replace(draft, layer=Layer.SKILL, topic=" ".join(folded), attributes={"keywords": folded})
     known = _open(connection, skill)
     newer = next((old for old in known if old.time > skill.time), None)
-    stored = add_memory(connection, _outdated(skill, newer), sources)
+    stored = add_memory(connection, skill.replaced_by(newer), sources)
     for old in () if newer else known:
-        update_memory(connection, _outdated(old, stored))
+        update_memory(connection, old.replaced_by(stored))
     return stored
 
 
@@ -104,10 +104,6 @@ def _confirmed(old: Memory, again: Memory) -> Memory:
     latest = max(again, old, key=lambda each: each.time)
     since = min(old.attributes.get("since", old.time), again.time)
     return replace(old, time=latest.time, attributes={**latest.attributes, "since": since})
-
-
-def _outdated(memory: Memory, newer: Memory | None) -> Memory:
-    return replace(memory, closed_at=newer.time, superseded_by=newer.id) if newer else memory
 
 
 def _filed_alike(connection: Connection, memory: Memory) -> list[Memory]:

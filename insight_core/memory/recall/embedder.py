@@ -44,6 +44,6 @@ def _local_model(name: str) -> "LocalModel":
         from insight_core.memory.recall.local_model import load
     except ImportError:
         raise SettingsError(
-            "A local embedder.model needs the extra: pip install 'group-insight[embed]'"
+            'A local embedder.model needs the extra `embed`: pip install ".[embed]"'
         ) from None
     return load(name)

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 
+from insight_core.batching import in_parts
 from insight_core.errors import BudgetSpent, InsightError, SettingsError
 from insight_core.llm import Gate
 from insight_core.memory.model import Memory, Place
@@ -58,8 +59,8 @@ class Meanings:
         deadline = time.monotonic() + settings.catch_up_seconds
         self._catching_up.add(viewer.place)
         try:
-            for start in range(0, len(waiting), settings.batch_size):
-                await self._embed_events(viewer, waiting[start : start + settings.batch_size], settings)
+            for ids in in_parts(waiting, settings.batch_size):
+                await self._embed_events(viewer, ids, settings)
                 if time.monotonic() > deadline:
                     break
         finally:

@@ -10,12 +10,12 @@ from insight_core.settings.learning import CURRENT, V2
 from insight_core.store.chats import all_groups
 from insight_core.style.backups import keep, list_backups, version_of
 from insight_core.style.documents import PROFILES_FILE, Profiles
-from insight_core.style.legacy import V2Profiles
+from insight_core.style.v2_profiles import V2Profiles
 from insight_core.sweep.views import VIEWS
 from insight_core.workspace import Workspace
 
 if TYPE_CHECKING:
-    from insight_core.rebinding_rows import Move
+    from insight_core.rebinding.rows import Move
 
 _MARK = ".rebinding"
 

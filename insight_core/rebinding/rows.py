@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from sqlalchemy import Connection, select
 
 from insight_core.messages.private import private_chat_id, private_peer
-from insight_core.rebinding_memories import move_bot_memories, move_group_memories
-from insight_core.rebinding_merge import merge_chat
-from insight_core.store.chats import Chat, add_local_bots, chat_by_id, find_chat
+from insight_core.rebinding.memories import move_bot_memories, move_group_memories
+from insight_core.rebinding.merge import merge_chat
+from insight_core.store.chats import Chat, add_local_bots, all_chats, chat_by_id, find_chat
 from insight_core.store.database import upsert
 from insight_core.store.progress import revise, update_progress
 from insight_core.store.rulings import Ruling, add_rulings, read_rulings
@@ -18,7 +18,6 @@ from insight_core.store.schema.experiment import exposures
 from insight_core.store.schema.extraction import bookmarks
 from insight_core.store.schema.rebinding import former_bots
 from insight_core.store.schema.review import rulings
-from insight_core.store.traces import all_chats
 from insight_core.store.usage import move_usage
 from insight_core.style.profile import example_id, reply_seq_of
 

@@ -4,33 +4,21 @@ Files are copied first, the rows move in one transaction, and only then do the o
 the data is whole under one id or the other, and the same call finishes the work.
 """
 
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
 
-from filelock import Timeout
 from sqlalchemy import Connection
 
-from insight_core import rebinding_rows as rows
-from insight_core.erasure.members import ERASURE_LOCK
 from insight_core.errors import InputError, NotFoundError
-from insight_core.home import Home
+from insight_core.home import ERASURE_LOCK
 from insight_core.memory.portraits import write_portraits
 from insight_core.messages.ids import check_folder_id
-from insight_core.rebinding_files import clear_moved_folders, copy_folder, marked_folders
+from insight_core.rebinding import rows
+from insight_core.rebinding.files import clear_moved_folders, copy_folder, marked_folders
 from insight_core.store.chats import all_groups, bot_accounts, find_chat, get_group, local_bots
 from insight_core.store.memories import remembering_bots
 from insight_core.sweep.rebuild import rebuild_under_lock
 from insight_core.sweep.views import VIEWS
 from insight_core.workspace import Workspace
-
-# Whoever holds one of these keeps ids in memory, and would go on writing under the old one.
-_BUSY_LOCKS = {
-    "up": "`insight up`",
-    "serve-*": "`insight serve`",
-    "run-*": "A sweep",
-    "extraction-*": "Memory extraction",
-    "pallas": "A pull from Pallas-Bot",
-}
 
 
 def rebind_group(workspace: Workspace, old: str, new: str) -> None:
@@ -72,7 +60,7 @@ def _rebind(
     if old.casefold() == new.casefold():  # some file systems would give both one folder
         raise InputError("OLD and NEW must differ, by more than case.")
     home = workspace.home
-    with _alone_in(home), home.lock(ERASURE_LOCK):
+    with home.alone("rebind"), home.lock(ERASURE_LOCK):
         with workspace.store.write() as connection:
             for each in move(connection):
                 copy_folder(workspace, each)
@@ -85,15 +73,3 @@ def _rebind(
         for bot_id in bot_ids:
             write_portraits(workspace, bot_id)
         clear_moved_folders(workspace)
-
-
-@contextmanager
-def _alone_in(home: Home) -> Iterator[None]:
-    with home.lock("rebind"), ExitStack() as held:
-        for pattern, holder in _BUSY_LOCKS.items():
-            for name in home.lock_names(pattern):
-                try:
-                    held.enter_context(home.lock(name).acquire(blocking=False))
-                except Timeout:
-                    raise InputError(f"{holder} is running in {home.root}. Stop it, then rebind.") from None
-        yield
