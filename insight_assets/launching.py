@@ -11,6 +11,7 @@ from insight_core.errors import SweepError
 from insight_core.home import Home
 from resources.instance import open_instance
 from resources.partitions import register_bots
+from resources.storage_errors import storage_errors
 from resources.sweep_config import SHARDED_JOB
 
 # The CLI reports in its own words; the run's log is in the Dagster UI.
@@ -72,5 +73,5 @@ def figures_of(result: dg.ExecuteInProcessResult, asset: str) -> dict[str, Any]:
 
 @contextmanager
 def launcher(home: Home) -> Iterator[Launcher]:
-    with open_instance(home) as instance:
+    with storage_errors(), open_instance(home) as instance:
         yield Launcher(home, instance)

@@ -2,6 +2,7 @@
 
 import secrets
 
+from insight_core.errors import DamagedFileError
 from insight_core.files import write_if_changed
 from insight_core.home import Home
 from insight_core.settings.model import Settings
@@ -13,7 +14,11 @@ def access_token(home: Home, settings: Settings) -> str:
         return configured
     path = home.token_file
     with home.lock("token"):
-        if path.exists() and (stored := path.read_text(encoding="utf-8-sig").strip()):
+        if path.exists() and (stored := path.read_text(encoding="utf-8-sig", errors="replace").strip()):
+            if not stored.isprintable() or "\ufffd" in stored:
+                raise DamagedFileError(
+                    f"{path} is damaged. Put the token back, or delete it to get a new one."
+                )
             return stored
         token = secrets.token_hex(24)
         write_if_changed(path, f"{token}\n".encode(), mode=0o600)

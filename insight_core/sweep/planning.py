@@ -10,13 +10,9 @@ from insight_core.store.lexicon import read_marks
 from insight_core.store.pairs import backlog
 from insight_core.store.progress import Progress, all_progress, claim_retries
 from insight_core.store.usage import usage_since
-from insight_core.sweep.options import EXPERIMENT_ASSETS, SweepOptions
-from insight_core.sweep.views import VIEWS
+from insight_core.sweep.damage import files_differ
+from insight_core.sweep.options import SweepOptions
 from insight_core.workspace import Workspace
-
-_FILES_OF_EVERY_GROUP = [
-    view.file for asset, view in VIEWS.items() if view.file and asset not in EXPERIMENT_ASSETS
-]
 
 
 def due_for_sweep(workspace: Workspace, options: SweepOptions) -> list[Chat]:
@@ -107,5 +103,5 @@ def _has_changed(workspace: Workspace, chat: Chat, progress: Progress) -> bool:
         or not progress.reports
         or (progress.holdup is not None and not workspace.settings.llm.configured)
         or progress.swept_settings != settings_digest(workspace, chat)
-        or not all((workspace.folder(chat) / file).exists() for file in _FILES_OF_EVERY_GROUP)
+        or files_differ(workspace, chat, progress)
     )

@@ -5,9 +5,12 @@ from contextlib import closing
 import pytest
 
 from insight_core.erasure import forget
+from insight_core.errors import InsightError
 from insight_core.memory.model import Memory, Place, Scope
 from insight_core.memory.portraits import write_portraits
+from insight_core.settings import Settings
 from insight_core.settings.llm import LlmSettings
+from insight_core.settings.token import access_token
 from insight_core.store.memories import add_memory
 from insight_core.store.progress import get_progress
 from insight_core.style.review import ban
@@ -128,6 +131,17 @@ def quiet(both_databases, open_workspace):
     return workspace, learn(workspace)
 
 
+def test_the_next_sweep_heals_a_quiet_group(quiet):
+    workspace, folder = quiet
+    assert sweep(workspace)[1] == []
+    for name in sorted(VIEWS):
+        good = (folder / name).read_bytes()
+        spoil("zeros", folder / name)
+        sweep(workspace)
+        assert (folder / name).read_bytes() == good
+    assert sweep(workspace)[1] == []
+
+
 def test_the_next_settlement_heals_the_fleets_verdict(quiet):
     workspace, _ = quiet
     good = (path := workspace.home.data / "fleet_verdict.json").read_bytes()
@@ -169,6 +183,14 @@ def test_a_damaged_list_of_erasures_stops_what_could_undo_one(deploy, kind):
     site.home.erasure_list.unlink()
     assert site.run("import", site.export, "--json").rows[0]["forgotten"]
     site.run("forget", "20002", "--yes")
+
+
+@pytest.mark.parametrize("kind", ["zeros", "not text"])
+def test_a_damaged_token_is_named(home, kind):
+    access_token(home, Settings())
+    spoil(kind, home.data / "token")
+    with pytest.raises(InsightError, match="token is damaged"):
+        access_token(home, Settings())
 
 
 @pytest.mark.parametrize("kind", ["cut off", "not text"])

@@ -105,6 +105,8 @@ def test_commands_say_so_and_lose_nothing(site, disk, undisturbed, room):
     assert site.files() == undisturbed.settled
 
     assert failures or room > 64_000
+    for ended in failures:
+        ended.assert_failed_clearly(*_CAUSES)
 
 
 def test_the_server_refuses_what_it_cannot_store_and_recovers(site, disk, both_databases):

@@ -52,7 +52,8 @@ def test_nothing_acknowledged_is_lost_and_both_recover(deploy, crash, undisturbe
             crash(site, server, let_the_sweep_go_on)
             server.wait_for_more()
         server.assert_nothing_lost(site)
-    sweep.wait()
+    if (ended := sweep.wait()).status:
+        ended.assert_failed_clearly("Cannot use")
 
     site.drain()
     assert site.files() == undisturbed.swept
