@@ -46,7 +46,7 @@ def serve(workspace: Workspace, port: int, on_ready: Callable[[], None]) -> None
         signal.signal(stop, server.handle_exit)
 
     async def run() -> None:
-        async with runtime.pulse.beating(), runtime.running():
+        async with runtime.running(), runtime.pulse.beating():
             on_ready()
             await server.serve([listener])
 

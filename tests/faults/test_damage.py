@@ -178,7 +178,7 @@ def test_a_damaged_list_of_erasures_stops_what_could_undo_one(deploy, kind):
     with site.open() as workspace:
         forget(workspace, "20001")
     spoil(kind, site.home.erasure_list)
-    for command in (("sweep",), ("forget", "20002", "--yes")):
+    for command in (("serve", "--port", free_port()), ("sweep",), ("forget", "20002", "--yes")):
         site.attempt(*command).assert_failed_clearly("erasures.json is damaged")
     site.home.erasure_list.unlink()
     assert site.run("import", site.export, "--json").rows[0]["forgotten"]
