@@ -39,7 +39,11 @@ def open_instance(home: Home, url: URL | None = None) -> "dg.DagsterInstance":
     # Two processes that both find no storage would both try to create its tables.
     with home.lock("dagster-storage"):
         os.environ.update(_storage_variables(url))  # it stays, for the processes that a run starts
-        return dg.DagsterInstance.from_config(str(prepare_dagster_home(home, url)))
+        if (folder := prepare_dagster_home(home, url)) != home.dagster:  # on PostgreSQL, beside the store
+            from resources.first_tables import create_dagster_tables
+
+            create_dagster_tables(url)
+        return dg.DagsterInstance.from_config(str(folder))
 
 
 def dagster_environment(home: Home) -> dict[str, str]:
