@@ -35,6 +35,14 @@ BENCHMARKS = {
     "runtime": Benchmark("runtime", tenfold="--groups 10240", always=HOMES),
     "endurance": Benchmark("endurance", "--messages 100000", "--messages 1000000", always=HOMES),
     "console": Benchmark("console", tenfold="--groups 10240", always=HOMES),
+    "idle": Benchmark("idle", tenfold="--groups 10240", always=HOMES),
+    "storage": Benchmark("storage", tenfold="--groups 1000 --no-rebuild"),
+    "workers": Benchmark("workers", "--groups 24", "--groups 240"),
+    # For these two simulations, the larger size is the one that has a target.
+    "month": Benchmark("month", "--groups 20", "--groups 200"),
+    "dagster-storage": Benchmark(
+        "dagster_storage", "--groups 102 --active 20", "--groups 1024 --active 200", "--days 6 --run-days 2"
+    ),
     "recall-speed": Benchmark("recall", tenfold="--scale 10", always=f"{DATA} --only speed"),
     "recall": Benchmark("recall", always=f"{DATA} --only quality"),
     "recall-embedder": Benchmark("recall", always=f"{DATA} --embedder"),

@@ -5,19 +5,23 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import psutil
+
 from insight_core.home import Home
+
+_SAMPLE_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
 class Cost:
     wall: float
     cpu: float
-    peak_mb: float
+    peak_mb: float  # resident, with its children
 
     def __str__(self) -> str:
         return f"{self.wall:.1f} s wall, {self.cpu:.1f} s CPU, {self.peak_mb:.0f} MB"
@@ -40,10 +44,16 @@ def python(home: Home, arguments: Sequence[object], extra: Mapping[str, str] | N
     process = subprocess.Popen(
         [sys.executable, *map(str, arguments)], env=environment(home, extra), stdout=subprocess.DEVNULL
     )
-    _, status, usage = os.wait4(process.pid, 0)
+    tree, together = psutil.Process(process.pid), 0
+    while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
+        with suppress(psutil.NoSuchProcess):
+            together = max(together, sum(each.memory_info().rss for each in [tree, *tree.children()]))
+        time.sleep(_SAMPLE_SECONDS)
+    _, status, usage = ended
     if status:
         raise SystemExit(f"{arguments} failed")
-    return Cost(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+    peak_mb = max(usage.ru_maxrss / 1024, together / 2**20)
+    return Cost(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, peak_mb)
 
 
 def insight(home: Home, *arguments: object, extra: Mapping[str, str] | None = None) -> Cost:

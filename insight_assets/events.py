@@ -5,21 +5,20 @@ from typing import Any
 
 import dagster as dg
 
-from insight_core.files import digest
 from insight_core.store.chats import Chat
-from insight_core.sweep.views import Built
+from insight_core.sweep.views import Report
 
 DATA_VERSION = "dagster/data_version"
 
 
-def materialization(asset: str, chat: Chat | None, built: Built) -> dg.AssetMaterialization:
-    tables = [markdown_table(title, table) for title, table in built.tables.items() if table]
-    preview = "\n\n".join(tables) or markdown_table("Figure", built.figures)
+def materialization(asset: str, chat: Chat | None, report: Report) -> dg.AssetMaterialization:
+    tables = [markdown_table(title, table) for title, table in report.tables.items() if table]
+    preview = "\n\n".join(tables) or markdown_table("Figure", report.figures)
     return dg.AssetMaterialization(
         str(asset),
         partition=chat.key if chat else None,
-        metadata={**built.figures, "preview": dg.MetadataValue.md(preview)},
-        tags={DATA_VERSION: digest(built.content)},
+        metadata={**report.figures, "preview": dg.MetadataValue.md(preview)},
+        tags={DATA_VERSION: report.version},
     )
 
 

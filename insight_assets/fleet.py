@@ -14,7 +14,7 @@ def fleet_news(
     instance: dg.DagsterInstance, workspace: Workspace, *, backfill: bool
 ) -> Iterator[dg.AssetMaterialization]:
     if built := rebuild_fleet_verdict(workspace, even_unused=backfill):
-        event = materialization(FLEET_VERDICT, None, built)
+        event = materialization(FLEET_VERDICT, None, built.report())
         records = instance.fetch_materializations(event.asset_key, limit=1).records
         last = records[0].asset_materialization if records else None
         if backfill or last is None or _version(last) != _version(event):

@@ -13,7 +13,7 @@ from insight_assets.fleet import fleet_news
 from insight_assets.specs import FLEET_SPEC, GROUP_SPECS
 from insight_assets.sweeping import group_events, log_failures, log_holdups, take_groups
 from insight_core.sweep.options import Asset
-from insight_core.sweep.run import Sweep
+from insight_core.sweep.second_core import TwoCoreSweep
 from insight_core.workspace import Workspace
 from resources.database import Database
 from resources.instance import storage_held_open
@@ -72,7 +72,7 @@ def _sweep(
         for needed in sorted(assets & {Asset.MESSAGES, Asset.PROTOCOL_PATTERNS}):
             yield dg.MaterializeResult(asset_key=needed.value)
 
-    sweep, checks = Sweep(workspace, llm.gate(workspace), options), CheckTally(options.checks)
+    sweep, checks = TwoCoreSweep(workspace, llm.gate(workspace), options), CheckTally(options.checks)
     yield from group_events(sweep.run(chats), checks)
     yield from checks.results(workspace)
 

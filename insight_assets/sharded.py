@@ -16,7 +16,7 @@ from insight_core.home import Home
 from insight_core.settings import load_settings
 from insight_core.sweep.checks import CHECKS
 from insight_core.sweep.options import Asset
-from insight_core.sweep.sharding import Shard, StagedSweep
+from insight_core.sweep.sharding import Shard
 from insight_core.workers import broker_url, common_ground
 from insight_core.workspace import Workspace
 from resources.database import Database
@@ -36,8 +36,8 @@ def plan_shards(
         options = config.options(frozenset(Asset), frozenset(check.name for check in CHECKS))
         chats = take_groups(context, config, workspace, config.groups, options)
         whole = Shard(options, workspace.clock(), chats)
-        sweep = StagedSweep(workspace, llm.gate(workspace), whole)
-        sweep.begin()
+        sweep = whole.sweep(workspace, llm.gate(workspace))
+        sweep.delete_what_is_due()
         yield from _hand_on(whole, workspace.settings.workers.shards if sweep.calls_llm else 0)
 
 
@@ -45,9 +45,9 @@ def plan_shards(
 def pair_shard(context: dg.OpExecutionContext, database: Database, shard: Shard) -> Shard:
     """Links a shard's new messages into pairs."""
     with _shared_workspace(context, database) as workspace:
-        sweep = StagedSweep(workspace, None, shard)
-        sweep.pair()
-        return sweep.result
+        sweep = shard.sweep(shard.as_begun(workspace), None)
+        sweep.pair(shard.chats)
+        return replace(shard, failures=sweep.failures)
 
 
 @dg.op(out=_WHOLE_AND_PARTS)
@@ -56,10 +56,10 @@ def ask_llm(
 ) -> Iterator[object]:
     """All groups take turns at the budget."""
     with _shared_workspace(context, database) as workspace:
-        sweep = StagedSweep(workspace, llm.gate(workspace), whole.with_results(paired))
-        sweep.ask_llm()
+        sweep = whole.with_results(paired).sweep(workspace, llm.gate(workspace))
+        sweep.ask_llm(whole.chats)
         log_holdups(context, sweep.holdups)
-        yield from _hand_on(sweep.result, workspace.settings.workers.shards)
+        yield from _hand_on(replace(whole, failures=sweep.failures), workspace.settings.workers.shards)
 
 
 @dg.op(out=dg.Out(Shard))
@@ -68,9 +68,9 @@ def build_shard(
 ) -> Iterator[object]:
     """Writes a shard's files, and reports its partitions."""
     with _shared_workspace(context, database) as workspace:
-        sweep, checks = StagedSweep(workspace, llm.gate(workspace), shard), CheckTally(shard.options.checks)
-        yield from group_events(sweep.build(), checks)
-        yield dg.Output(replace(sweep.result, complaints=checks.complaints))
+        sweep, checks = shard.sweep(workspace, llm.gate(workspace)), CheckTally(shard.options.checks)
+        yield from group_events(sweep.build(shard.chats), checks)
+        yield dg.Output(replace(shard, failures=sweep.failures, complaints=checks.complaints))
 
 
 @dg.op(out=dg.Out(dg.Nothing))
@@ -80,7 +80,7 @@ def finish_shards(
     """Hands failed groups to the retry sensor, and reports the checks and the fleet's verdict."""
     with _shared_workspace(context, database) as workspace:
         whole = whole.with_results(built)
-        StagedSweep(workspace, None, whole).end()
+        whole.sweep(workspace, None).record_failures()
         log_failures(context, whole.failures)
         yield from CheckTally(whole.options.checks, whole.complaints).results(workspace)
         yield from fleet_news(context.instance, workspace, backfill=False)

@@ -36,8 +36,8 @@ def take_groups(
 
 def group_events(outcomes: Iterable[GroupOutcome], checks: CheckTally) -> Iterator[object]:
     for outcome in outcomes:
-        for asset, built in outcome.news.items():
-            yield materialization(asset, outcome.chat, built)
+        for asset, report in outcome.news.items():
+            yield materialization(asset, outcome.chat, report)
         yield from checks.changes(outcome)
 
 

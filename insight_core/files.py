@@ -5,24 +5,15 @@ import os
 from functools import partial
 from pathlib import Path
 
-import charset_normalizer
+import chardet
 from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_fixed
 
 # Unicode, and what Chinese editions of Windows save.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "gb18030"]
-_BYTES_IN_A_CHARACTER = 4
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030"]
 
 
 def encoding_of(sample: bytes) -> str:
-    # Almost any bytes are valid GB18030, so a detector would take damaged UTF-8 for it and garble it all.
-    as_utf8 = sample.decode(errors="replace")
-    damaged = as_utf8.count("\ufffd") - sample.count("\ufffd".encode())
-    intact = sum(not character.isascii() for character in as_utf8) - damaged
-    is_wide = sample.count(0) * 10 > len(sample)
-    if damaged <= intact + _BYTES_IN_A_CHARACTER and not is_wide:
-        return "utf_8"
-    match = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS).best()
-    return match.encoding if match else "utf_8"
+    return str(chardet.detect(sample, include_encodings=_ENCODINGS, no_match_encoding="utf-8")["encoding"])
 
 
 def digest(content: bytes) -> str:

@@ -47,9 +47,7 @@ def as_text(file: IO[bytes]) -> io.TextIOWrapper:
     buffered = _buffered(file)
     if buffered.peek().startswith(_GZIP_MAGIC):
         buffered = _buffered(_Gunzip(fileobj=buffered))
-    # Whole lines only, padded to whole code units: a character cut in two would rule out its encoding.
-    sample = buffered.peek().rpartition(b"\n")[0] or buffered.peek()
-    return io.TextIOWrapper(buffered, encoding_of(sample + b" " * (-len(sample) % 4)), "surrogateescape")
+    return io.TextIOWrapper(buffered, encoding_of(buffered.peek()), "surrogateescape")
 
 
 def _buffered(stream: Any) -> io.BufferedReader:

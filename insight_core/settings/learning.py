@@ -75,6 +75,7 @@ class SweepSettings(Section):
     refresh_cron: str = "*/20 * * * *"
     tune_cron: str = "30 4 * * 1"
     max_groups: PositiveInt = 1024
+    second_process_from: PositiveInt = 250  # groups
     max_retries: NonNegativeInt = 5
     report_every_hours: NonNegativeFloat = 6
     dagster_port: Port = 3000

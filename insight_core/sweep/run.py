@@ -5,11 +5,11 @@ import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from insight_core.clock import HOUR
 from insight_core.erasure.upkeep import make_deletions
 from insight_core.errors import InsightError, describe
-from insight_core.files import digest
 from insight_core.llm import Gate
 from insight_core.store.chats import Chat
 from insight_core.store.progress import Progress, Retry, get_progress, update_progress
@@ -24,7 +24,7 @@ from insight_core.sweep.planning import settings_digest
 from insight_core.sweep.rebuild import rebuild
 from insight_core.sweep.status import holdup_note
 from insight_core.sweep.vetting import vet_lexicons
-from insight_core.sweep.views import Built
+from insight_core.sweep.views import Report
 from insight_core.threads import LinkModel
 from insight_core.workspace import Workspace
 
@@ -34,75 +34,92 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class GroupOutcome:
     chat: Chat
-    news: dict[Asset, Built] = field(default_factory=dict)  # only what is worth an event
+    before: Progress
+    news: dict[Asset, Report] = field(default_factory=dict)  # only what is worth an event
     complaints: dict[Check, str] = field(default_factory=dict)
     turned: list[Check] = field(default_factory=list)  # newly failing, or newly passing
 
 
 class Sweep:
+    """Its stages can also be run one by one, by different processes, and each can be run again."""
+
     def __init__(self, workspace: Workspace, gate: Gate | None, options: SweepOptions) -> None:
         """With no gate, the local labeller does the labelling."""
         self.failures: dict[Chat, str] = {}
         self.holdups: set[str] = set()
+        self.calls_llm = bool(gate) and (options.label_pending or options.redo_stale or options.explain_slang)
         self._workspace = workspace
         self._gate = gate
         self._options = options
 
     def run(self, chats: Sequence[Chat]) -> Iterator[GroupOutcome]:
-        """A group counts as swept once the caller has taken its outcome and asked for the next."""
-        if self._options.is_whole:
-            self._delete_what_is_due()
-        # Groups that share a budget go through each stage together. With no LLM each goes through alone,
+        self.delete_what_is_due()
+        # Groups that share a budget go through these stages together. With no LLM each goes through alone,
         # while what was worked out about its texts is still cached.
-        model = (
-            usable_link_model(self._workspace.home) if Asset.CANDIDATE_PAIRS in self._options.assets else None
-        )
-        for cohort in [chats] if self._gate else [[chat] for chat in chats]:
-            yield from self._run_stages(cohort, model)
-        self._record_failures()
+        if self.calls_llm:
+            self.pair(chats)
+            self.ask_llm(chats)
+        yield from self.build(chats)
+        self.record_failures()
 
-    def _delete_what_is_due(self) -> None:
+    def delete_what_is_due(self) -> None:
         try:
-            make_deletions(self._workspace)
+            if self._options.is_whole:
+                make_deletions(self._workspace)
         except (InsightError, OSError) as error:  # it stays due, and must not stop every group's learning
             log.error("An erasure or the retention period is still to be applied: %s", error)
 
-    def _run_stages(self, chats: Sequence[Chat], model: LinkModel | None) -> Iterator[GroupOutcome]:
-        options = self._options
-        if model:
+    def pair(self, chats: Sequence[Chat]) -> None:
+        if Asset.CANDIDATE_PAIRS in self._options.assets:
             for chat in chats:
                 with self._guard(chat):
-                    collect_pairs(self._workspace, chat, model, afresh=options.backfill)
-        if Asset.LABELED_EXAMPLES in options.assets:
-            self._label(self._standing(chats))
-        if self._gate and options.explain_slang and Asset.GROUP_LEXICON in options.assets:
-            asyncio.run(vet_lexicons(self._workspace, self._gate, self._standing(chats), self._guard))
-        for chat in self._standing(chats):
-            with self._guard(chat):
-                with self._workspace.store.read() as connection:
-                    before = get_progress(connection, chat.id)
-                outcome = self._build(chat, before)
-                yield outcome
-                self._settle(outcome, before)
+                    collect_pairs(self._workspace, chat, self._link_model, afresh=self._options.backfill)
 
-    def _label(self, chats: Sequence[Chat]) -> None:
-        options = self._options
-        if self._gate is None:
-            for chat in chats:
-                with self._guard(chat):
-                    label_locally(self._workspace, chat, redo_stale=options.redo_stale)
-            errors = {}
-        elif options.label_pending or options.redo_stale:
-            errors = asyncio.run(LlmLabelling(self._workspace, self._gate, options, self._guard).run(chats))
-        else:
-            return
+    def ask_llm(self, chats: Sequence[Chat]) -> None:
+        workspace, gate, options = self._workspace, self._gate, self._options
+        if (
+            gate
+            and Asset.LABELED_EXAMPLES in options.assets
+            and (options.label_pending or options.redo_stale)
+        ):
+            standing = self._standing(chats)
+            errors = asyncio.run(LlmLabelling(workspace, gate, options, self._guard).run(standing))
+            for chat in standing:
+                self._note_holdup(chat, holdup_note(errors.get(chat)))
+        if gate and Asset.GROUP_LEXICON in options.assets and options.explain_slang:
+            asyncio.run(vet_lexicons(workspace, gate, self._standing(chats), self._guard))
+
+    def build(self, chats: Sequence[Chat]) -> Iterator[GroupOutcome]:
+        """A group counts as swept once the caller has taken its outcome and asked for the next."""
+        for outcome in self.write_files(self._standing(chats)):
+            yield outcome
+            with self._guard(outcome.chat):
+                self._settle(outcome)
+
+    def write_files(self, chats: Sequence[Chat]) -> Iterator[GroupOutcome]:
+        """With no LLM stage to wait for, each group is also linked and labelled here."""
         for chat in chats:
-            note = holdup_note(errors.get(chat))
-            self.holdups.update([note] if note else [])
-            with self._workspace.store.write() as connection:
-                update_progress(connection, chat.id, holdup=note)
+            if not self.calls_llm:
+                self.pair([chat])
+            if chat not in self.failures:
+                with self._guard(chat):
+                    if self._gate is None and Asset.LABELED_EXAMPLES in self._options.assets:
+                        label_locally(self._workspace, chat, redo_stale=self._options.redo_stale)
+                        self._note_holdup(chat, None)
+                    yield self._build(chat)
 
-    def _build(self, chat: Chat, before: Progress) -> GroupOutcome:
+    @cached_property
+    def _link_model(self) -> LinkModel:
+        return usable_link_model(self._workspace.home)
+
+    def _note_holdup(self, chat: Chat, note: str | None) -> None:
+        self.holdups.update([note] if note else [])
+        with self._workspace.store.write() as connection:
+            update_progress(connection, chat.id, holdup=note)
+
+    def _build(self, chat: Chat) -> GroupOutcome:
+        with self._workspace.store.read() as connection:
+            before = get_progress(connection, chat.id)
         if before.failure and self._options.is_whole:
             with self._workspace.store.write() as connection:
                 update_progress(connection, chat.id, failure=None)
@@ -114,12 +131,14 @@ class Sweep:
             build_unused=self._options.backfill or before.failure is not None,
             write_unused=self._options.partitioned,
         )
+        reports = {asset: output.report() for asset, output in built.items()}
         verdicts = {
             check: check.run(self._workspace, chat) for check in CHECKS if check.name in self._options.checks
         }
         return GroupOutcome(
             chat,
-            {asset: output for asset, output in built.items() if self._is_news(asset, output, before)},
+            before,
+            {asset: report for asset, report in reports.items() if self._is_news(asset, report, before)},
             {check: complaint for check, complaint in verdicts.items() if complaint},
             [
                 check
@@ -128,19 +147,19 @@ class Sweep:
             ],
         )
 
-    def _is_news(self, asset: Asset, output: Built, before: Progress) -> bool:
+    def _is_news(self, asset: Asset, report: Report, before: Progress) -> bool:
         last = before.reports.get(asset)
         if last is None or self._options.backfill:
             return True
         pause = self._workspace.settings.sweep.report_every_hours * HOUR if asset in FREQUENT_ASSETS else 0
         return bool(
-            last["fingerprint"] != _fingerprint(output) and self._workspace.clock() - last["at"] >= pause
+            last["fingerprint"] != report.fingerprint and self._workspace.clock() - last["at"] >= pause
         )
 
-    def _settle(self, outcome: GroupOutcome, before: Progress) -> None:
-        chat, now = outcome.chat, self._workspace.clock()
+    def _settle(self, outcome: GroupOutcome) -> None:
+        chat, before, now = outcome.chat, outcome.before, self._workspace.clock()
         reports = {
-            asset: {"fingerprint": _fingerprint(output), "at": now} for asset, output in outcome.news.items()
+            asset: {"fingerprint": report.fingerprint, "at": now} for asset, report in outcome.news.items()
         }
         files = {FILES: files_digest(self._workspace, chat)} if self._options.is_whole else {}
         values: dict[str, object] = {
@@ -160,7 +179,7 @@ class Sweep:
         with self._workspace.store.write() as connection:
             update_progress(connection, chat.id, **values)
 
-    def _record_failures(self) -> None:
+    def record_failures(self) -> None:
         retries_left = self._workspace.settings.sweep.max_retries
         for chat, failure in self.failures.items():
             with self._workspace.store.write() as connection:
@@ -186,8 +205,3 @@ class Sweep:
             yield
         except Exception as error:  # noqa: BLE001  # stored, reported and retried, apart from the other groups
             self.failures[chat] = describe(error)
-
-
-def _fingerprint(output: Built) -> str:
-    tables = {title: sorted(table.items()) for title, table in output.tables.items()}
-    return digest(output.content + repr((output.figures, tables)).encode())

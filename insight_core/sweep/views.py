@@ -11,6 +11,7 @@ from sqlalchemy import Connection
 from insight_core.clock import DAY
 from insight_core.experiment.judging import read_verdict
 from insight_core.experiment.verdicts import VERDICT_FILE, Verdict
+from insight_core.files import digest
 from insight_core.lexicon.building import Survey
 from insight_core.lexicon.documents import LEXICON_FILE
 from insight_core.messages.model import Speaker
@@ -33,10 +34,27 @@ from insight_core.workspace import Workspace
 
 
 @dataclass(frozen=True)
+class Report:
+    """What may be told of an asset."""
+
+    version: str
+    figures: Mapping[str, float | str]
+    tables: Mapping[str, Mapping[Any, int]]
+
+    @property
+    def fingerprint(self) -> str:
+        tables = {title: sorted(table.items()) for title, table in self.tables.items()}
+        return digest(repr((self.version, self.figures, tables)).encode())
+
+
+@dataclass(frozen=True)
 class Built:
     content: bytes
     figures: Mapping[str, float | str]
     tables: Mapping[str, Mapping[Any, int]] = field(default_factory=dict)
+
+    def report(self) -> Report:
+        return Report(digest(self.content), self.figures, self.tables)
 
 
 class GroupRecord:
