@@ -5,16 +5,16 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Event
 
 import psutil
 
 from insight_core.home import Home
-
-_SAMPLE_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
@@ -44,16 +44,23 @@ def python(home: Home, arguments: Sequence[object], extra: Mapping[str, str] | N
     process = subprocess.Popen(
         [sys.executable, *map(str, arguments)], env=environment(home, extra), stdout=subprocess.DEVNULL
     )
-    tree, together = psutil.Process(process.pid), 0
-    while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
-        with suppress(psutil.NoSuchProcess):
-            together = max(together, sum(each.memory_info().rss for each in [tree, *tree.children()]))
-        time.sleep(_SAMPLE_SECONDS)
-    _, status, usage = ended
+    ended = Event()
+    with ThreadPoolExecutor(1) as beside:
+        together = beside.submit(_most_memory, psutil.Process(process.pid), ended)
+        _, status, usage = os.wait4(process.pid, 0)
+        wall = time.perf_counter() - started
+        ended.set()
     if status:
         raise SystemExit(f"{arguments} failed")
-    peak_mb = max(usage.ru_maxrss / 1024, together / 2**20)
-    return Cost(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, peak_mb)
+    return Cost(wall, usage.ru_utime + usage.ru_stime, max(usage.ru_maxrss / 1024, together.result() / 2**20))
+
+
+def _most_memory(parent: psutil.Process, ended: Event) -> int:
+    most = 0
+    while not ended.wait(1):
+        with suppress(psutil.NoSuchProcess):
+            most = max(most, sum(each.memory_info().rss for each in [parent, *parent.children()]))
+    return most
 
 
 def insight(home: Home, *arguments: object, extra: Mapping[str, str] | None = None) -> Cost:

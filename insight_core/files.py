@@ -13,7 +13,8 @@ _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"
 
 
 def encoding_of(sample: bytes) -> str:
-    return str(chardet.detect(sample, include_encodings=_ENCODINGS, no_match_encoding="utf-8")["encoding"])
+    found = chardet.detect(sample, include_encodings=_ENCODINGS, no_match_encoding="utf-8")
+    return found["encoding"] or "utf-8"  # it names none for binary data
 
 
 def digest(content: bytes) -> str:
