@@ -11,6 +11,7 @@ from insight_core.settings import Settings
 from insight_core.store.chats import all_groups
 from insight_core.workspace import Workspace
 
+GROUPS_WITH_SCENES = 1024  # each takes a tenth of a second
 PAGES = [
     "/",
     "/console/groups/500000",
@@ -33,7 +34,7 @@ if __name__ == "__main__":
         with Workspace.open(home, Settings()) as workspace:
             with workspace.store.read() as connection:
                 chats = all_groups(connection)
-            stage_scenes(workspace, chats)
+            stage_scenes(workspace, chats[:GROUPS_WITH_SCENES])
         with (
             serving(home) as server,
             httpx.Client(headers={"Authorization": f"Bearer {TOKEN}"}, trust_env=False) as http,

@@ -12,6 +12,7 @@ from chat_runtime.hearing import Arrival, hear
 from chat_runtime.metrics import Metrics
 from chat_runtime.recalls import Recalls
 from chat_runtime.turn.waking import is_veto
+from insight_core.batching import in_parts
 from insight_core.erasure import opt_in
 from insight_core.errors import InputError, InsightError, RefusedRowError, StoreError, describe
 from insight_core.memory.requests import OPT_IN_PHRASE, opts_back_in
@@ -28,6 +29,7 @@ log = logging.getLogger(__name__)
 ChatEvent = MessageEvent | RecallEvent
 
 _BATCH_SIZE = 10_000  # it is held in memory beside a queue that fills again; a smaller one is slower
+_REACTIONS_AT_ONCE = 50
 _RETRY_SECONDS = 1
 _RECALL_PATIENCE = 0.25
 
@@ -91,8 +93,10 @@ class Recorder:
             heard = await self._commit(batch)
             self._metrics.stored.inc(len(batch.recorded))
             await self._finish(batch)
-            for each in heard:
-                self._react(each)
+            for part in in_parts(heard, _REACTIONS_AT_ONCE):
+                for each in part:
+                    self._react(each)
+                await asyncio.sleep(0)  # a whole batch would hold up every request for half a second
 
     async def _commit(self, batch: _Batch) -> list[Heard]:
         offered = batch.parcels

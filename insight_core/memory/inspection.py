@@ -32,7 +32,19 @@ def find_memories(
         if group_id:
             conditions += [column.scope == Scope.GROUP.value, column.place == group_id]
         found = read_memories(connection, Operator(bot_id), *conditions)
-    return [each for each in found if everything or state_of(workspace, each) in {"pinned", "held"}]
+    return [each for each in found if everything or _is_held(workspace, each)]
+
+
+def memories_about(workspace: Workspace, bot_id: str, user_id: str) -> list[Memory]:
+    """Those still held about this very account."""
+    with workspace.store.read() as connection:
+        found = read_memories(connection, Operator(), memories.c.subject == user_id)
+    # Narrowed here, or the planner may walk all of the bot's rows for each person.
+    return [each for each in found if each.place.bot_id == bot_id and _is_held(workspace, each)]
+
+
+def _is_held(workspace: Workspace, memory: Memory) -> bool:
+    return state_of(workspace, memory) in {"pinned", "held"}
 
 
 def state_of(workspace: Workspace, memory: Memory) -> str:

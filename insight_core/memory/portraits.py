@@ -1,16 +1,16 @@
 """A readable Markdown page about each person, for the operator."""
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
 
 from insight_core.clock import day_of
 from insight_core.files import write_if_changed
 from insight_core.memory.forgetting import PORTRAITS_LOCK, portrait_file
-from insight_core.memory.inspection import find_memories
+from insight_core.memory.inspection import memories_about
 from insight_core.memory.model import Layer, Memory
 from insight_core.messages.text import one_line
+from insight_core.store.memories import subjects_of
 from insight_core.templates import template
 from insight_core.workspace import Workspace
 
@@ -41,14 +41,14 @@ def portrait(workspace: Workspace, user_id: str, memories: Sequence[Memory]) -> 
 def write_portraits(workspace: Workspace, bot_id: str) -> int:
     """Bring the bot's portraits in line with what it holds. Returns how many there are."""
     with workspace.home.lock(PORTRAITS_LOCK):
-        by_person: defaultdict[str, list[Memory]] = defaultdict(list)
-        for memory in find_memories(workspace, bot_id):
-            if memory.subject:
-                by_person[memory.subject].append(memory)
-        files = {user_id: portrait_file(workspace.home, bot_id, user_id) for user_id in by_person}
-        for user_id, path in files.items():
-            write_if_changed(path, portrait(workspace, user_id, by_person[user_id]).encode())
-        for outdated in set((workspace.home.portraits / bot_id).glob("*.md")) - set(files.values()):
+        with workspace.store.read() as connection:
+            people = subjects_of(connection, bot_id)
+        files = set()
+        for user_id in people:  # one at a time, as all of a bot's memories may not fit in memory
+            if held := memories_about(workspace, bot_id, user_id):
+                files.add(path := portrait_file(workspace.home, bot_id, user_id))
+                write_if_changed(path, portrait(workspace, user_id, held).encode())
+        for outdated in set((workspace.home.portraits / bot_id).glob("*.md")) - files:
             outdated.unlink()
     return len(files)
 

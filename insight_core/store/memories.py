@@ -116,6 +116,11 @@ def count_by_subject(connection: Connection) -> list[tuple[str, int]]:
     return [(person, count) for person, count in connection.execute(query.order_by(func.count().desc()))]
 
 
+def subjects_of(connection: Connection, bot_id: str) -> list[str]:
+    subjects = select(memories.c.subject).filter_by(bot_id=bot_id).where(memories.c.subject != "")
+    return list(connection.scalars(subjects.distinct()))
+
+
 def remembering_bots(connection: Connection) -> set[str]:
     return set(connection.scalars(select(memories.c.bot_id).distinct()))
 

@@ -93,7 +93,9 @@ class _Server(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         endpoint = self.server.endpoint
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if not (sent := self.rfile.read(int(self.headers["Content-Length"]))):
+            return  # the client was stopped between its headers and its body
+        body = json.loads(sent)
         endpoint.requests.append(request := Request(self.path, dict(self.headers), body))
         response = endpoint.script(request)
         content = json.dumps(response.body).encode() if isinstance(response.body, dict) else response.body
