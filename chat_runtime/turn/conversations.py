@@ -198,8 +198,7 @@ class Conversations:
 
     async def _topic_of(self, chat: Chat, call: Heard) -> Topic | None:
         """Under load a caller gets the latest lines at once, and not the topic late."""
-        is_crowded = sum(room.in_line for room in self._rooms.values()) > _LONGEST_LINE
-        if not self._is_active(chat) or is_crowded:
+        if not self._is_active(chat) or sum(room.in_line for room in self._rooms.values()) > _LONGEST_LINE:
             return None
         await self.follower.catch_up(chat)
         return self.follower.watch(chat).board.topic_of(call.message.seq)
