@@ -62,6 +62,8 @@ def sharded_job() -> dg.JobDefinition:
 def _raise_failure(run_id: str, failures: Iterable[dg.DagsterEvent]) -> None:
     for event in failures:
         error = event.step_failure_data.error
+        if error and error.cls_name == dg.DagsterExecutionInterruptedError.__name__:
+            raise KeyboardInterrupt
         cause = error and (error.cause or error).message.strip().partition("\n")[0]
         raise SweepError(f"Run {run_id} failed: {cause}")
 

@@ -22,15 +22,17 @@ app = typer.Typer()
 @app.command()
 def backup(
     file: Annotated[
-        Path | None, typer.Argument(metavar="[FILE]", help="Default: a dated file in data/backups.")
+        str | None, typer.Argument(metavar="[FILE]", help="Default: a dated file in data/backups.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Write the database and all else that cannot be rebuilt to one file. Safe while running."""
     from insight_core.storage.backups import back_up
 
+    if file and file.endswith(("/", os.sep)) and not Path(file).is_dir():
+        raise InputError(f"{file} is not a folder. Is its disk mounted?")
     with open_workspace() as workspace, err.status("Backing up"):
-        written = back_up(workspace, file)
+        written = back_up(workspace, Path(file) if file else None)
     size = written.stat().st_size
     if as_json:
         print_json([{"file": str(written), "bytes": size}])

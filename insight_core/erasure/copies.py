@@ -2,8 +2,10 @@
 
 import logging
 import os
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from zipfile import is_zipfile
 
 from insight_core.storage.archive import BadBackupError, packing
 from insight_core.storage.backups import back_up_under_lock, backups_in
@@ -11,6 +13,8 @@ from insight_core.storage.staging import clear_staging, opened_backup, staging
 from insight_core.workspace import Workspace
 
 log = logging.getLogger(__name__)
+
+_OURS = re.compile(r"\.(zip|tmp|db(-\w+)?)$")
 
 Erase = Callable[[Workspace], bool]  # says whether it changed anything
 
@@ -24,7 +28,7 @@ def clean_copies(workspace: Workspace, erase: Erase) -> int:
             former.store.migrate()
             erase(former)
 
-    backups, unreadable = backups_in(home), []
+    backups, unreadable = list(_openable(backups_in(home))), []
     for file in backups:
         try:
             _clean(workspace, file, erase)
@@ -39,6 +43,17 @@ def clean_copies(workspace: Workspace, erase: Erase) -> int:
     for file in unreadable:
         file.unlink(missing_ok=True)
     return len(unreadable)
+
+
+def _openable(files: Iterable[Path]) -> Iterator[Path]:
+    """Any other file is the operator's own, such as an encrypted backup, and may be the only copy."""
+    for file in files:
+        if _OURS.search(file.name) or is_zipfile(file):
+            yield file
+        else:
+            log.warning(
+                "%s is not a backup, and is left as it is. If it holds chat, erase that yourself.", file
+            )
 
 
 def _clean(workspace: Workspace, file: Path, erase: Erase) -> None:

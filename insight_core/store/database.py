@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 # Alembic takes long to import, so it is loaded only when the database is not at this revision.
 HEAD_REVISION = "0001"
+_ESCAPING = "in the user or password, write an @ as %40 and a / as %2F"
 _BUSY_SECONDS = 60
 _MIGRATION_LOCK = 0x1A5167
 _APPLICATION = "group-insight"
@@ -35,9 +36,9 @@ def database_url(configured: str | None, default_file: Path, setting: str = "dat
     try:
         url = make_url(configured)
     except (ArgumentError, ValueError):
-        raise SettingsError(f"Bad setting {setting}: not a URL") from None
-    if "@" in (url.host or ""):  # the rest of the password, which errors would print as the host
-        raise SettingsError(f"Bad setting {setting}: write an @ in the password as %40")
+        raise SettingsError(f"Bad setting {setting}: not a URL; {_ESCAPING}") from None
+    if url.drivername != "sqlite" and configured.count("@") > 1:  # errors would print part of the password
+        raise SettingsError(f"Bad setting {setting}: {_ESCAPING}")
     if url.get_backend_name() in {"postgres", "postgresql"}:
         return url.set(drivername="postgresql+psycopg2")  # the driver that dagster-postgres brings
     if url.drivername == "sqlite" and url.database:

@@ -29,8 +29,9 @@ class TwoCoreSweep(Sweep):
         processes = multiprocessing.get_context("spawn")  # a fork would share this one's connections
         receiver, sender = processes.Pipe(duplex=False)
         shard = Shard(self._options, self._workspace.clock(), list(chats))
+        # A daemon, since an interrupt in the caller leaves this generator open until the process exits.
         child = processes.Process(
-            name="sweep", target=_write, args=(home, settings, bool(self._gate), shard, sender)
+            name="sweep", daemon=True, target=_write, args=(home, settings, bool(self._gate), shard, sender)
         )
         with sender:
             child.start()

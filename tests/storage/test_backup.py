@@ -163,6 +163,20 @@ def test_a_backup_that_no_erasure_can_open_gives_way_to_a_new_one(open_workspace
     assert archives_naming(home) == set()
 
 
+def test_an_erasure_leaves_the_operators_own_file_and_names_it(open_workspace, home, caplog):
+    store(workspace := open_workspace(), talk(2))
+    back_up(workspace)
+    (encrypted := home.backups / "old.zip.gpg").write_bytes(b"sealed")
+    assert forget(workspace, MEMBER)["backups"] == 0
+    assert encrypted.read_bytes() == b"sealed" and encrypted.name in caplog.text
+
+
+def test_a_missing_folder_is_not_taken_for_a_files_name(open_workspace, insight, tmp_path):
+    store(open_workspace(), talk(2))
+    assert "is not a folder" in insight("backup", f"{tmp_path}/disk/", status=1).stderr
+    assert not (tmp_path / "disk").exists()
+
+
 def test_an_erasure_that_a_restore_interrupts_still_reaches_the_backups(open_workspace, home):
     store(workspace := open_workspace(), talk(2))
     file = back_up(workspace)

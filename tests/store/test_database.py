@@ -64,7 +64,14 @@ def test_a_file_that_is_no_database_is_named(home, open_workspace):
 
 
 @pytest.mark.parametrize(
-    "url", ["hunter2", "mysql://u:hunter2@127.0.0.1/db", "postgresql://u:a@hunter2@127.0.0.1/db", "sqlite://"]
+    "url",
+    [
+        "hunter2",
+        "mysql://u:hunter2@127.0.0.1/db",
+        "postgresql://u:a@hunter2@127.0.0.1/db",
+        "postgresql://u:a@127.0.0.1/hunter2@127.0.0.1/db",
+        "sqlite://",
+    ],
 )
 def test_a_bad_url_is_refused_without_its_password(url, home):
     with pytest.raises(SettingsError, match="database_url") as caught:

@@ -3,6 +3,8 @@
 import multiprocessing
 import os
 import shutil
+import subprocess
+import sys
 
 import pytest
 
@@ -61,3 +63,16 @@ def test_if_it_dies_the_groups_that_were_not_reported_stay_due(workspace):
     due = due_for_sweep(workspace, SweepOptions())
     assert len(due) == 100 - len(reported) > 0
     assert not set(due) & set(reported)
+
+
+def test_a_process_that_leaves_a_sweep_unfinished_still_exits(workspace):
+    start(workspace, 100)
+    script = """
+from insight_core.sweep.second_core import *
+from insight_core.sweep.options import SweepOptions
+from insight_core.sweep.planning import due_for_sweep
+workspace = Workspace.open(Home.from_environment(), Settings(sweep={"second_process_from": 2}))
+left_open = TwoCoreSweep(workspace, None, SweepOptions()).run(due_for_sweep(workspace, SweepOptions()))
+print(next(left_open).chat.group_id)
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], timeout=60, text=True).strip() == "0"
