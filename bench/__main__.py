@@ -38,8 +38,8 @@ BENCHMARKS = {
     "idle": Benchmark("idle", tenfold="--groups 10240", always=HOMES),
     "storage": Benchmark("storage", tenfold="--groups 1000 --no-rebuild"),
     "workers": Benchmark("workers", "--groups 24", "--groups 240"),
-    # For these two simulations, the larger size is the one that has a target.
-    "month": Benchmark("month", "--groups 20", "--groups 200"),
+    "month": Benchmark("month", tenfold="--groups 2000"),
+    # Here the larger size is the one that has a target.
     "dagster-storage": Benchmark(
         "dagster_storage", "--groups 102 --active 20", "--groups 1024 --active 200", "--days 6 --run-days 2"
     ),

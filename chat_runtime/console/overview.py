@@ -17,7 +17,7 @@ from insight_core.llm.budget import daily_cap
 from insight_core.llm.report import usage_report
 from insight_core.store.census import pair_counts
 from insight_core.store.chats import Chat, all_groups
-from insight_core.store.progress import Progress, all_progress
+from insight_core.store.progress import all_holdups, get_progress
 from insight_core.store.usage import usage_since
 from insight_core.sweep.status import status_of
 from insight_core.workspace import Workspace
@@ -48,15 +48,16 @@ def router(runtime: Runtime) -> APIRouter:
 
         def read_and_draw() -> Response:
             with workspace.store.read() as connection:
-                chats, progress = all_groups(connection), all_progress(connection)
+                chats, holdups = all_groups(connection), all_holdups(connection)
                 found = (each for each in chats if q in each.group_id)
                 shown = Paged(sorted(found, key=lambda each: -each.newest_time), page)
+                progress = {chat.id: get_progress(connection, chat.id) for chat in shown.items}
                 pairs = pair_counts(connection, [chat.id for chat in shown.items])
             return draw(
                 request,
                 workspace,
                 "overview",
-                notices=[*_notices(workspace, pulse), *_holdups(chats, progress)],
+                notices=[*_notices(workspace, pulse), *_holdups(chats, holdups)],
                 accounts=pulse.accounts,
                 spending=_spending(workspace),
                 money=usage_report(workspace, 1) if workspace.settings.budget.prices else None,
@@ -93,10 +94,10 @@ def _notices(workspace: Workspace, pulse: RuntimePulse) -> Iterator[Notice]:
         yield Notice("no_llm")
 
 
-def _holdups(chats: list[Chat], progress: Mapping[int, Progress]) -> Iterator[Notice]:
+def _holdups(chats: list[Chat], holdups: Mapping[int, str]) -> Iterator[Notice]:
     waiting: dict[str, list[Chat]] = {}
     for chat in chats:
-        if cause := progress[chat.id].holdup:
+        if cause := holdups.get(chat.id):
             waiting.setdefault(cause, []).append(chat)
     for cause, (first, *others) in list(waiting.items())[:10]:
         more = f" +{len(others)}" if others else ""

@@ -48,6 +48,11 @@ def all_progress(connection: Connection) -> dict[int, Progress]:
     return {row.chat_id: Progress(*row) for row in connection.execute(select(progress))}
 
 
+def all_holdups(connection: Connection) -> dict[int, str]:
+    held_up = select(progress.c.chat_id, progress.c.holdup).where(progress.c.holdup.is_not(None))
+    return {row.chat_id: row.holdup for row in connection.execute(held_up)}
+
+
 def update_progress(connection: Connection, chat_id: int, **values: object) -> None:
     connection.execute(_UPDATE, {"chat": chat_id, **values})
 
