@@ -17,7 +17,7 @@ from insight_core.llm.budget import daily_cap
 from insight_core.llm.report import usage_report
 from insight_core.store.census import pair_counts
 from insight_core.store.chats import Chat, all_groups
-from insight_core.store.progress import all_holdups, get_progress
+from insight_core.store.progress import all_holdups, progress_of
 from insight_core.store.usage import usage_since
 from insight_core.sweep.status import status_of
 from insight_core.workspace import Workspace
@@ -51,7 +51,7 @@ def router(runtime: Runtime) -> APIRouter:
                 chats, holdups = all_groups(connection), all_holdups(connection)
                 found = (each for each in chats if q in each.group_id)
                 shown = Paged(sorted(found, key=lambda each: -each.newest_time), page)
-                progress = {chat.id: get_progress(connection, chat.id) for chat in shown.items}
+                progress = progress_of(connection, [chat.id for chat in shown.items])
                 pairs = pair_counts(connection, [chat.id for chat in shown.items])
             return draw(
                 request,

@@ -1,5 +1,6 @@
 """How far learning has come in each group."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
@@ -46,6 +47,11 @@ def get_progress(connection: Connection, chat_id: int) -> Progress:
 
 def all_progress(connection: Connection) -> dict[int, Progress]:
     return {row.chat_id: Progress(*row) for row in connection.execute(select(progress))}
+
+
+def progress_of(connection: Connection, chat_ids: Collection[int]) -> dict[int, Progress]:
+    rows = connection.execute(select(progress).where(progress.c.chat_id.in_(chat_ids)))
+    return {row.chat_id: Progress(*row) for row in rows}
 
 
 def all_holdups(connection: Connection) -> dict[int, str]:

@@ -1,15 +1,11 @@
 """A group that a spent budget turned away goes first on the next day."""
 
 import asyncio
-from itertools import product
 
 from bench.simulation import scripted_answer
 from insight_core.clock import DAY
 from insight_core.llm import Gate
 from insight_core.memory.extraction.run import extract
-from insight_core.memory.extraction.summaries import write_summaries
-from insight_core.memory.model import Layer, Memory, Place, Scope
-from insight_core.store.memories import add_memory
 from insight_core.store.usage import usage_since
 from tests.support.chat import BOT, START, sighting, store, sweep
 from tests.support.slang import store_a_due_batch
@@ -42,18 +38,3 @@ def test_the_lexicon_of_a_group_that_has_said_nothing_since(open_workspace, llm,
         sweep(workspace, explain_slang=True)
         clock.now += DAY
     assert served(workspace) == ["1", "2"]
-
-
-def test_a_diary_does_not_wait_behind_another_groups_backlog(open_workspace, llm, clock):
-    llm.script = scripted_answer
-    workspace = open_workspace(llm=llm.settings, budget={"memory": 1})
-    with workspace.store.write() as connection:
-        for (group, days_ago), text in product(
-            [("1", 5), ("1", 4), ("1", 3), ("2", 1)], ["搬家了", "感冒了"]
-        ):
-            place = Place(BOT, Scope.GROUP, group)
-            add_memory(connection, Memory(place=place, text=text, time=clock.now - days_ago * DAY))
-    for _ in range(3):
-        asyncio.run(write_summaries(workspace, Gate(workspace), BOT, Layer.DIARY))
-        clock.now += DAY
-    assert served(workspace) == ["1", "2", "1"]

@@ -4,7 +4,6 @@ import json
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import datetime
-from operator import itemgetter
 
 from sqlalchemy import ColumnElement, and_
 
@@ -25,8 +24,6 @@ from insight_core.store.schema.memory import memories
 from insight_core.templates import template
 from insight_core.workspace import Workspace
 
-Key = tuple[Place, str]  # and the period
-
 _NOTES = 40
 _LENGTH = 400
 
@@ -41,8 +38,8 @@ class _Kind:
 _KINDS = {Layer.DIARY: _Kind(Layer.EVENT, "%Y-%m-%d", 14), Layer.CHAPTER: _Kind(Layer.DIARY, "%G-W%V", 42)}
 
 
-def unwritten(workspace: Workspace, bot_id: str, layer: Layer) -> dict[Key, list[Memory]]:
-    """The notes of each place and finished period whose summary lacks any of them, in serving order."""
+def unwritten(workspace: Workspace, bot_id: str, layer: Layer) -> dict[tuple[Place, str], list[Memory]]:
+    """The notes of each place and finished period whose summary lacks any of them, oldest first."""
     kind, now, column = _KINDS[layer], workspace.clock(), memories.c
 
     def period_of(moment: float) -> str:
@@ -65,19 +62,7 @@ def unwritten(workspace: Workspace, bot_id: str, layer: Layer) -> dict[Key, list
     for note in reversed(notes):
         if period_of(since) < period_of(note.time) < period_of(now):
             found[note.place, period_of(note.time)].append(note)
-    due = [key for key, held in found.items() if max(note.id for note in held) > written.get(key, 0)]
-    paid = {key: summary_id for key, summary_id in written.items() if len(found.get(key, ())) > 1}
-    return {key: found[key] for key in _in_turns(due, paid)}
-
-
-def _in_turns(due: list[Key], paid: dict[Key, int]) -> list[Key]:
-    """A period from each place in a round, led by whoever has gone longest without a request."""
-    last_paid = {place: summary_id for (place, _), summary_id in sorted(paid.items(), key=itemgetter(1))}
-    rounds, turns = Counter[Place](), {}
-    for place, period in due:
-        rounds[place] += 1
-        turns[place, period] = rounds[place], last_paid.get(place, 0)
-    return sorted(due, key=turns.__getitem__)
+    return {key: held for key, held in found.items() if max(note.id for note in held) > written.get(key, 0)}
 
 
 def spare_requests(workspace: Workspace, bot_id: str) -> int:
