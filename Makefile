@@ -1,4 +1,3 @@
-PYTHON ?= python3
 SCRIPTS := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 BIN := .venv/$(SCRIPTS)
 
@@ -6,8 +5,10 @@ BIN := .venv/$(SCRIPTS)
 
 install: .venv/installed
 
-.venv/installed: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
+.venv/pyvenv.cfg: .python-version
+	@python=$$(sh scripts/find-python.sh) && "$$python" -m venv --clear .venv
+
+.venv/installed: .venv/pyvenv.cfg pyproject.toml constraints.txt
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
 	touch $@
 
@@ -45,7 +46,7 @@ PLUGIN_MYPY := $(BIN)/mypy --strict --config-file=
 test-plugins: test-nonebot test-astrbot
 
 .venv/hosts/nonebot/installed: tests/plugins/hosts/nonebot-constraints.txt | install
-	$(PYTHON) -m venv $(@D)
+	$(BIN)/python -m venv $(@D)
 	$(NONEBOT) -m pip install --quiet --constraint $< "nonebot2[fastapi]" ./plugins
 	touch $@
 

@@ -4,13 +4,13 @@ import asyncio
 import random
 import time
 from collections.abc import Iterator, Sequence
+from itertools import batched
 from typing import Any
 
 from sqlalchemy import Connection, literal, select
 
 from bench.measure import report, scratch_home
 from bench.runtime_rig import Timings, serving, time_route
-from insight_core.batching import in_parts
 from insight_core.clock import DAY
 from insight_core.llm import Gate
 from insight_core.memory.layers import add_fact, add_gap, add_skill, adjust_relation
@@ -45,7 +45,7 @@ def events(lines: Sequence[str], rng: random.Random, count: int) -> Iterator[Mem
 
 def store(connection: Connection, memories_made: Iterator[Memory]) -> None:
     """In bulk, as two million calls of `add_memory` would take longer than all the rest."""
-    for rows in in_parts(map(memory_row, memories_made), 10_000):
+    for rows in batched(map(memory_row, memories_made), 10_000):
         connection.execute(memories.insert(), rows)
     revisions = select(memories.c.id, literal(0))
     connection.execute(event_revisions.insert().from_select(["memory_id", "revision"], revisions))

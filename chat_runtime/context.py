@@ -46,7 +46,7 @@ class TurnContext:
     def sources(self) -> tuple[str, ...]:
         return (*(() if self.control else self.source_ids), *(f"memory:{each}" for each in self.memory_ids))
 
-    def as_delivered(self, text: str) -> "TurnContext":
+    def as_delivered(self, text: str) -> TurnContext:
         """A host may ignore the direct reply and ask its model after all."""
         return self if text == self.direct_reply else replace(self, delivery_source=DeliverySource.PROVIDER)
 

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import batched
 
 from chat_runtime.echoes import Echoes
 from chat_runtime.heard import Heard
@@ -12,7 +13,6 @@ from chat_runtime.hearing import Arrival, hear
 from chat_runtime.metrics import Metrics
 from chat_runtime.recalls import Recalls
 from chat_runtime.turn.waking import is_veto
-from insight_core.batching import in_parts
 from insight_core.erasure import opt_in
 from insight_core.errors import InputError, InsightError, RefusedRowError, StoreError, describe
 from insight_core.memory.requests import OPT_IN_PHRASE, opts_back_in
@@ -93,7 +93,7 @@ class Recorder:
             heard = await self._commit(batch)
             self._metrics.stored.inc(len(batch.recorded))
             await self._finish(batch)
-            for part in in_parts(heard, _REACTIONS_AT_ONCE):
+            for part in batched(heard, _REACTIONS_AT_ONCE):
                 for each in part:
                     self._react(each)
                 await asyncio.sleep(0)  # a whole batch would hold up every request for half a second

@@ -77,7 +77,7 @@ def replay(
         raise typer.Exit(1)
 
 
-async def _print_replay(run: "Replay", model: "LinkModel", as_json: bool) -> None:
+async def _print_replay(run: Replay, model: LinkModel, as_json: bool) -> None:
     from insight_core.llm.budget import MILLION, cost_of
 
     replies = 0
@@ -105,7 +105,7 @@ async def _print_replay(run: "Replay", model: "LinkModel", as_json: bool) -> Non
 
 
 def _row(
-    workspace: "Workspace", group_id: str, decision: "Decision", messages: Sequence["Message"]
+    workspace: Workspace, group_id: str, decision: Decision, messages: Sequence[Message]
 ) -> dict[str, object]:
 
     from insight_core.messages.text import one_line

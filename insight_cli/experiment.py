@@ -52,7 +52,7 @@ def resume(group: OnlyGroup = None) -> None:
                 say(f"Group {group_id} is still stopped: `insight resume --group {group_id}`")
 
 
-def _print_verdict(verdict: "Verdict") -> None:
+def _print_verdict(verdict: Verdict) -> None:
     name = f"Group {verdict.group_id}" if verdict.group_id else "Fleet"
     say(f"{name}: {verdict.state.replace('_', ' ')}; {verdict.reason}.", "bold")
     rows = [
@@ -69,5 +69,5 @@ def _print_verdict(verdict: "Verdict") -> None:
     say()
 
 
-def _with_interval(count: int, rate: "Rate | None") -> str:
+def _with_interval(count: int, rate: Rate | None) -> str:
     return f"{count} = {rate.value:.1%} ({rate.low:.1%} to {rate.high:.1%})" if rate else "-"

@@ -65,7 +65,7 @@ def extract(
         _run(workspace, [bot for bot, each in work.items() if each.requests], group_id, history, as_json)
 
 
-def _run(workspace: "Workspace", bots: list[str], group_id: str | None, history: bool, as_json: bool) -> None:
+def _run(workspace: Workspace, bots: list[str], group_id: str | None, history: bool, as_json: bool) -> None:
     from insight_assets.launching import figures_of, launcher
     from insight_assets.memory import ExtractionConfig
     from insight_core.errors import SettingsError

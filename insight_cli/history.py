@@ -86,8 +86,8 @@ def threads(
 
 
 def import_file(
-    workspace: "Workspace", path: Path, bot: str | None = None, group: str | None = None
-) -> "ImportReport":
+    workspace: Workspace, path: Path, bot: str | None = None, group: str | None = None
+) -> ImportReport:
     """Any format. A file that is refused as a whole raises InputError, which names it."""
     from itertools import count
 
@@ -143,7 +143,7 @@ def _rereadable(path: Path) -> Iterator[Path]:
         yield copy
 
 
-def _summary(report: "ImportReport") -> str:
+def _summary(report: ImportReport) -> str:
     always = {
         "read": report.read,
         "stored": report.stored,

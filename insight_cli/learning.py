@@ -1,5 +1,6 @@
 """Commands that materialize assets, through Dagster."""
 
+from itertools import batched
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -7,7 +8,6 @@ import typer
 from insight_cli.options import AsJson, OnlyGroup, chosen_groups, open_workspace
 from insight_cli.output import complain, err, print_json, print_table, say
 from insight_cli.pallas import follows_pallas, pull_from_pallas
-from insight_core.batching import in_parts
 
 if TYPE_CHECKING:
     from insight_core.store.chats import Chat
@@ -84,8 +84,8 @@ def tune(as_json: AsJson = False) -> None:
 
 
 def run_sweep(
-    workspace: "Workspace",
-    chats: list["Chat"],
+    workspace: Workspace,
+    chats: list[Chat],
     *,
     max_pairs: int | None = None,
     rebuild: bool = False,
@@ -102,7 +102,7 @@ def run_sweep(
     if sharded:
         broker_url(workspace.home, workspace.settings)  # a mistake in the set-up needs no failed run
     with err.status(f"Sweeping {len(chats):,} groups"), launcher(workspace.home) as dagster:
-        for part in in_parts(chats, per_run):
+        for part in batched(chats, per_run):
             config = SweepConfig(
                 groups=[chat.key for chat in part],
                 rebuild=rebuild,

@@ -53,20 +53,20 @@ def lexicon(
         print_table(["term", "uses", "people", "trending_until", "kind", "meaning"], rows)
 
 
-def print_lexicon_line(workspace: "Workspace", chat: "Chat", shown: int) -> None:
+def print_lexicon_line(workspace: Workspace, chat: Chat, shown: int) -> None:
     if terms := _terms(workspace, chat):
         rest = f" and {len(terms) - shown} more" if len(terms) > shown else ""
         say(f"  Lexicon  {', '.join(term.term for term in terms[:shown])}{rest}")
 
 
-def _terms(workspace: "Workspace", chat: "Chat") -> list["Term"]:
+def _terms(workspace: Workspace, chat: Chat) -> list[Term]:
     from insight_core.lexicon.documents import LEXICON_FILE, LexiconDocument
     from insight_core.materialized import read_document
 
     return read_document(workspace.folder(chat) / LEXICON_FILE, LexiconDocument).terms
 
 
-async def _explain(workspace: "Workspace", chat: "Chat") -> None:
+async def _explain(workspace: Workspace, chat: Chat) -> None:
     from insight_core.lexicon.refresh import refresh_lexicon
     from insight_core.llm import Gate, Purpose
 

@@ -171,7 +171,7 @@ def export(
             raise typer.BadParameter("a portrait needs --user")
 
 
-def _bot(workspace: "Workspace", named: str | None) -> str:
+def _bot(workspace: Workspace, named: str | None) -> str:
     from insight_core.memory.inspection import known_bots
 
     if named:
@@ -181,7 +181,7 @@ def _bot(workspace: "Workspace", named: str | None) -> str:
     return bots[0]
 
 
-def _print(workspace: "Workspace", memories: list["Memory"], as_json: bool) -> None:
+def _print(workspace: Workspace, memories: list[Memory], as_json: bool) -> None:
     from insight_core.memory.inspection import memory_row
 
     rows = (memory_row(workspace, each) for each in memories)

@@ -14,14 +14,14 @@ Undo = Annotated[bool, typer.Option("--undo", help="Take it back.")]
 OnlyGroup = Annotated[str | None, typer.Option("--group", metavar="ID", help="Only this group.")]
 
 
-def open_workspace(*, create: bool = False) -> "Workspace":
+def open_workspace(*, create: bool = False) -> Workspace:
     from insight_core.home import Home
     from insight_core.workspace import Workspace
 
     return Workspace.open(Home.from_environment(), create=create)
 
 
-def chosen_groups(workspace: "Workspace", group: str | None) -> list["Chat"]:
+def chosen_groups(workspace: Workspace, group: str | None) -> list[Chat]:
     from insight_core.store.chats import all_groups, get_group
 
     with workspace.store.read() as connection:

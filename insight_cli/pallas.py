@@ -71,7 +71,7 @@ def follows_pallas() -> bool:
     return bool(load_settings(Home.from_environment()).pallas.database_url)
 
 
-def pull_from_pallas(workspace: "Workspace") -> None:
+def pull_from_pallas(workspace: Workspace) -> None:
     if not workspace.settings.pallas.database_url:
         return
     from insight_core.pallas.following import pull

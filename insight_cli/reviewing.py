@@ -101,7 +101,7 @@ def rollback(
         say(f"Group {chat.group_id} now uses profile {in_use}.")
 
 
-def _history(workspace: "Workspace", chat: "Chat") -> list[dict[str, object]]:
+def _history(workspace: Workspace, chat: Chat) -> list[dict[str, object]]:
     """Newest first. A file that cannot be read is named on standard error instead."""
     from insight_core.errors import DamagedFileError, NotFoundError
     from insight_core.settings.learning import CURRENT

@@ -99,5 +99,5 @@ def _typed_lines() -> Iterator[str]:
     try:
         while True:
             yield input("> ")
-    except (EOFError, KeyboardInterrupt):
+    except EOFError, KeyboardInterrupt:
         err.print()

@@ -4,7 +4,6 @@ import logging
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -12,15 +11,12 @@ from insight_core.errors import DamagedFileError, InsightError, NotFoundError, f
 
 log = logging.getLogger(__name__)
 
-Model = TypeVar("Model", bound=BaseModel)
-T = TypeVar("T")
-
 
 class Document(BaseModel):
     model_config = ConfigDict(frozen=True, hide_input_in_errors=True)
 
 
-def read_document(path: Path, model: type[Model]) -> Model:
+def read_document[Model: BaseModel](path: Path, model: type[Model]) -> Model:
     try:
         return model.model_validate_json(path.read_bytes())
     except FileNotFoundError:
@@ -31,7 +27,7 @@ def read_document(path: Path, model: type[Model]) -> Model:
         ) from None
 
 
-class Watched(Generic[T]):
+class Watched[T]:
     """A file's loaded content, kept current. If the file goes missing or bad, the last good copy stays."""
 
     def __init__(self, path: Path, load: Callable[[Path], T], check_every: float = 1.0) -> None:
@@ -70,6 +66,6 @@ class Watched(Generic[T]):
     def _stamp_now(self) -> tuple[int, int, int] | None:
         try:
             status = self._path.stat()
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             return None
         return status.st_mtime_ns, status.st_size, status.st_ino

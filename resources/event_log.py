@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import batched
 from typing import Any
 
 import dagster as dg
@@ -22,8 +23,6 @@ from sqlalchemy import (
     table,
     update,
 )
-
-from insight_core.batching import in_parts
 
 RUNLESS = ""  # the run id of an event that was reported outside any run
 
@@ -86,7 +85,7 @@ class EventLog:
     def detach(self, run_id: str, event_ids: Sequence[int]) -> None:
         """Make these events runless, so that they outlive the run with their ids, times and metadata."""
         runless = update(_events).values(run_id=RUNLESS, event=func.replace(_events.c.event, run_id, RUNLESS))
-        for some in in_parts(event_ids, _AT_ONCE):
+        for some in batched(event_ids, _AT_ONCE):
             with self.connect() as connection:
                 connection.execute(runless.where(_events.c.id.in_(some)))
 
@@ -98,7 +97,7 @@ class EventLog:
         )
         with self.connect() as connection:
             superseded = sorted(set(connection.scalars(old)).difference(kept))
-        for some in in_parts(superseded, _AT_ONCE):
+        for some in batched(superseded, _AT_ONCE):
             self._delete_runless_events(some)
         return len(superseded)
 
@@ -111,7 +110,7 @@ class EventLog:
         )
         with self.connect() as connection:
             superseded = [row.id for row in connection.execute(old) if row.run_id not in runs]
-        for some in in_parts(superseded, _AT_ONCE):
+        for some in batched(superseded, _AT_ONCE):
             # A sensor's result has an event too, which no run takes with it.
             events = select(_checks.c.evaluation_event_storage_id).where(
                 _checks.c.id.in_(some), _checks.c.run_id == RUNLESS

@@ -31,7 +31,7 @@ storage:
 _NAMES_STORAGE = re.compile(rb"^(run_|event_log_|schedule_)?storage *:", re.MULTILINE)
 
 
-def open_instance(home: Home, url: URL | None = None) -> "dg.DagsterInstance":
+def open_instance(home: Home, url: URL | None = None) -> dg.DagsterInstance:
     """Beside the store at `url`, by default the one that the settings name. Close it with `with`."""
     import dagster as dg
 

@@ -41,7 +41,7 @@ class WorkerExecutor(CeleryExecutor):
             instance.add_run_tags(run_id, {COMMON_GROUND_TAG: ground})
             yield from core_celery_execution_loop(plan_context, execution_plan, self._submit)
 
-    def _submit(self, app: Celery, context: Any, step: Any, *routing: object) -> "_WatchedStep":
+    def _submit(self, app: Celery, context: Any, step: Any, *routing: object) -> _WatchedStep:
         send = partial(_submit_task, app, context, step, *routing)
         return _WatchedStep(step.key, send, self._home, self._settings.workers.patience_seconds, context.log)
 

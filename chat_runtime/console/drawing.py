@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any
 from urllib.parse import quote
 
 from fastapi import Depends, Query, Request
@@ -15,8 +15,6 @@ from pydantic import AfterValidator
 from insight_core.clock import minute_of
 from insight_core.messages.segments import tidy
 from insight_core.workspace import Workspace
-
-T = TypeVar("T")
 
 LANGUAGES = ("zh", "en")
 LANGUAGE_COOKIE = "insight_language"
@@ -48,7 +46,7 @@ PageNumber = Annotated[int, Query(ge=1, le=1_000_000)]
 
 
 @dataclass(frozen=True)
-class Paged(Generic[T]):
+class Paged[T]:
     everything: Sequence[T]
     number: int
 

@@ -1,7 +1,7 @@
 """A group: what it has taught, the operator's rulings on that, and its settings."""
 
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
 from fastapi import APIRouter, Request, Response
 
@@ -23,8 +23,6 @@ from insight_core.sweep.overview import status_rows
 from insight_core.sweep.pairing import CONSIDERED, PAIRED
 from insight_core.sweep.rebuild import rebuild
 from insight_core.workspace import Workspace
-
-AnyDocument = TypeVar("AnyDocument", bound=Document)
 
 
 def find_group(workspace: Workspace, group_id: str) -> Chat:
@@ -108,7 +106,9 @@ def router(runtime: Runtime) -> APIRouter:
     return routes
 
 
-def _read(path: Path, model: type[AnyDocument], damage: list[str]) -> AnyDocument | None:
+def _read[AnyDocument: Document](
+    path: Path, model: type[AnyDocument], damage: list[str]
+) -> AnyDocument | None:
     try:
         return read_document(path, model) if path.exists() else None
     except DamagedFileError as error:

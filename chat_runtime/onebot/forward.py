@@ -34,7 +34,7 @@ async def run_forward(
     """Keep one connection up until cancelled."""
     try:
         address = parse_uri(url)
-    except (InvalidURI, ValueError):
+    except InvalidURI, ValueError:
         raise SettingsError("a forward WebSocket address must look like ws://127.0.0.1:3001") from None
     role = _ROLES.get(address.path.rstrip("/"), Role.UNIVERSAL)
     delay = _FIRST_DELAY

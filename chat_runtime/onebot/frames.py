@@ -21,7 +21,7 @@ def decode(frame: str | bytes) -> Fields:
         raise InputError(f"the frame is not valid JSON: {error.msg} (character {error.pos})") from None
     except UnicodeDecodeError:
         raise InputError("the frame is not valid UTF-8") from None
-    except (RecursionError, ValueError):
+    except RecursionError, ValueError:
         raise InputError("the frame's JSON is nested too deeply, or has too long a number") from None
     if not isinstance(fields, dict):
         raise InputError("an event must be a JSON object")

@@ -26,7 +26,7 @@ class Tally:
     rates: float = 0
     squared_rates: float = 0
 
-    def with_day(self, count: int, turns: int) -> "Tally":
+    def with_day(self, count: int, turns: int) -> Tally:
         rate = count / turns
         return Tally(self.count + count, self.rates + rate, self.squared_rates + rate**2)
 
@@ -43,7 +43,7 @@ class Arm:
     follow_ups: Tally = Tally()
     negatives: Tally = Tally()
 
-    def with_day(self, day: GroupDay) -> "Arm":
+    def with_day(self, day: GroupDay) -> Arm:
         return Arm(
             self.days + 1,
             self.turns + day.turns,

@@ -2,7 +2,6 @@
 
 import logging
 from pathlib import Path
-from typing import TypeVar
 
 from filelock import FileLock
 from pydantic import BaseModel, ValidationError
@@ -12,7 +11,6 @@ from insight_core.home import Home
 
 log = logging.getLogger(__name__)
 
-Record = TypeVar("Record", bound=BaseModel)
 
 _BLOCK = 16_384
 
@@ -25,7 +23,7 @@ def record_lock(home: Home, name: str) -> FileLock:
     return home.lock(f"health-{name}")
 
 
-def read_record(path: Path, model: type[Record]) -> Record | None:
+def read_record[Record: BaseModel](path: Path, model: type[Record]) -> Record | None:
     try:
         return model.model_validate_json(path.read_bytes())
     except FileNotFoundError:

@@ -55,5 +55,5 @@ def _body(hook: HookFormat, text: str, fields: Mapping[str, object]) -> dict[str
 def _error_code(response: httpx.Response, field: str) -> int:
     try:
         return int(response.json().get(field, 0))
-    except (ValueError, TypeError, AttributeError):
+    except ValueError, TypeError, AttributeError:
         raise Undelivered("the webhook's answer does not fit alerts.format") from None

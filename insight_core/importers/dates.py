@@ -30,7 +30,7 @@ def spelled_time(text: str, zone: ZoneInfo) -> int:
         raise InputError("time is missing")
     try:
         return unix_seconds(_moment(text), zone)
-    except (ValueError, ArithmeticError):
+    except ValueError, ArithmeticError:
         raise InputError(f"time is not a date and time between 1970 and 2100; {_FIX}") from None
 
 

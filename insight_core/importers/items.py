@@ -2,13 +2,10 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import TypeVar
 
 from insight_core.errors import InputError
 from insight_core.messages.events import RecallEvent
 from insight_core.messages.model import Sighting
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +25,7 @@ class Unwanted:
 Item = Sighting | RecallEvent | Unwanted | BadLine
 
 
-def read_each(
+def read_each[T](
     records: Iterable[tuple[int, T] | BadLine], read: Callable[[T], Iterable[Item]], unit: str = "line"
 ) -> Iterator[Item]:
     """A record that `read` refuses costs only itself."""

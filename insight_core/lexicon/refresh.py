@@ -57,7 +57,7 @@ async def vet_terms(workspace: Workspace, chat: Chat, ask: Ask, *, until: float 
         return
     try:
         answer = await ask(vet_prompt(batch))
-    except (BudgetSpent, Denied):
+    except BudgetSpent, Denied:
         _move_mark(workspace, chat, reached, marks.asked_seq)  # nothing was paid, so it keeps its turn
         raise
     glosses = read_answer(answer, batch, survey.may_tell)

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable
-from typing import TypeVar
 
 from tenacity import RetryCallState
 
@@ -10,8 +9,6 @@ from insight_core.errors import BudgetSpent, Denied, LlmError, Rejected, Unavail
 from insight_core.llm.client import Prompt
 from insight_core.llm.gate import Gate, Purpose
 from insight_core.llm.retrying import retrying
-
-T = TypeVar("T")
 
 _ATTEMPTS = 3
 _LONGEST_WAIT = 30
@@ -33,12 +30,12 @@ class BackgroundCalls:
         self._in_flight = 0
         self._turn = asyncio.Condition()
 
-    async def ask(self, prompt: Prompt, parse: Callable[[str], T], group_id: str) -> T:
+    async def ask[T](self, prompt: Prompt, parse: Callable[[str], T], group_id: str) -> T:
         """`parse` raises UnusableAnswer to have the request sent again."""
         attempts = retrying(self._gate, self._gives_up, _LONGEST_WAIT)
         return await attempts(self._ask_once, prompt, parse, group_id)
 
-    async def _ask_once(self, prompt: Prompt, parse: Callable[[str], T], group_id: str) -> T:
+    async def _ask_once[T](self, prompt: Prompt, parse: Callable[[str], T], group_id: str) -> T:
         async with self._turn:
             await self._turn.wait_for(self._has_room)
             if self.stopped:

@@ -49,7 +49,7 @@ class Tokens:
     cached: int = 0
 
     @classmethod
-    def likely(cls, prompt_bytes: int, completion: int) -> "Tokens":
+    def likely(cls, prompt_bytes: int, completion: int) -> Tokens:
         """A forecast for the operator. The budget reserves by a ceiling instead."""
         return cls(prompt_bytes // _BYTES_PER_TOKEN, completion)
 

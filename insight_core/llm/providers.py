@@ -60,5 +60,5 @@ def _seconds(retry_after: str | None) -> float | None:
         return float(retry_after) if retry_after else None
     try:
         return max(0.0, parsedate_to_datetime(retry_after).timestamp() - time.time())
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None  # only a hint: the caller has its own backoff

@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Callable
-from typing import TypeVar
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
 
@@ -10,8 +9,6 @@ from insight_core.errors import Unavailable, UnusableAnswer
 from insight_core.llm.budget import Purpose
 from insight_core.llm.client import Prompt
 from insight_core.llm.gate import Gate
-
-T = TypeVar("T")
 
 _LIVE_ATTEMPTS = 2
 _LONGEST_LIVE_WAIT = 2
@@ -28,7 +25,7 @@ def retrying(gate: Gate, stop: Callable[[RetryCallState], bool], longest_wait: f
     return AsyncRetrying(retry=worth_retrying, stop=stop, wait=wait, reraise=True)
 
 
-async def ask_live(
+async def ask_live[T](
     gate: Gate, purpose: Purpose, prompt: Prompt, parse: Callable[[str], T], group_id: str, user_id: str
 ) -> T:
     """Two attempts at most, then an LlmError. `parse` raises UnusableAnswer to ask again."""

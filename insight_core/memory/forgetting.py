@@ -1,12 +1,12 @@
 """Deleting memories, and the portraits that were drawn from them."""
 
 from collections.abc import Collection
+from itertools import batched
 from pathlib import Path
 from urllib.parse import quote, unquote
 
 from sqlalchemy import ColumnElement, select
 
-from insight_core.batching import in_parts
 from insight_core.home import Home
 from insight_core.memory.model import Scope
 from insight_core.store.memories import accounts_of, delete_memories
@@ -44,7 +44,7 @@ def erase_memories(workspace: Workspace, condition: ColumnElement[bool]) -> int:
     with workspace.home.lock(PORTRAITS_LOCK):
         # Files before rows: after a crash in between, the rows still tell a second call whose to delete.
         delete_portraits(workspace.home, people)
-        for ids in in_parts((row.id for row in rows), _PER_TRANSACTION):
+        for ids in batched((row.id for row in rows), _PER_TRANSACTION):
             with workspace.store.write() as connection:
                 delete_memories(connection, column.id.in_(ids))
     return len(rows)

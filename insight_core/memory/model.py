@@ -57,6 +57,6 @@ class Memory:
     def is_firsthand(self) -> bool:
         return bool(self.author) and self.author == self.subject
 
-    def replaced_by(self, successor: "Memory | None") -> Self:
+    def replaced_by(self, successor: Memory | None) -> Self:
         """Closed as of the successor's time, if there is one."""
         return replace(self, closed_at=successor.time, superseded_by=successor.id) if successor else self

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from itertools import batched
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
-from insight_core.batching import in_parts
 from insight_core.erasure import is_forgotten
 from insight_core.errors import InputError
 from insight_core.memory.events import remember
@@ -65,7 +65,7 @@ def add_notes(workspace: Workspace, notes: Sequence[Note]) -> list[Memory]:
         if any(is_forgotten(connection, subject) for subject in {event.subject for event in events}):
             raise InputError("user_id: this member asked to be forgotten, and has not opted back in")
     stored = []
-    for part in in_parts(zip(events, notes, strict=True), _NOTES_PER_TRANSACTION):
+    for part in batched(zip(events, notes, strict=True), _NOTES_PER_TRANSACTION):
         with workspace.store.write() as connection:
             stored += [
                 remember(connection, event, workspace.settings.memory, correction=note.correction)

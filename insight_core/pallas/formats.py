@@ -2,7 +2,7 @@
 
 import re
 from enum import StrEnum
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, StrictBool, StrictInt
 
@@ -12,8 +12,6 @@ from insight_core.messages.text import one_line
 from insight_core.style.documents import GROUP_CHAT
 from insight_core.style.labels import Action, Form, Intensity, Manner, Relation
 from insight_core.style.v2_profiles import V2Profiles
-
-Word = TypeVar("Word", bound=StrEnum)
 
 HUMAN_PAIR = "human_pair"
 MAX_REPLY_LENGTH = 80
@@ -97,7 +95,7 @@ def as_integer(account: str) -> int | None:
     return int(account) if re.fullmatch(r"-?[1-9][0-9]{0,17}", account) else None
 
 
-def _first_known(vocabulary: type[Word], words: list[str]) -> Word | None:
+def _first_known[Word: StrEnum](vocabulary: type[Word], words: list[str]) -> Word | None:
     known: dict[Any, Word] = {each.value: each for each in vocabulary}
     spelled = ("_".join(word.lower().split()) for word in words)
     return next((known[word] for word in spelled if word in known), None)

@@ -3,11 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import batched
 from pathlib import Path
 
 from pydantic import ValidationError
 
-from insight_core.batching import in_parts
 from insight_core.errors import InputError, first_problem
 from insight_core.importers.items import BadLine
 from insight_core.importers.lines import NOT_TEXT, is_undecoded, numbered_lines
@@ -45,7 +45,7 @@ def import_folder(workspace: Workspace, folder: Path, on_bad_line: Callable[[Bad
         raise InputError(f"{folder} holds no {EXAMPLES_FILE}, and no v2 {PROFILES_FILE}.")
     run = _Run(workspace, v2_entries)
     lines = _read_examples(folder / EXAMPLES_FILE) if has_examples else iter(())
-    for chunk in in_parts(lines, _LINES_AT_ONCE):
+    for chunk in batched(lines, _LINES_AT_ONCE):
         by_group: defaultdict[str, list[PallasExample]] = defaultdict(list)
         for item in chunk:
             if isinstance(item, BadLine):
@@ -76,7 +76,7 @@ class _Run:
         if (chat := self._open(group_id, {str(each.bot_id) for each in examples})) is None:
             self.report.fates[Fate.GROUP_IS_OFF] += len(examples)
             return
-        for part in in_parts(examples, _PER_TRANSACTION):
+        for part in batched(examples, _PER_TRANSACTION):
             with workspace.lock(chat), workspace.store.write() as connection:
                 intake = Intake(
                     workspace, connection, lock_chats(connection, {group_id: chat.bot_id})[group_id]

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _MARK = ".rebinding"
 
 
-def copy_folder(workspace: Workspace, move: "Move") -> None:
+def copy_folder(workspace: Workspace, move: Move) -> None:
     """Copy what cannot be built again from the database, with the ids in it changed."""
     source, target = workspace.folder(move.before), workspace.folder(move.after)
     write_if_changed(source / _MARK, b"")
@@ -62,7 +62,7 @@ def clear_moved_folders(workspace: Workspace) -> None:
             folder.parent.rmdir()
 
 
-def _with_new_ids(content: bytes, version: str, move: "Move") -> bytes:
+def _with_new_ids(content: bytes, version: str, move: Move) -> bytes:
     ids = {"bot_id": move.after.bot_id, "group_id": move.after.group_id}
     if version == CURRENT:
         entries = Profiles.model_validate_json(content).model_dump(mode="json")["profiles"]
@@ -76,7 +76,7 @@ def _with_new_ids(content: bytes, version: str, move: "Move") -> bytes:
     return V2Profiles(profiles=[each.model_copy(update=ids) for each in own]).model_dump_json().encode()
 
 
-def _with_new_examples(entry: dict[str, Any], move: "Move") -> dict[str, Any]:
+def _with_new_examples(entry: dict[str, Any], move: Move) -> dict[str, Any]:
     for pair in entry["direct_pairs"]:
         pair["source_example_id"] = move.example(pair["source_example_id"])
     for item in (*entry["behavior_patterns"], *entry["continuation_patterns"], *entry["direct_triggers"]):

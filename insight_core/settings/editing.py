@@ -60,7 +60,7 @@ def _edited(text: str, changes: Changes, *, inline: bool) -> str | None:
         _apply(document, changes, inline)
         edited = document.as_string()
         return edited if tomllib.loads(edited) == overlay(tomllib.loads(text), changes) else None
-    except (TOMLKitError, tomllib.TOMLDecodeError):
+    except TOMLKitError, tomllib.TOMLDecodeError:
         return None
 
 

@@ -92,7 +92,7 @@ class Settings(GroupSettings):
     def for_group(self, group_id: str) -> GroupSettings:
         return self._overridden.get(group_id, self._shared)
 
-    def with_every_group_active(self) -> "Settings":
+    def with_every_group_active(self) -> Settings:
         groups = {group: overrides | {"mode": Mode.ACTIVE} for group, overrides in self.groups.items()}
         given = {name: getattr(self, name) for name in Settings.model_fields}
         return Settings(**given | {"mode": Mode.ACTIVE, "groups": groups})

@@ -84,9 +84,9 @@ def unpack(file: Path, home: Home) -> None:
                 raise OSError(f"{file} unpacks to {size / 1e6:,.0f} MB, more than is free in {home.root}.")
             for member in members:
                 archive.extract(member, home.root)
-    except (BadZipFile, EOFError, zlib.error, NotImplementedError, ValueError):
+    except BadZipFile, EOFError, zlib.error, NotImplementedError, ValueError:
         raise BadBackupError(file, "it is cut short, damaged or not a zip file") from None
-    except (FileExistsError, NotADirectoryError):
+    except FileExistsError, NotADirectoryError:
         raise BadBackupError(file, "it gives one name to a file and a folder") from None
 
 

@@ -35,7 +35,7 @@ def database_url(configured: str | None, default_file: Path, setting: str = "dat
         return URL.create("sqlite", database=str(default_file))
     try:
         url = make_url(configured)
-    except (ArgumentError, ValueError):
+    except ArgumentError, ValueError:
         raise SettingsError(f"Bad setting {setting}: not a URL; {_ESCAPING}") from None
     if url.drivername != "sqlite" and configured.count("@") > 1:  # errors would print part of the password
         raise SettingsError(f"Bad setting {setting}: {_ESCAPING}")
@@ -70,7 +70,7 @@ class Store:
             event.listen(self._engine, "connect", _prepare_sqlite)
 
     @classmethod
-    def in_file(cls, path: Path) -> "Store":
+    def in_file(cls, path: Path) -> Store:
         return cls(database_url(None, path))
 
     def __str__(self) -> str:
@@ -199,7 +199,7 @@ class Store:
         self._engine.dispose()
 
 
-def alembic_config(connection: Connection) -> "Config":
+def alembic_config(connection: Connection) -> Config:
     from alembic.config import Config
 
     config = Config(attributes={"connection": connection})

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import batched
 from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, func, select
 
-from insight_core.batching import in_parts
 from insight_core.clock import DAY
 from insight_core.messages.model import Message, Speaker
 from insight_core.messages.speakers import Speakers
@@ -92,7 +92,7 @@ def read_by_seq(
 ) -> list[Message]:
     rows = [
         row
-        for part in in_parts(seqs, _IN_CLAUSE)
+        for part in batched(seqs, _IN_CLAUSE)
         for row in connection.execute(_BY_SEQ, {"chat": chat.id, "seqs": part})
     ]
     return _as_messages(connection, chat, speakers, rows)
@@ -113,7 +113,7 @@ def _as_messages(
     connection: Connection, chat: Chat, speakers: Speakers, rows: Sequence[AnyRow]
 ) -> list[Message]:
     named: defaultdict[tuple[str, str], list[tuple[int, int]]] = defaultdict(list)
-    for part in in_parts({row.quote_id for row in rows} - {None}, _IN_CLAUSE):
+    for part in batched({row.quote_id for row in rows} - {None}, _IN_CLAUSE):
         for alias in connection.execute(_ALIASES, {"chat": chat.id, "ids": part}):
             named[alias.bot_id, alias.message_id].append((alias.time, alias.seq))
 

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import batched
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, select
 
-from insight_core.batching import in_parts
 from insight_core.messages.ids import numeric_order
 from insight_core.messages.matching import CLOCK_SKEW, Delivery, Lookalikes, Source, Stored
 from insight_core.messages.model import Sighting
@@ -89,11 +89,11 @@ def _batches(by_group: dict[str, list[Sighting]]) -> Iterator[dict[str, list[Sig
     batch: dict[str, list[Sighting]] = {}
     size = 0
     for group, seen in by_group.items():
-        for part in in_parts(seen, _ROWS_PER_TRANSACTION):
+        for part in batched(seen, _ROWS_PER_TRANSACTION):
             if size + len(part) > _ROWS_PER_TRANSACTION or len(batch) == _CHATS_PER_TRANSACTION:
                 yield batch
                 batch, size = {}, 0
-            batch[group] = part
+            batch[group] = list(part)
             size += len(part)
     if batch:
         yield batch

@@ -2,10 +2,10 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import batched
 
 from sqlalchemy import Connection, bindparam, or_, select
 
-from insight_core.batching import in_parts
 from insight_core.messages.private import private_chat_id, private_peer
 from insight_core.store.chats import BOT_ACCOUNTS, Chat, all_chats
 from insight_core.store.database import Store
@@ -85,7 +85,7 @@ def delete_messages(store: Store, chat: Chat, seqs: Collection[int]) -> None:
         for alias in connection.execute(select(aliases).filter_by(chat_id=chat.id)) if ids else ():
             if alias.seq in ids:
                 ids[alias.seq].append(alias._asdict())
-    for part in in_parts(ids, _PER_TRANSACTION):
+    for part in batched(ids, _PER_TRANSACTION):
         with store.write() as connection:
             if rows := [alias for seq in part for alias in ids[seq]]:
                 connection.execute(_DELETE_ALIAS, rows)
@@ -95,7 +95,7 @@ def delete_messages(store: Store, chat: Chat, seqs: Collection[int]) -> None:
 def remove_mentions(store: Store, chat: Chat, seqs: Collection[int], accounts: Collection[str]) -> None:
     read = select(messages.c.seq, messages.c.mentions).filter_by(chat_id=chat.id)
     write = messages.update().filter_by(chat_id=chat.id, seq=bindparam("number"))
-    for part in in_parts(sorted(seqs), _PER_TRANSACTION):
+    for part in batched(sorted(seqs), _PER_TRANSACTION):
         with store.write() as connection:
             if rows := [
                 {"number": seq, "mentions": " ".join(user for user in named.split() if user not in accounts)}
@@ -114,7 +114,7 @@ def disown_exposures(store: Store, accounts: Collection[str]) -> int:
     """Their outcomes still count in the experiment."""
     with store.read() as connection:
         turns = connection.scalars(select(exposures.c.turn_id).where(exposures.c.user_id.in_(accounts))).all()
-    for part in in_parts(turns, _PER_TRANSACTION):
+    for part in batched(turns, _PER_TRANSACTION):
         with store.write() as connection:
             connection.execute(exposures.update().where(exposures.c.turn_id.in_(part)).values(user_id=""))
     return len(turns)

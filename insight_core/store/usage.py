@@ -26,7 +26,7 @@ class Account:
     def month(self) -> str:
         return month_of(self.day)
 
-    def anonymous(self) -> "Account":
+    def anonymous(self) -> Account:
         """The id of a private chat names its member too."""
         return replace(self, user_id="", group_id="" if private_peer(self.group_id) else self.group_id)
 

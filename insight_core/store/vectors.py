@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
+from itertools import batched
 
 from sqlalchemy import Connection, select
 
-from insight_core.batching import in_parts
 from insight_core.store.database import upsert
 from insight_core.store.schema.memory import memories
 from insight_core.store.schema.recall import memory_vectors
@@ -25,7 +25,7 @@ def read_vectors(connection: Connection, model: str, memory_ids: Sequence[int]) 
     query = select(column.memory_id, column.checksum, column.vector).where(column.model == model)
     return [
         StoredVector(*row)
-        for part in in_parts(memory_ids, _IDS_PER_QUERY)
+        for part in batched(memory_ids, _IDS_PER_QUERY)
         for row in connection.execute(query.where(column.memory_id.in_(part)))
     ]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import islice
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,8 +20,6 @@ from insight_core.style.labels import HOSTILE_ACTIONS
 from insight_core.style.packed import Packed
 from insight_core.style.similarity import TextIndex, cosine, term_weights
 from insight_core.templates import template
-
-AnyPattern = TypeVar("AnyPattern", bound=Pattern)
 
 _ALIKE = 0.7
 _reply_weights = lru_cache(maxsize=1024)(term_weights)
@@ -82,7 +80,7 @@ class _Censor:
         ) and not any(self.safety.hazard(text) or self.review.bans(text) for text in texts)
 
 
-class _Patterns(Generic[AnyPattern]):
+class _Patterns[AnyPattern: Pattern]:
     """Patterns, the commonest first, found by the scores of their triggers."""
 
     def __init__(self, patterns: Sequence[AnyPattern], model: type[AnyPattern]) -> None:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from enum import StrEnum
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from insight_core.errors import UnusableAnswer
 from insight_core.files import digest
@@ -14,8 +14,6 @@ from insight_core.settings.llm import LlmSettings
 from insight_core.style.labels import Action, Form, Intensity, Label, Labeller, Manner, Relation
 from insight_core.style.pairs import Candidate
 from insight_core.templates import template
-
-Word = TypeVar("Word", bound=StrEnum)
 
 _TOKENS_PER_PAIR = 128
 
@@ -69,5 +67,5 @@ def _label(item: dict[str, Any]) -> Label | None:
     return None if rejection.accepted else rejection
 
 
-def _word(vocabulary: type[Word], value: object) -> Word | None:
+def _word[Word: StrEnum](vocabulary: type[Word], value: object) -> Word | None:
     return vocabulary.__members__.get(str(value).strip().upper().replace(" ", "_").replace("-", "_"))

@@ -3,12 +3,9 @@
 from array import array
 from collections.abc import Callable, Iterable
 from itertools import accumulate
-from typing import Generic, TypeVar
-
-T = TypeVar("T")
 
 
-class Packed(Generic[T]):
+class Packed[T]:
     """Values kept as JSON, in a fraction of the memory that objects take, and parsed when asked for."""
 
     def __init__(self, documents: Iterable[bytes], parse: Callable[[bytes], T]) -> None:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from insight_core.settings.learning import ProfileSettings
 from insight_core.style.direct import direct_triggers
@@ -17,8 +17,6 @@ from insight_core.style.documents import (
 )
 from insight_core.style.labels import HOSTILE_ACTIONS
 from insight_core.style.pairs import Example, PairKind
-
-Key = TypeVar("Key", bound=Hashable)
 
 _KEPT_PER_PATTERN = 8
 
@@ -178,5 +176,5 @@ def _latest(values: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(reversed(list(values))))[:_KEPT_PER_PATTERN][::-1]
 
 
-def _counts(values: Iterable[Key]) -> dict[Key, int]:
+def _counts[Key: Hashable](values: Iterable[Key]) -> dict[Key, int]:
     return dict(Counter(values).most_common())

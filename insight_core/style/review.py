@@ -1,8 +1,8 @@
 """The operator's control over what a group has taught. Every change is in the files when its call returns."""
 
 from collections.abc import Collection, Iterable
+from itertools import batched
 
-from insight_core.batching import in_parts
 from insight_core.errors import InputError, NotFoundError
 from insight_core.lexicon.documents import LEXICON_FILE
 from insight_core.memory.forgetting import erase_memories, resting_on
@@ -99,7 +99,7 @@ def withdraw_messages(
 ) -> int:
     """Blank these messages and remove all that was learned from them. Returns how many pairs went."""
     withdrawn = sorted(set(seqs))
-    parts = list(in_parts(withdrawn, _SEQS_PER_TRANSACTION))
+    parts = list(batched(withdrawn, _SEQS_PER_TRANSACTION))
     for part in parts:
         with workspace.store.write() as connection:
             blank_messages(connection, chat.id, part)

@@ -4,15 +4,12 @@ import json
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 from insight_core.files import write_if_changed
 from insight_core.settings.learning import CURRENT, V2
 from insight_core.style.backups import version_of
 from insight_core.style.documents import DirectPair, Pattern, Profile, Profiles
 from insight_core.style.v2_profiles import V2Profiles
-
-AnyPattern = TypeVar("AnyPattern", bound=Pattern)
 
 
 @dataclass(frozen=True)
@@ -62,7 +59,7 @@ def _without(profile: Profile, traces: Traces) -> Profile:
     )
 
 
-def _pattern_without(pattern: AnyPattern, traces: Traces) -> AnyPattern:
+def _pattern_without[AnyPattern: Pattern](pattern: AnyPattern, traces: Traces) -> AnyPattern:
     """Every list in a pattern holds triggers, example ids or user ids."""
     gone = {*traces.texts, *traces.example_ids, *traces.user_ids}
     lists = {

@@ -138,7 +138,7 @@ class LlmLabelling:
                 self._save(seat, {}, asked)
             else:
                 seat.missed |= asked  # nothing has worked yet, so the fault may not be this pair's
-        except (Unavailable, UnusableAnswer):
+        except Unavailable, UnusableAnswer:
             self._save(seat, {}, set())  # it had its turn: a batch that always fails must not stay in front
             raise
         else:

@@ -1,6 +1,7 @@
 """Stage two with no LLM: the local labeller takes the whole pool."""
 
-from insight_core.batching import in_parts
+from itertools import batched
+
 from insight_core.settings import Settings
 from insight_core.store import pairs as pair_store
 from insight_core.store.chats import Chat
@@ -24,7 +25,7 @@ def label_locally(workspace: Workspace, chat: Chat, *, redo_stale: bool = False)
         queue = pair_store.pending_pairs(connection, chat.id)
         if redo_stale:
             queue += pair_store.stale_local_pairs(connection, chat.id, labeller)
-    for part in in_parts(queue, _LABELS_PER_TRANSACTION):
+    for part in batched(queue, _LABELS_PER_TRANSACTION):
         labels = {each.reply_seq: classifier.label(each.pair) for each in part}
         with workspace.store.write() as connection:
             pair_store.save_labels(connection, chat.id, labels, labeller)

@@ -109,7 +109,7 @@ def _state_on_disk(workspace: Workspace, chat: Chat | None) -> State | None:
     path = workspace.folder(chat) / VERDICT_FILE if chat else fleet_verdict_file(workspace.home)
     try:
         return read_document(path, Verdict).state
-    except (DamagedFileError, NotFoundError, OSError):
+    except DamagedFileError, NotFoundError, OSError:
         return None
 
 

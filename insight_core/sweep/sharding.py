@@ -25,7 +25,7 @@ class Shard:
     failures: dict[Chat, str] = field(default_factory=dict)
     complaints: dict[str, str] = field(default_factory=dict)  # by check
 
-    def split(self, parts: int) -> list["Shard"]:
+    def split(self, parts: int) -> list[Shard]:
         """The groups that have not failed, dealt out largest first."""
         standing = sorted(set(self.chats) - set(self.failures), key=lambda chat: (-chat.last_seq, chat.id))
         return [
@@ -42,7 +42,7 @@ class Shard:
         """So that all new pairs have waited equally long, and the fastest worker's are not served first."""
         return replace(workspace, clock=lambda: self.begun_at)
 
-    def with_results(self, parts: Iterable["Shard"]) -> "Shard":
+    def with_results(self, parts: Iterable[Shard]) -> Shard:
         failures, complaints = dict(self.failures), dict(self.complaints)
         for part in parts:
             failures |= part.failures

@@ -5,15 +5,14 @@ A message's *slots* are the choices that it has: slot 0 is the message itself, w
 """
 
 from collections.abc import Sequence
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Floats: TypeAlias = NDArray[np.float32]
-Ints: TypeAlias = NDArray[np.int64]
-Flags: TypeAlias = NDArray[np.bool_]
-Numbers: TypeAlias = NDArray[np.floating | np.integer | np.bool_]
+type Floats = NDArray[np.float32]
+type Ints = NDArray[np.int64]
+type Flags = NDArray[np.bool_]
+type Numbers = NDArray[np.floating | np.integer | np.bool_]
 
 WINDOW = 50  # holds the parent of 98.6% of the messages in a busy IRC channel
 SLOTS = WINDOW + 1

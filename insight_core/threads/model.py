@@ -31,16 +31,16 @@ class LinkModel:
 
     @staticmethod
     @cache
-    def shipped() -> "LinkModel":
+    def shipped() -> LinkModel:
         return LinkModel.from_bytes((files("insight_core.threads") / WEIGHTS_FILE).read_bytes())
 
     @staticmethod
-    def load(path: Path | str) -> "LinkModel":
+    def load(path: Path | str) -> LinkModel:
         """Raises ValueError if the file is damaged, or was made for other features."""
         return LinkModel.from_bytes(Path(path).read_bytes())
 
     @staticmethod
-    def from_bytes(content: bytes) -> "LinkModel":
+    def from_bytes(content: bytes) -> LinkModel:
         try:
             model = _from_arrays(_unpack(content))
             model._try_out()

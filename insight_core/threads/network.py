@@ -17,11 +17,11 @@ class Choices:
     each: Floats  # (message, choice, feature)
     allowed: Flags  # (message, choice)
 
-    def __getitem__(self, rows: Ints | Flags) -> "Choices":
+    def __getitem__(self, rows: Ints | Flags) -> Choices:
         return Choices(self.shared[rows], self.each[rows], self.allowed[rows])
 
     @staticmethod
-    def join(parts: Sequence["Choices"]) -> "Choices":
+    def join(parts: Sequence[Choices]) -> Choices:
         return Choices(
             np.concatenate([part.shared for part in parts]),
             np.concatenate([part.each for part in parts]),

@@ -109,7 +109,7 @@ class _People:
 
 
 def _sum_where(relation: Floats, values: Numbers) -> Floats:
-    return np.asarray(np.matmul(relation, values[:, :, None], dtype=np.float32)[:, :, 0])
+    return np.asarray(np.matmul(relation, values[:, :, None], dtype=np.float32))[:, :, 0]
 
 
 def _since(flags: Flags) -> Ints:

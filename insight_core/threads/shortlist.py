@@ -25,11 +25,11 @@ class Shortlist:
     seqs: Ints  # (message, choice)
     mine: Flags  # (message, choice): an earlier message by the same sender
 
-    def __getitem__(self, rows: Ints) -> "Shortlist":
+    def __getitem__(self, rows: Ints) -> Shortlist:
         return Shortlist(self.choices[rows], self.seqs[rows], self.mine[rows])
 
     @staticmethod
-    def join(parts: Sequence["Shortlist"]) -> "Shortlist":
+    def join(parts: Sequence[Shortlist]) -> Shortlist:
         return Shortlist(
             Choices.join([part.choices for part in parts]),
             np.concatenate([part.seqs for part in parts]),

@@ -22,18 +22,18 @@ class Examples:
     def __len__(self) -> int:
         return len(self.opens)
 
-    def __getitem__(self, rows: Ints | Flags) -> "Examples":
+    def __getitem__(self, rows: Ints | Flags) -> Examples:
         return Examples(self.choices[rows], self.parents[rows], self.opens[rows])
 
     @staticmethod
-    def join(parts: Sequence["Examples"]) -> "Examples":
+    def join(parts: Sequence[Examples]) -> Examples:
         return Examples(
             Choices.join([part.choices for part in parts]),
             np.concatenate([part.parents for part in parts]),
             np.concatenate([part.opens for part in parts]),
         )
 
-    def learnable(self) -> "Examples":
+    def learnable(self) -> Examples:
         """Without the replies whose parent is not among their choices."""
         return self[self.parents.any(axis=1) | (self.opens == 1)]
 

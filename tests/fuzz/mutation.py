@@ -55,7 +55,7 @@ def _change_json(data, random):
             case _:
                 parent[key] = _HOLE
         written = json.dumps(root[0], ensure_ascii=False)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
     return written.replace(f'"{_HOLE}"', random.choice(AWKWARD_JSON)).encode(errors="backslashreplace")
 

@@ -39,7 +39,7 @@ def _embed_locally(name: str, texts: Sequence[str]) -> Vectors:
 
 
 @lru_cache(1)
-def _local_model(name: str) -> "LocalModel":
+def _local_model(name: str) -> LocalModel:
     try:
         from insight_core.memory.recall.local_model import load
     except ImportError:

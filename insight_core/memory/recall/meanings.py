@@ -3,8 +3,9 @@
 import asyncio
 import logging
 import time
+from collections.abc import Sequence
+from itertools import batched
 
-from insight_core.batching import in_parts
 from insight_core.errors import BudgetSpent, InsightError, SettingsError
 from insight_core.llm import Gate
 from insight_core.memory.model import Memory, Place
@@ -59,14 +60,14 @@ class Meanings:
         deadline = time.monotonic() + settings.catch_up_seconds
         self._catching_up.add(viewer.place)
         try:
-            for ids in in_parts(waiting, settings.batch_size):
+            for ids in batched(waiting, settings.batch_size):
                 await self._embed_events(viewer, ids, settings)
                 if time.monotonic() > deadline:
                     break
         finally:
             self._catching_up.remove(viewer.place)
 
-    async def _embed_events(self, viewer: Viewer, ids: list[int], settings: EmbedderSettings) -> None:
+    async def _embed_events(self, viewer: Viewer, ids: Sequence[int], settings: EmbedderSettings) -> None:
         if events := await asyncio.to_thread(self._read, viewer, ids):
             vectors = await embed(
                 self._gate, settings, [each.text[:_LONGEST_TEXT] for each in events], viewer.chat_id
@@ -77,7 +78,7 @@ class Meanings:
             ]
             await asyncio.to_thread(self._save, viewer.place, settings.model, stored)
 
-    def _read(self, viewer: Viewer, ids: list[int]) -> list[Memory]:
+    def _read(self, viewer: Viewer, ids: Sequence[int]) -> list[Memory]:
         with self._workspace.store.read() as connection:
             return read_memories(connection, viewer, among=ids)
 

@@ -71,7 +71,7 @@ def rank(index: Index, query: Query, now: float, limit: int) -> list[int]:
 
 def _preference(index: Index, query: Query) -> Floats:
     """For the speaker's own events, and those of a month that the message names."""
-    preference = np.where(index.events["subject"] == hash(query.speaker), _SPEAKER_WEIGHT, 1)
+    preference: Floats = np.where(index.events["subject"] == hash(query.speaker), _SPEAKER_WEIGHT, 1)
     if months := months_named(query.text):
         month = index.events["time"].astype("datetime64[s]").astype("datetime64[M]").astype(int) % 12
         preference *= np.where(np.isin(month, months), _MONTH_WEIGHT, 1)

@@ -38,7 +38,7 @@ class LocalLabeller:
 
     @staticmethod
     @cache
-    def shipped() -> "LocalLabeller":
+    def shipped() -> LocalLabeller:
         return LocalLabeller(Weights.load(SHIPPED_WEIGHTS), _shipped_version())
 
     def reusability(self, trigger: str, reply: str) -> float:

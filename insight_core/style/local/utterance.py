@@ -33,7 +33,7 @@ class Utterance:
 
     @staticmethod
     @lru_cache(RECENT_TEXTS)
-    def of(text: str) -> "Utterance":
+    def of(text: str) -> Utterance:
         folded = fold_chat(text)
         return Utterance(folded, _TOKEN.findall(folded))
 
