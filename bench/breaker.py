@@ -3,9 +3,9 @@
 import sys
 from random import Random
 
+from insight_core.base.settings.experiment import ExperimentSettings
 from insight_core.experiment.evidence import Arm, GroupDay, decide
 from insight_core.experiment.verdicts import State
-from insight_core.settings.experiment import ExperimentSettings
 
 TURNS = 5000
 TURNS_A_DAY = 20

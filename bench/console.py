@@ -7,8 +7,8 @@ import httpx
 from bench.measure import percentile, report
 from bench.runtime_rig import TOKEN, copy_of, home_options, learned_home, serving
 from insight_cli.demo_scenes import stage_scenes
-from insight_core.settings import Settings
-from insight_core.store.chats import all_groups
+from insight_core.base.settings import Settings
+from insight_core.db.chats import all_groups
 from insight_core.workspace import Workspace
 
 GROUPS_WITH_SCENES = 1024  # each takes a tenth of a second

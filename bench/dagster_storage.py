@@ -18,14 +18,14 @@ from sqlalchemy import text
 from bench.measure import environment, report, scratch_home
 from bench.simulation import MIDNIGHT, TICK, Clock, Talk, is_due, scripted_answer
 from insight_assets.launching import launcher
-from insight_core.clock import DAY, HOUR
-from insight_core.home import Home
-from insight_core.settings.housekeeping import HousekeepingSettings
-from insight_core.store.schema import metadata
-from insight_core.sweep.options import Asset
+from insight_core.base.clock import DAY, HOUR
+from insight_core.base.home import Home
+from insight_core.base.settings.housekeeping import HousekeepingSettings
+from insight_core.db.schema import metadata
+from insight_core.pipeline.options import Asset
 from insight_core.workspace import Workspace
 from resources.database import Database
-from resources.event_log import EventLog
+from resources.instance.event_log import EventLog
 from tests.support.pipeline import Pipeline
 from tests.support.scripted_llm import ScriptedLlm
 

@@ -16,9 +16,9 @@ from bench.runtime import (
     wait_for_commits,
 )
 from bench.runtime_rig import copy_of, home_options, learned_home, serving, stored_messages, time_route
-from insight_core.home import Home
-from insight_core.messages.addressing import names_the_bot
-from insight_core.settings import Settings
+from insight_core.base.home import Home
+from insight_core.base.messages.addressing import names_the_bot
+from insight_core.base.settings import Settings
 from tests.support.scripted_llm import ScriptedLlm, completion
 
 # Words of the bundled sample, so that every group keeps drawing the bot.

@@ -14,8 +14,8 @@ import psutil
 
 from bench.measure import environment, report
 from bench.runtime_rig import copy_of, home_options, learned_home
-from insight_core.home import Home
-from resources.instance import open_instance
+from insight_core.base.home import Home
+from resources.instance.opening import open_instance
 
 SETTLING_SECONDS = 75  # past start-up, and the first tick of each sensor
 SAMPLE_SECONDS = 10

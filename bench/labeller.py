@@ -8,8 +8,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from statistics import fmean
 
-from insight_core.safety import SafetyFilter
-from insight_core.style.labels import HOSTILE_ACTIONS
+from insight_core.base.safety import SafetyFilter
+from insight_core.models.labels import HOSTILE_ACTIONS
 from insight_core.style.local import LocalLabeller
 from insight_core.style.local.acts import Act, act_probabilities
 from insight_core.style.local.relevance import reply_probability

@@ -13,15 +13,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from bench.measure import report
+from insight_core.base.materialized import read_document
+from insight_core.base.messages.matching import Source
+from insight_core.base.messages.model import RawMessage
+from insight_core.base.settings import Settings
+from insight_core.db.chats import get_group
+from insight_core.db.recording import record
 from insight_core.lexicon.documents import LEXICON_FILE, LexiconDocument, Term
-from insight_core.materialized import read_document
-from insight_core.messages.matching import Source
-from insight_core.messages.model import Sighting
-from insight_core.settings import Settings
-from insight_core.store.chats import get_group
-from insight_core.store.recording import record
-from insight_core.sweep.options import Asset
-from insight_core.sweep.rebuild import rebuild
+from insight_core.pipeline.options import Asset
+from insight_core.pipeline.rebuild import rebuild
 from insight_core.workspace import Workspace, scratch_workspace
 from training.labeller.corpora import read_rows
 
@@ -50,15 +50,15 @@ PLANTS = 4  # of each kind, in each group
 SPREAD = 60  # messages
 
 
-def read_groups(directory: Path, *names: str) -> list[list[Sighting]]:
+def read_groups(directory: Path, *names: str) -> list[list[RawMessage]]:
     groups = defaultdict(list)
     for row in (row for name in names for row in read_rows(directory, f"{name}.messages")):
         fields = ("bot_id", "group_id", "message_id", "time", "user_id", "sender_name", "plain_text")
-        groups[row["group_id"]].append(Sighting(*(row[field] for field in fields)))
+        groups[row["group_id"]].append(RawMessage(*(row[field] for field in fields)))
     return sorted(groups.values(), key=len, reverse=True)
 
 
-def plant(group: Sequence[Sighting], terms: Iterable[str], rng: random.Random) -> list[Sighting]:
+def plant(group: Sequence[RawMessage], terms: Iterable[str], rng: random.Random) -> list[RawMessage]:
     """Each term gets 5 to 10 uses by 3 to 6 people: in a frame, or inside a real message."""
     people = list({each.user_id: each for each in group}.values())
     planted = list(group)
@@ -72,7 +72,7 @@ def plant(group: Sequence[Sighting], terms: Iterable[str], rng: random.Random) -
     return sorted(planted, key=lambda each: each.time)
 
 
-def learn(workspace: Workspace, group: Sequence[Sighting], costs: list[float]) -> list[Term]:
+def learn(workspace: Workspace, group: Sequence[RawMessage], costs: list[float]) -> list[Term]:
     record(workspace.store, workspace.settings, group, Source())
     with workspace.store.read() as connection:
         chat = get_group(connection, group[0].group_id)
@@ -82,7 +82,7 @@ def learn(workspace: Workspace, group: Sequence[Sighting], costs: list[float]) -
     return read_document(workspace.folder(chat) / LEXICON_FILE, LexiconDocument).terms
 
 
-def measure_plants(groups: Sequence[Sequence[Sighting]], rounds: int, seed: int) -> None:
+def measure_plants(groups: Sequence[Sequence[RawMessage]], rounds: int, seed: int) -> None:
     rng = random.Random(seed)
     missed: list[str] = []
     let_in: list[str] = []
@@ -102,7 +102,7 @@ def measure_plants(groups: Sequence[Sequence[Sighting]], rounds: int, seed: int)
     report(f"Everyday words let in ({total} were planted too)", f"{len(let_in)} {let_in}")
 
 
-def measure_groups(name: str, groups: Iterable[Sequence[Sighting]], *, show: bool) -> None:
+def measure_groups(name: str, groups: Iterable[Sequence[RawMessage]], *, show: bool) -> None:
     costs: list[float] = []
     with scratch_workspace(Settings()) as workspace:
         for group in groups:

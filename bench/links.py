@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from insight_core.messages.model import Message
+from insight_core.base.messages.model import Message
 from insight_core.threads import Link, LinkModel, LiveLinker, assign_topics, link_messages, tune
 from insight_core.threads.shortlist import Shortlister
 from training.links.corpora import Chat, read_annotated, read_gitter, read_rows, without_leading_mentions

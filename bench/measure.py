@@ -14,7 +14,7 @@ from threading import Event
 
 import psutil
 
-from insight_core.home import Home
+from insight_core.base.home import Home
 
 
 @dataclass(frozen=True)

@@ -22,26 +22,27 @@ from sqlalchemy import func, select
 
 from bench.measure import report, scratch_home
 from bench.simulation import BOT, MIDNIGHT, TICK, Clock, Talk, is_due, scripted_answer
-from insight_core.clock import DAY, HOUR
-from insight_core.errors import BudgetSpent
-from insight_core.home import Home
-from insight_core.housekeeping import tidy_up
+from insight_core.admin.erasure.upkeep import try_deletions
+from insight_core.admin.housekeeping import tidy_up
+from insight_core.base.clock import DAY, HOUR
+from insight_core.base.errors import BudgetSpent
+from insight_core.base.home import Home
+from insight_core.base.settings import Settings
+from insight_core.db.chats import Chat, all_groups
+from insight_core.db.lexicon import read_marks
+from insight_core.db.schema import metadata
+from insight_core.db.usage import usage_since
 from insight_core.lexicon.building import Survey
 from insight_core.llm import Gate, Prompt, Purpose
 from insight_core.llm.budget import daily_cap
 from insight_core.memory.extraction.batches import bookmarks_of, has_work, is_ripe, stretches
 from insight_core.memory.extraction.run import extract
 from insight_core.memory.extraction.summaries import spare_requests, unwritten, write_summaries
-from insight_core.memory.model import Layer
-from insight_core.settings import Settings
-from insight_core.store.chats import Chat, all_groups
-from insight_core.store.lexicon import read_marks
-from insight_core.store.schema import metadata
-from insight_core.store.usage import usage_since
-from insight_core.sweep.options import FREQUENT_ASSETS, SweepOptions
-from insight_core.sweep.planning import due_for_refresh, due_for_sweep, in_serving_order, never_swept
-from insight_core.sweep.run import Sweep
-from insight_core.sweep.settlement import settle_exposures, update_verdicts
+from insight_core.models.memories import Layer
+from insight_core.pipeline.options import FREQUENT_ASSETS, SweepOptions
+from insight_core.pipeline.planning import due_for_refresh, due_for_sweep, in_serving_order, never_swept
+from insight_core.pipeline.run import Sweep
+from insight_core.pipeline.settlement import settle_exposures, update_verdicts
 from insight_core.workspace import Workspace
 from tests.support.scripted_llm import Request, Response, ScriptedLlm
 
@@ -155,6 +156,8 @@ class Month:
             return
         options = SweepOptions(explain_slang=True)
         options = replace(options, assets=FREQUENT_ASSETS) if refresh else options
+        if options.is_whole:
+            try_deletions(self.workspace)
         sweep = Sweep(self.workspace, Gate(self.workspace), options)
         with self._serving({"label": "labels", "lexicon": "lexicon"}):
             list(sweep.run(chats))

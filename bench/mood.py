@@ -11,7 +11,7 @@ import insight_core
 from bench.measure import report
 from insight_core.attention.mood import Mood, heavy_mood
 from insight_core.attention.mood.judging import LINES_READ, Feeling
-from insight_core.messages.text import fold
+from insight_core.base.text import fold
 from insight_core.style.local.hostility import hostile_act
 from training.labeller.corpora import read_gitter, read_linked
 from training.mood.corpus import FeltLine, read_dialogues

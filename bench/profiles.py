@@ -7,19 +7,19 @@ from statistics import median
 
 from bench.chatter import sample_rows
 from bench.measure import percentile, report, scratch_home
-from insight_core.materialized import read_document
-from insight_core.messages.matching import Source
-from insight_core.messages.model import Sighting
-from insight_core.settings import Settings
-from insight_core.store.chats import Chat, get_group
-from insight_core.store.pairs import add_pairs, save_labels
-from insight_core.store.recording import record
+from insight_core.base.materialized import read_document
+from insight_core.base.messages.matching import Source
+from insight_core.base.messages.model import RawMessage
+from insight_core.base.settings import Settings
+from insight_core.db.chats import Chat, get_group
+from insight_core.db.pairs import add_pairs, save_labels
+from insight_core.db.recording import record
+from insight_core.models.labels import Action, Form, Intensity, Label, Labeller, Manner, Relation
+from insight_core.models.pairs import Candidate, PairKind
+from insight_core.pipeline.options import Asset
+from insight_core.pipeline.rebuild import rebuild
 from insight_core.style.documents import PROFILES_FILE, Profiles
 from insight_core.style.guidance import StyleGuide
-from insight_core.style.labels import Action, Form, Intensity, Label, Labeller, Manner, Relation
-from insight_core.style.pairs import Candidate, PairKind
-from insight_core.sweep.options import Asset
-from insight_core.sweep.rebuild import rebuild
 from insight_core.workspace import Workspace
 
 STYLE = (Asset.LABELED_EXAMPLES, Asset.STYLE_PROFILES)
@@ -29,7 +29,7 @@ rng = random.Random(0)
 
 def new_group(workspace: Workspace, group_id: str, room_for: int) -> Chat:
     seen = [
-        Sighting("10001", group_id, str(n), 1_790_000_000 + n, "1", "", "text") for n in range(room_for + 1)
+        RawMessage("10001", group_id, str(n), 1_790_000_000 + n, "1", "", "text") for n in range(room_for + 1)
     ]
     record(workspace.store, workspace.settings, seen, Source())
     with workspace.store.read() as connection:

@@ -11,16 +11,16 @@ from sqlalchemy import Connection, literal, select
 
 from bench.measure import report, scratch_home
 from bench.runtime_rig import Timings, serving, time_route
-from insight_core.clock import DAY
+from insight_core.base.clock import DAY
+from insight_core.base.settings import Settings
+from insight_core.db.memories import add_memory, memory_row
+from insight_core.db.schema.memory import memories
+from insight_core.db.schema.recall import event_revisions
+from insight_core.db.scope import Viewer
 from insight_core.llm import Gate
 from insight_core.memory.layers import add_fact, add_gap, add_skill, adjust_relation
-from insight_core.memory.model import Layer, Memory, Place, Scope
 from insight_core.memory.recall import Recaller
-from insight_core.memory.scope import Viewer
-from insight_core.settings import Settings
-from insight_core.store.memories import add_memory, memory_row
-from insight_core.store.schema.memory import memories
-from insight_core.store.schema.recall import event_revisions
+from insight_core.models.memories import Layer, Memory, Place, Scope
 from insight_core.workspace import Workspace
 
 BOT, PERSON = "10001", "700000"

@@ -25,8 +25,8 @@ from bench.runtime_rig import (
     stored_messages,
     time_route,
 )
-from insight_core.home import Home
-from insight_core.settings import Settings
+from insight_core.base.home import Home
+from insight_core.base.settings import Settings
 from insight_core.workspace import Workspace
 from tests.support.scripted_llm import ScriptedLlm, completion
 from tests.support.scripted_onebot import message_event

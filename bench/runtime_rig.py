@@ -20,12 +20,12 @@ from websockets.sync.client import ClientConnection, connect
 
 from bench.chatter import Row, sample_rows, write_chat
 from bench.measure import environment, insight, percentile, scratch_home
-from insight_core.home import Home
-from insight_core.settings import Settings
-from insight_core.store.chats import all_groups
-from insight_core.store.schema.chat import messages
-from insight_core.sweep.options import SweepOptions
-from insight_core.sweep.run import Sweep
+from insight_core.base.home import Home
+from insight_core.base.settings import Settings
+from insight_core.db.chats import all_groups
+from insight_core.db.schema.chat import messages
+from insight_core.pipeline.options import SweepOptions
+from insight_core.pipeline.run import Sweep
 from insight_core.workspace import Workspace
 
 TOKEN = "only-for-this-benchmark"

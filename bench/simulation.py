@@ -6,14 +6,14 @@ from datetime import datetime
 from itertools import count, islice
 
 from bench.chatter import group_chat
-from insight_core.experiment.exposures import DeliverySource, Exposure
-from insight_core.messages.matching import Source
-from insight_core.messages.model import Sighting
-from insight_core.settings import Settings
-from insight_core.store.chats import get_group
-from insight_core.store.decisions import Decision, Kind, add_decision
-from insight_core.store.exposures import record_exposure
-from insight_core.store.recording import record
+from insight_core.base.messages.matching import Source
+from insight_core.base.messages.model import RawMessage
+from insight_core.base.settings import Settings
+from insight_core.db.chats import get_group
+from insight_core.db.decisions import Decision, Kind, add_decision
+from insight_core.db.exposures import record_exposure
+from insight_core.db.recording import record
+from insight_core.models.exposures import DeliverySource, Exposure
 from insight_core.workspace import Workspace
 from tests.support.scripted_llm import Request, Response, accept_all, completion
 
@@ -56,7 +56,7 @@ class Talk:
         """A burst that ends now."""
         times = count(int(self._workspace.clock()) - 5 * messages, 5)
         burst = [
-            Sighting(
+            RawMessage(
                 BOT,
                 self.group_id,
                 row["message_id"],
@@ -75,7 +75,7 @@ class Talk:
         """The bot answers the last speaker."""
         workspace, number = self._workspace, next(_turns)
         now, turn = workspace.clock(), f"turn{number}"
-        self._record([Sighting(BOT, self.group_id, turn, int(now), BOT, "bot", "辛苦了")])
+        self._record([RawMessage(BOT, self.group_id, turn, int(now), BOT, "bot", "辛苦了")])
         with workspace.store.write() as connection:
             chat_id = get_group(connection, self.group_id).id
             exposure = Exposure(
@@ -99,8 +99,8 @@ class Talk:
                 ),
             )
 
-    def _record(self, sightings: list[Sighting]) -> None:
-        record(self._workspace.store, self._workspace.settings, sightings, Source(is_live=True))
+    def _record(self, raw_messages: list[RawMessage]) -> None:
+        record(self._workspace.store, self._workspace.settings, raw_messages, Source(is_live=True))
 
 
 def scripted_answer(request: Request) -> Response:

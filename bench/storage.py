@@ -11,15 +11,15 @@ from pathlib import Path
 
 from bench.chatter import write_chat
 from bench.measure import insight, python, report, scratch_home
-from insight_core.home import Home
+from insight_core.base.home import Home
 from tests.support.postgres import Postgres, find_binaries
 
 LEARNED_GROUPS, MESSAGES_EACH = 4, 2000
 _WITHOUT_REBUILD = """
 import sys
 from pathlib import Path
-from insight_core.home import Home
-from insight_core.storage.restoring import restore
+from insight_core.base.home import Home
+from insight_core.admin.backup.restoring import restore
 restore(Home.from_environment(), Path(sys.argv[1]), confirm=lambda: None)
 """
 

@@ -4,7 +4,7 @@ import argparse
 
 from bench.chatter import write_chat
 from bench.measure import Cost, insight, python, report, scratch_home
-from insight_core.home import Home
+from insight_core.base.home import Home
 
 TIMED_RUNS = 10
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import dagster as dg
 import psutil
 
-from insight_core.home import Home
-from resources.instance import prepare_dagster_home
+from insight_core.base.home import Home
+from resources.instance.opening import prepare_dagster_home
 
 
 def export(instance: dg.DagsterInstance, file: Path) -> None:
@@ -35,8 +35,8 @@ def queue(instance: dg.DagsterInstance, file: Path) -> None:
     """Sweep each group in a run of its own, through the daemon and its queue. Saves wall and CPU seconds."""
     from dagster_graphql import DagsterGraphQLClient
 
-    from insight_core.store.chats import all_groups
-    from insight_core.store.progress import update_progress
+    from insight_core.db.chats import all_groups
+    from insight_core.db.progress import update_progress
     from insight_core.workspace import Workspace
     from resources.partitions import register
 

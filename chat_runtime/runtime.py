@@ -6,29 +6,29 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
 
-from chat_runtime.context import ContextBuilder
-from chat_runtime.deliveries import Deliveries
-from chat_runtime.heard import Heard
-from chat_runtime.library import Library
+from chat_runtime.dispatch.commands import Commands
+from chat_runtime.dispatch.conversations import Conversations
+from chat_runtime.group_files import GroupFileCache
+from chat_runtime.heartbeat import Heartbeat
+from chat_runtime.ingest.incoming import IncomingMessage
+from chat_runtime.ingest.recorder import Recorder
+from chat_runtime.ingest.retractions import apply_recall
+from chat_runtime.memory.recollection import Recollector
 from chat_runtime.metrics import Metrics
-from chat_runtime.onebot import Accounts, run_forward
-from chat_runtime.pulse import Pulse
-from chat_runtime.recorder import Recorder
-from chat_runtime.remembering.openings import Opener
-from chat_runtime.remembering.recollection import Recollector
-from chat_runtime.retractions import apply_recall
+from chat_runtime.platforms.onebot import Accounts, run_forward
+from chat_runtime.proactive.deciding import Decider
+from chat_runtime.proactive.following import Follower
+from chat_runtime.proactive.openings import Opener
 from chat_runtime.turn.composing import Composer
-from chat_runtime.turn.conversations import Conversations
-from chat_runtime.turn.errands import Errands
+from chat_runtime.turn.context import ContextBuilder
+from chat_runtime.turn.deliveries import Deliveries
 from chat_runtime.turn.journal import Journal
 from chat_runtime.turn.outgoing import Outgoing
-from chat_runtime.unasked.deciding import Decider
-from chat_runtime.unasked.following import Follower
-from insight_core.erasure import finish_erasures
+from insight_core.admin.erasure import finish_erasures
+from insight_core.base.materialized import Watched
+from insight_core.base.settings import load_settings
 from insight_core.llm import Gate
-from insight_core.materialized import Watched
 from insight_core.memory.recall import Recaller
-from insight_core.settings import load_settings
 from insight_core.workspace import Workspace
 
 _RELOAD_SECONDS = 0.5
@@ -40,13 +40,13 @@ class Runtime:
         settings = workspace.settings
         self.workspace = workspace
         self.metrics = metrics = Metrics()
-        self.library = Library(workspace)
+        self.file_cache = GroupFileCache(workspace)
         self.gate = Gate(workspace)
         self.recaller = Recaller(workspace, self.gate)
         self.contexts = ContextBuilder(
-            workspace, self.library, Recollector(workspace, self.recaller), metrics
+            workspace, self.file_cache, Recollector(workspace, self.recaller), metrics
         )
-        self.recorder = Recorder(workspace, metrics, self._hear, partial(apply_recall, workspace))
+        self.recorder = Recorder(workspace, metrics, self._to_incoming, partial(apply_recall, workspace))
         self.deliveries = Deliveries(workspace, self.recorder, self.contexts)
         self.accounts = Accounts(
             self.recorder.submit,
@@ -54,16 +54,16 @@ class Runtime:
             call_timeout=settings.sending.timeout_seconds,
             clock=workspace.clock,
         )
-        self.outgoing = Outgoing(workspace, self.accounts, self.library, self.deliveries, metrics)
+        self.outgoing = Outgoing(workspace, self.accounts, self.file_cache, self.deliveries, metrics)
         self.composer = Composer(workspace, self.contexts, self.gate)
         self.journal = journal = Journal(workspace, metrics)
-        follower = Follower(workspace, self.library)
+        follower = Follower(workspace, self.file_cache)
         self._conversations = Conversations(
             workspace,
             self.accounts,
             self.composer,
             self.outgoing,
-            Errands(workspace, self.accounts, self.contexts, self.outgoing, follower, journal),
+            Commands(workspace, self.accounts, self.contexts, self.outgoing, follower, journal),
             follower,
             Decider(
                 workspace,
@@ -79,7 +79,7 @@ class Runtime:
         self._settings = Watched(
             workspace.home.settings_file, lambda _: load_settings(workspace.home), check_every=0
         )
-        self.pulse = Pulse(workspace, self.accounts, self._own_faults, self.warnings)
+        self.heartbeat = Heartbeat(workspace, self.accounts, self._own_faults, self.warnings)
         metrics.accounts.set_function(lambda: len(self.accounts.connected))
         metrics.bad_events.set_function(lambda: self.accounts.bad_events)
 
@@ -121,12 +121,12 @@ class Runtime:
 
     def warnings(self) -> list[str]:
         """What it is working around."""
-        return [*filter(None, [self._settings.problem]), *self.library.problems()]
+        return [*filter(None, [self._settings.problem]), *self.file_cache.problems()]
 
     async def _follow_settings(self) -> None:
         while True:
             self.workspace.settings = self._settings.get() or self.workspace.settings
             await asyncio.sleep(_RELOAD_SECONDS)
 
-    def _hear(self, heard: Heard) -> None:
-        self._conversations.hear(heard)
+    def _to_incoming(self, incoming: IncomingMessage) -> None:
+        self._conversations.to_incoming(incoming)

@@ -9,12 +9,12 @@ from collections.abc import Callable
 
 import uvicorn
 
-from chat_runtime.api.app import create_app
-from chat_runtime.onebot import UVICORN_OPTIONS
+from chat_runtime.app import create_app
+from chat_runtime.platforms.onebot import UVICORN_OPTIONS
 from chat_runtime.runtime import Runtime
-from insight_core.errors import InsightError
-from insight_core.health.alerting import watching
-from insight_core.settings.token import access_token
+from insight_core.admin.health.alerting import watching
+from insight_core.base.errors import InsightError
+from insight_core.base.settings.token import access_token
 from insight_core.workspace import Workspace
 
 
@@ -26,7 +26,7 @@ def serve(workspace: Workspace, port: int, on_ready: Callable[[], None]) -> None
     config = uvicorn.Config(
         app, log_config=None, access_log=False, lifespan="off", timeout_graceful_shutdown=5, **UVICORN_OPTIONS
     )
-    runtime.library.load_all()
+    runtime.file_cache.load_all()
     # Two causes of stalls in the event loop: collecting over all that was just loaded, and the writing thread
     # holding the interpreter for the default 5 ms.
     gc.freeze()
@@ -46,7 +46,7 @@ def serve(workspace: Workspace, port: int, on_ready: Callable[[], None]) -> None
         signal.signal(stop, server.handle_exit)
 
     async def run() -> None:
-        async with runtime.running(), runtime.pulse.beating():
+        async with runtime.running(), runtime.heartbeat.beating():
             on_ready()
             await server.serve([listener])
 

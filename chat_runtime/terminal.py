@@ -9,9 +9,9 @@ from itertools import count
 from chat_runtime.runtime import Runtime
 from chat_runtime.turn.composing import Reply, direct
 from chat_runtime.turn.outgoing import objection
-from insight_core.errors import LlmError
-from insight_core.messages.model import Message
-from insight_core.messages.segments import tidy
+from insight_core.base.errors import LlmError
+from insight_core.base.messages.model import Message
+from insight_core.base.messages.segments import tidy
 
 
 def talk(
@@ -51,7 +51,9 @@ def talk(
                 answered = False
                 explain(str(error))
                 continue
-            if reason := objection(workspace, runtime.library, reply) or (not reply.bubbles and "a repeat"):
+            if reason := objection(workspace, runtime.file_cache, reply) or (
+                not reply.bubbles and "a repeat"
+            ):
                 explain(f"withheld: {reason}")
                 continue
             for bubble in reply.bubbles:

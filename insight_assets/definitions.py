@@ -2,17 +2,17 @@
 
 import dagster as dg
 
-from insight_assets.groups import group_assets
-from insight_assets.health import health_definitions
-from insight_assets.housekeeping import housekeeping_definitions
-from insight_assets.jobs import JOBS
-from insight_assets.memory import MEMORY_ASSETS
-from insight_assets.memory_schedules import MEMORY_JOBS, memory_schedules
-from insight_assets.reply_links import reply_link_model
-from insight_assets.schedules import schedules
-from insight_assets.sharded import sharded_sweep_job
-from insight_core.home import Home
-from insight_core.settings import load_settings
+from insight_assets.groups.assets import group_assets
+from insight_assets.groups.jobs import JOBS
+from insight_assets.groups.reply_links import reply_link_model
+from insight_assets.groups.schedules import schedules
+from insight_assets.groups.sharded import sharded_sweep_job
+from insight_assets.memory.assets import MEMORY_ASSETS
+from insight_assets.memory.schedules import MEMORY_JOBS, memory_schedules
+from insight_assets.operations.health import health_definitions
+from insight_assets.operations.housekeeping import housekeeping_definitions
+from insight_core.base.home import Home
+from insight_core.base.settings import load_settings
 from resources.artifacts import ArtifactFolder
 from resources.database import Database
 from resources.llm import Llm

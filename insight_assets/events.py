@@ -5,8 +5,8 @@ from typing import Any
 
 import dagster as dg
 
-from insight_core.store.chats import Chat
-from insight_core.sweep.views import Report
+from insight_core.db.chats import Chat
+from insight_core.pipeline.views import Report
 
 DATA_VERSION = "dagster/data_version"
 

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from insight_cli.output import say
-from insight_core.errors import InputError, NotFoundError, SettingsError
+from insight_core.base.errors import InputError, NotFoundError, SettingsError
 
 app = typer.Typer()
 
@@ -25,8 +25,8 @@ def init(
 ) -> None:
     """Set up the model, the owner and the persona, and print what to enter in NapCat."""
     from insight_cli.first_run import Answers, ask_questions, set_up
-    from insight_core.home import Home
-    from insight_core.settings import load_settings
+    from insight_core.base.home import Home
+    from insight_core.base.settings import load_settings
 
     home = Home.from_environment()
     current = load_settings(home)
@@ -41,10 +41,10 @@ def mode(
     user: Annotated[bool, typer.Option("--user", help="Set the private chat with this person.")] = False,
 ) -> None:
     """Set what the bot does in one chat. A running bot follows without a restart."""
-    from insight_core.home import Home
-    from insight_core.messages.ids import check_folder_id
-    from insight_core.settings.bot import Mode
-    from insight_core.settings.editing import edit_settings
+    from insight_core.base.home import Home
+    from insight_core.base.messages.ids import check_folder_id
+    from insight_core.base.settings.bot import Mode
+    from insight_core.base.settings.editing import edit_settings
 
     check_folder_id("CHAT", chat)
     try:

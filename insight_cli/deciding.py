@@ -8,12 +8,12 @@ import typer
 
 from insight_cli.options import AsJson, OnlyGroup, chosen_groups, open_workspace
 from insight_cli.output import print_json, print_rows, say
-from insight_core.clock import minute_of
+from insight_core.base.clock import minute_of
 
 if TYPE_CHECKING:
-    from chat_runtime.unasked.replay import Replay
-    from insight_core.messages.model import Message
-    from insight_core.store.decisions import Decision
+    from chat_runtime.proactive.replay import Replay
+    from insight_core.base.messages.model import Message
+    from insight_core.db.decisions import Decision
     from insight_core.threads import LinkModel
     from insight_core.workspace import Workspace
 
@@ -27,10 +27,10 @@ def decisions(
     as_json: AsJson = False,
 ) -> None:
     """Show why the bot lately spoke, or did not."""
-    from insight_core.messages.speakers import Speakers
-    from insight_core.store.chats import chat_by_id
-    from insight_core.store.decisions import latest_decisions
-    from insight_core.store.history import read_by_seq
+    from insight_core.base.messages.speakers import Speakers
+    from insight_core.db.chats import chat_by_id
+    from insight_core.db.decisions import latest_decisions
+    from insight_core.db.history import read_by_seq
 
     with open_workspace() as workspace, workspace.store.read() as connection:
         chat_id, rows = chosen_groups(workspace, group)[0].id if group else None, []
@@ -54,12 +54,12 @@ def replay(
     """Show when the bot would have spoken, and what it would cost. Sends and stores nothing."""
     import asyncio
 
-    from chat_runtime.unasked.replay import CountingGate, Replay
+    from chat_runtime.proactive.replay import CountingGate, Replay
     from insight_cli.history import import_file
-    from insight_core.errors import SettingsError
-    from insight_core.home import Home
-    from insight_core.settings import load_settings
-    from insight_core.sweep.link_model import current_link_model
+    from insight_core.base.errors import SettingsError
+    from insight_core.base.home import Home
+    from insight_core.base.settings import load_settings
+    from insight_core.pipeline.link_model import current_link_model
     from insight_core.workspace import scratch_workspace
 
     home = Home.from_environment()
@@ -108,7 +108,7 @@ def _row(
     workspace: Workspace, group_id: str, decision: Decision, messages: Sequence[Message]
 ) -> dict[str, object]:
 
-    from insight_core.messages.text import one_line
+    from insight_core.base.text import one_line
 
     return {
         "time": int(decision.time),

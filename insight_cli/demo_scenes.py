@@ -4,16 +4,16 @@ import random
 from itertools import pairwise, product
 
 from insight_cli.profile_view import guidance_for
-from insight_core.clock import DAY, day_of
-from insight_core.experiment.exposures import DeliverySource, Exposure, Outcome
+from insight_core.admin.examples import example_rows
+from insight_core.base.clock import DAY, day_of
+from insight_core.base.messages.model import Message, Speaker
+from insight_core.db.chats import Chat
+from insight_core.db.decisions import Decision, Kind, add_decision
+from insight_core.db.exposures import record_exposure, settle
+from insight_core.db.history import read_latest
 from insight_core.memory.notes import Note, add_notes
-from insight_core.messages.model import Message, Speaker
-from insight_core.store.chats import Chat
-from insight_core.store.decisions import Decision, Kind, add_decision
-from insight_core.store.exposures import record_exposure, settle
-from insight_core.store.history import read_latest
-from insight_core.style.example_list import example_rows
-from insight_core.sweep.settlement import update_verdicts
+from insight_core.models.exposures import DeliverySource, Exposure, Outcome
+from insight_core.pipeline.settlement import update_verdicts
 from insight_core.workspace import Workspace
 
 _NOTES = {

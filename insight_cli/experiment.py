@@ -16,8 +16,8 @@ app = typer.Typer()
 @app.command()
 def experiment(group: OnlyGroup = None, as_json: AsJson = False) -> None:
     """Show how replies fare with and without the learned style, for the fleet and each group."""
+    from insight_core.db.breakers import all_breakers
     from insight_core.experiment.judging import read_verdict
-    from insight_core.store.breakers import all_breakers
 
     with open_workspace() as workspace:
         chats = chosen_groups(workspace, group)
@@ -35,7 +35,7 @@ def experiment(group: OnlyGroup = None, as_json: AsJson = False) -> None:
 @app.command()
 def resume(group: OnlyGroup = None) -> None:
     """Inject style again after the breaker stopped the fleet, or one group. Its count starts afresh."""
-    from insight_core.sweep import settlement
+    from insight_core.pipeline import settlement
 
     with open_workspace() as workspace:
         (chat,) = chosen_groups(workspace, group) if group is not None else [None]

@@ -26,10 +26,10 @@ def extract(
     as_json: AsJson = False,
 ) -> None:
     """Estimate what reading the unread messages for memories would cost, then read them."""
+    from insight_core.admin.memories import known_bots
     from insight_core.llm.budget import MILLION, cost_of
     from insight_core.llm.client import Tokens
     from insight_core.memory.extraction.run import estimate
-    from insight_core.memory.inspection import known_bots
 
     with open_workspace() as workspace:
         group_id = chosen_groups(workspace, group)[0].group_id if group else None
@@ -67,8 +67,8 @@ def extract(
 
 def _run(workspace: Workspace, bots: list[str], group_id: str | None, history: bool, as_json: bool) -> None:
     from insight_assets.launching import figures_of, launcher
-    from insight_assets.memory import ExtractionConfig
-    from insight_core.errors import SettingsError
+    from insight_assets.memory.assets import ExtractionConfig
+    from insight_core.base.errors import SettingsError
 
     if not workspace.settings.llm.configured:
         raise SettingsError("Extraction needs an LLM. Run `insight init`.")

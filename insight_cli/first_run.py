@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from getpass import getpass
 
 from insight_cli.output import err, printable, say
-from insight_core.errors import LlmError, SettingsError
-from insight_core.home import Home
+from insight_core.base.errors import LlmError, SettingsError
+from insight_core.base.home import Home
+from insight_core.base.settings import Settings
+from insight_core.base.settings.editing import Changes, edit_settings, preview_settings
+from insight_core.base.settings.token import access_token
 from insight_core.llm.probe import probe
-from insight_core.settings import Settings
-from insight_core.settings.editing import Changes, edit_settings, preview_settings
-from insight_core.settings.token import access_token
 from insight_core.workspace import Workspace
 
 

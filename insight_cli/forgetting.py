@@ -21,7 +21,7 @@ def forget(
     as_json: AsJson = False,
 ) -> None:
     """Erase a member's messages and all that came from them, and stop recording them."""
-    from insight_core import erasure
+    from insight_core.admin import erasure
 
     with open_workspace() as workspace:
         if undo:

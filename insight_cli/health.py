@@ -23,7 +23,7 @@ def doctor(
 ) -> None:
     """Check the set-up and the health rules, and run a made-up chat through a scratch store."""
     from insight_cli.doctor.checkup import check_up
-    from insight_core.home import Home
+    from insight_core.base.home import Home
 
     failed = False
     for finding in check_up(Home.from_environment(), ask_model=ask_model):
@@ -43,13 +43,13 @@ def alert(
     test: Annotated[bool, typer.Option("--test", help="Send a test message instead.")] = False,
 ) -> None:
     """Apply the health rules once and send the alerts that are due. `up` and `serve` do so by themselves."""
-    from insight_core.errors import SettingsError
-    from insight_core.health.alerting import send_alerts
-    from insight_core.health.examining import examine_home
-    from insight_core.health.ledger import read_ledger
-    from insight_core.health.webhook import Undelivered, post
-    from insight_core.home import Home
-    from insight_core.settings import load_settings
+    from insight_core.admin.health.alerting import send_alerts
+    from insight_core.admin.health.examining import examine_home
+    from insight_core.admin.health.ledger import read_ledger
+    from insight_core.admin.health.webhook import Undelivered, post
+    from insight_core.base.errors import SettingsError
+    from insight_core.base.home import Home
+    from insight_core.base.settings import load_settings
 
     home = Home.from_environment()
     settings = load_settings(home)

@@ -13,7 +13,7 @@ from insight_cli.options import AsJson, open_workspace
 from insight_cli.output import complain, err, print_json, printable, say
 
 if TYPE_CHECKING:
-    from insight_core.importers.importing import ImportReport
+    from insight_core.admin.importers.importing import ImportReport
     from insight_core.workspace import Workspace
 
 app = typer.Typer()
@@ -34,8 +34,8 @@ def import_(
     as_json: AsJson = False,
 ) -> None:
     """Store chat history. Running it twice changes nothing."""
-    from insight_core.errors import InputError
-    from insight_core.messages.ids import check_folder_id
+    from insight_core.base.errors import InputError
+    from insight_core.base.messages.ids import check_folder_id
 
     for option, value in (("--bot", bot), ("--group", group)):
         if value is not None:
@@ -66,9 +66,9 @@ def threads(
 ) -> None:
     """Show what each message answers and its topic, from only what came before it. Stores nothing."""
     from insight_cli.thread_view import print_threads, thread_rows
-    from insight_core.home import Home
-    from insight_core.settings import load_settings
-    from insight_core.sweep.link_model import current_link_model, link_history
+    from insight_core.base.home import Home
+    from insight_core.base.settings import load_settings
+    from insight_core.pipeline.link_model import current_link_model, link_history
     from insight_core.workspace import scratch_workspace
 
     _require([file])
@@ -93,11 +93,11 @@ def import_file(
 
     from rich.progress import Progress
 
-    from insight_core.errors import InputError
-    from insight_core.importers.formats import read_export
-    from insight_core.importers.importing import import_messages
-    from insight_core.importers.items import BadLine
-    from insight_core.importers.placing import Placement
+    from insight_core.admin.importers.formats import read_export
+    from insight_core.admin.importers.importing import import_messages
+    from insight_core.admin.importers.items import BadLine
+    from insight_core.admin.importers.placing import Placement
+    from insight_core.base.errors import InputError
 
     shown = count()
 
@@ -160,7 +160,7 @@ def _summary(report: ImportReport) -> str:
 
 
 def _require(files: list[Path]) -> None:
-    from insight_core.errors import InputError
+    from insight_core.base.errors import InputError
 
     for path in files:
         if not path.exists():

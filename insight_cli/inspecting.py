@@ -13,7 +13,7 @@ app = typer.Typer()
 @app.command()
 def status(group: OnlyGroup = None, as_json: AsJson = False) -> None:
     """One row a group: what it holds, and why."""
-    from insight_core.sweep.overview import status_rows
+    from insight_core.pipeline.overview import status_rows
 
     with open_workspace() as workspace:
         rows = status_rows(workspace, chosen_groups(workspace, group))
@@ -29,7 +29,7 @@ def status(group: OnlyGroup = None, as_json: AsJson = False) -> None:
 @app.command()
 def pairs(group: OnlyGroup = None, as_json: AsJson = False) -> None:
     """List the candidate pairs and what became of them."""
-    from insight_core.store.pairs import pairs_with_states
+    from insight_core.db.pairs import pairs_with_states
 
     with open_workspace() as workspace, workspace.store.read() as connection:
         rows = (

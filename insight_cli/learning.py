@@ -10,7 +10,7 @@ from insight_cli.output import complain, err, print_json, print_table, say
 from insight_cli.pallas import follows_pallas, pull_from_pallas
 
 if TYPE_CHECKING:
-    from insight_core.store.chats import Chat
+    from insight_core.db.chats import Chat
     from insight_core.workspace import Workspace
 
 app = typer.Typer()
@@ -31,10 +31,10 @@ def sweep(
     as_json: AsJson = False,
 ) -> None:
     """Learn now from whatever is new or pending. The run shows in the Dagster UI."""
-    from insight_core.erasure.upkeep import make_deletions
-    from insight_core.sweep.options import SweepOptions
-    from insight_core.sweep.overview import status_rows, sweep_summary
-    from insight_core.sweep.planning import due_for_sweep
+    from insight_core.admin.erasure.upkeep import make_deletions
+    from insight_core.pipeline.options import SweepOptions
+    from insight_core.pipeline.overview import status_rows, sweep_summary
+    from insight_core.pipeline.planning import due_for_sweep
 
     with open_workspace(create=follows_pallas()) as workspace:
         if not rebuild:
@@ -94,8 +94,8 @@ def run_sweep(
     if not chats:
         return
     from insight_assets.launching import launcher
-    from insight_core.sweep.planning import groups_to_retry
-    from insight_core.workers import broker_url
+    from insight_core.pipeline.planning import groups_to_retry
+    from insight_core.pipeline.workers import broker_url
     from resources.sweep_config import SWEEP_JOB, SweepConfig
 
     per_run, sharded = workspace.settings.sweep.max_groups, workspace.settings.workers.configured

@@ -8,11 +8,11 @@ import typer
 
 from insight_cli.options import AsJson, Group, chosen_groups, open_workspace
 from insight_cli.output import err, print_json, print_table, say
-from insight_core.clock import minute_of
+from insight_core.base.clock import minute_of
 
 if TYPE_CHECKING:
+    from insight_core.db.chats import Chat
     from insight_core.lexicon.documents import Term
-    from insight_core.store.chats import Chat
     from insight_core.workspace import Workspace
 
 app = typer.Typer()
@@ -60,15 +60,15 @@ def print_lexicon_line(workspace: Workspace, chat: Chat, shown: int) -> None:
 
 
 def _terms(workspace: Workspace, chat: Chat) -> list[Term]:
+    from insight_core.base.materialized import read_document
     from insight_core.lexicon.documents import LEXICON_FILE, LexiconDocument
-    from insight_core.materialized import read_document
 
     return read_document(workspace.folder(chat) / LEXICON_FILE, LexiconDocument).terms
 
 
 async def _explain(workspace: Workspace, chat: Chat) -> None:
-    from insight_core.lexicon.refresh import refresh_lexicon
     from insight_core.llm import Gate, Purpose
+    from insight_core.pipeline.lexicon_refresh import refresh_lexicon
 
     async with Gate(workspace) as gate:
         await refresh_lexicon(workspace, chat, partial(gate.ask, Purpose.LEXICON, group_id=chat.group_id))

@@ -26,7 +26,7 @@ from insight_cli import (
     workers,
 )
 from insight_cli.output import complain
-from insight_core.errors import InsightError
+from insight_core.base.errors import InsightError
 
 app = typer.Typer(
     help="Teach a chat bot how each of its groups talks.",

@@ -8,7 +8,7 @@ from insight_cli.options import AsJson, Undo, open_workspace
 from insight_cli.output import print_json, print_rows, say
 
 if TYPE_CHECKING:
-    from insight_core.memory.model import Memory
+    from insight_core.models.memories import Memory
     from insight_core.workspace import Workspace
 
 app = typer.Typer()
@@ -37,7 +37,7 @@ def add(
     as_json: AsJson = False,
 ) -> None:
     """Remember something of a person: in a group with --group, else in their private chat."""
-    from insight_core.errors import validated
+    from insight_core.base.errors import validated
     from insight_core.memory.notes import Note, add_notes
 
     if general and group:
@@ -58,7 +58,7 @@ def list_(
     as_json: AsJson = False,
 ) -> None:
     """List memories of every layer, newest first."""
-    from insight_core.memory.inspection import find_memories
+    from insight_core.admin.memories import find_memories
 
     with open_workspace() as workspace:
         _print(workspace, find_memories(workspace, bot, user, group, everything=everything), as_json)
@@ -76,9 +76,9 @@ def search(
     """Show what TEXT would bring to mind in a group, or in a person's private chat."""
     import asyncio
 
-    from insight_core.memory.inspection import recall_once
-    from insight_core.memory.scope import Viewer
-    from insight_core.messages.private import private_chat_id
+    from insight_core.admin.memories import recall_once
+    from insight_core.base.messages.private import private_chat_id
+    from insight_core.db.scope import Viewer
 
     if not (user or group):
         raise typer.BadParameter("name the chat with --group or --user")
@@ -91,7 +91,7 @@ def search(
 @memory.command()
 def correct(memory_id: MemoryId, text: Words, as_json: AsJson = False) -> None:
     """Replace a memory's words, even if it is pinned. The old one can be restored."""
-    from insight_core.errors import validated
+    from insight_core.base.errors import validated
     from insight_core.memory import events, notes
 
     with open_workspace() as workspace:
@@ -135,7 +135,7 @@ def delete(memory_id: MemoryId) -> None:
 @memory.command()
 def link(users: Annotated[list[str], typer.Argument(metavar="USER...")], undo: Undo = False) -> None:
     """Treat these accounts as one person: each private chat then sees the others' memories."""
-    from insight_core.store.identities import link_accounts, unlink_accounts
+    from insight_core.db.identities import link_accounts, unlink_accounts
 
     if len(set(users)) < 2 and not undo:
         raise typer.BadParameter("name at least two accounts")
@@ -157,7 +157,7 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Print every memory as JSON Lines, or one person's portrait as Markdown."""
-    from insight_core.memory.inspection import find_memories, memory_row
+    from insight_core.admin.memories import find_memories, memory_row
     from insight_core.memory.portraits import portrait
 
     with open_workspace() as workspace:
@@ -172,7 +172,7 @@ def export(
 
 
 def _bot(workspace: Workspace, named: str | None) -> str:
-    from insight_core.memory.inspection import known_bots
+    from insight_core.admin.memories import known_bots
 
     if named:
         return named
@@ -182,7 +182,7 @@ def _bot(workspace: Workspace, named: str | None) -> str:
 
 
 def _print(workspace: Workspace, memories: list[Memory], as_json: bool) -> None:
-    from insight_core.memory.inspection import memory_row
+    from insight_core.admin.memories import memory_row
 
     rows = (memory_row(workspace, each) for each in memories)
     print_rows(["id", "day", "layer", "scope", "place", "user_id", "state", "text"], rows, as_json)

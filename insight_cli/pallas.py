@@ -23,8 +23,8 @@ def import_examples(
     as_json: AsJson = False,
 ) -> None:
     """Take in the examples.jsonl and profiles.json in FOLDER, with their labels. Calls no LLM."""
-    from insight_core.pallas.examples import Fate
-    from insight_core.pallas.importing import import_folder
+    from insight_core.admin.pallas.examples import Fate
+    from insight_core.admin.pallas.importing import import_folder
 
     with open_workspace(create=True) as workspace:
         pull_from_pallas(workspace)  # so that the examples find their messages
@@ -50,7 +50,7 @@ def export_examples(
     as_json: AsJson = False,
 ) -> None:
     """Write all groups' examples and profiles to FOLDER, in Pallas-Bot's format."""
-    from insight_core.pallas.exporting import export_folder
+    from insight_core.admin.pallas.exporting import export_folder
 
     with open_workspace() as workspace:
         report = export_folder(workspace, folder, force=force)
@@ -65,8 +65,8 @@ def export_examples(
 
 
 def follows_pallas() -> bool:
-    from insight_core.home import Home
-    from insight_core.settings import load_settings
+    from insight_core.base.home import Home
+    from insight_core.base.settings import load_settings
 
     return bool(load_settings(Home.from_environment()).pallas.database_url)
 
@@ -74,7 +74,7 @@ def follows_pallas() -> bool:
 def pull_from_pallas(workspace: Workspace) -> None:
     if not workspace.settings.pallas.database_url:
         return
-    from insight_core.pallas.following import pull
+    from insight_core.admin.pallas.following import pull
 
     with err.status("Reading Pallas-Bot's messages"):
         outcome = pull(workspace)

@@ -5,18 +5,18 @@ from typing import Any
 
 from insight_cli.lexicon import print_lexicon_line
 from insight_cli.output import say
-from insight_core.errors import DamagedFileError
-from insight_core.materialized import read_document
+from insight_core.admin.review import pinned
+from insight_core.base.errors import DamagedFileError
+from insight_core.base.materialized import read_document
+from insight_core.base.settings.learning import CURRENT
+from insight_core.db.chats import Chat
+from insight_core.pipeline.pairing import CONSIDERED, PAIRED
+from insight_core.pipeline.status import group_status
 from insight_core.protocols.documents import PROTOCOLS_FILE, ProtocolPatterns
-from insight_core.settings.learning import CURRENT
-from insight_core.store.chats import Chat
 from insight_core.style.backups import profile_path, read_profile
 from insight_core.style.documents import PROFILES_FILE, REPLY_SHAPE_FILE, Profile, ReplyShape
 from insight_core.style.guidance import Guidance
 from insight_core.style.learned import LearnedStyle
-from insight_core.style.review import pinned
-from insight_core.sweep.pairing import CONSIDERED, PAIRED
-from insight_core.sweep.status import group_status
 from insight_core.workspace import Workspace
 
 

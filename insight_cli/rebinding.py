@@ -21,9 +21,9 @@ def rebind(
         raise typer.BadParameter("Give either --group OLD NEW or --bot OLD NEW.")
     old, new = ids
     from insight_assets.launching import launcher
-    from insight_core.memory.inspection import known_bots
-    from insight_core.rebinding.moving import rebind_bot, rebind_group
-    from insight_core.store.chats import all_groups
+    from insight_core.admin.memories import known_bots
+    from insight_core.admin.rebinding.moving import rebind_bot, rebind_group
+    from insight_core.db.chats import all_groups
     from resources.partitions import keep_only
 
     with open_workspace() as workspace, err.status("Moving"), launcher(workspace.home) as dagster:

@@ -6,11 +6,11 @@ import typer
 
 from insight_cli.options import AsJson, Group, Undo, chosen_groups, open_workspace
 from insight_cli.output import err, print_json, print_rows, say
-from insight_core.clock import minute_of
-from insight_core.errors import InputError
+from insight_core.base.clock import minute_of
+from insight_core.base.errors import InputError
 
 if TYPE_CHECKING:
-    from insight_core.store.chats import Chat
+    from insight_core.db.chats import Chat
     from insight_core.workspace import Workspace
 
 app = typer.Typer()
@@ -21,8 +21,8 @@ _EXAMPLE_IDS = typer.Argument(metavar="EXAMPLE_ID...", help="As `insight example
 @app.command()
 def examples(group: Group, as_json: AsJson = False) -> None:
     """List a group's examples, each with its review state and the messages that it came from."""
-    from insight_core.messages.text import one_line
-    from insight_core.style.example_list import example_rows
+    from insight_core.admin.examples import example_rows
+    from insight_core.base.text import one_line
 
     with open_workspace() as workspace:
         (chat,) = chosen_groups(workspace, group)
@@ -49,7 +49,7 @@ def ban(
     undo: Undo = False,
 ) -> None:
     """Ban examples, a line or a member's teaching, for good."""
-    from insight_core.style import review
+    from insight_core.admin import review
 
     if sum(bool(each) for each in (example_ids, member, text and text.strip())) != 1:
         raise InputError("Give example ids, --member or --text: exactly one of the three.")
@@ -65,7 +65,7 @@ def ban(
 @app.command()
 def approve(group: Group, example_ids: Annotated[list[str], _EXAMPLE_IDS], undo: Undo = False) -> None:
     """Approve examples, for a group that has `profile.require_approval` set."""
-    from insight_core.style import review
+    from insight_core.admin import review
 
     with open_workspace() as workspace:
         (chat,) = chosen_groups(workspace, group)
@@ -81,7 +81,7 @@ def rollback(
     as_json: AsJson = False,
 ) -> None:
     """Pin a group to an earlier profile: by default, the one before that in use. Learning goes on."""
-    from insight_core.style import review
+    from insight_core.admin import review
 
     if (to is not None) + listing + undo > 1:
         raise InputError("Give at most one of --to, --list and --undo.")
@@ -103,10 +103,10 @@ def rollback(
 
 def _history(workspace: Workspace, chat: Chat) -> list[dict[str, object]]:
     """Newest first. A file that cannot be read is named on standard error instead."""
-    from insight_core.errors import DamagedFileError, NotFoundError
-    from insight_core.settings.learning import CURRENT
+    from insight_core.admin.review import pinned
+    from insight_core.base.errors import DamagedFileError, NotFoundError
+    from insight_core.base.settings.learning import CURRENT
     from insight_core.style.backups import Backup, list_backups, profile_path, read_profile
-    from insight_core.style.review import pinned
 
     folder, pin = workspace.folder(chat), pinned(workspace, chat)
     kept = [Backup(profile_path(folder, CURRENT), CURRENT, CURRENT), *reversed(list_backups(folder))]

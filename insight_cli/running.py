@@ -64,9 +64,9 @@ def chat(
     """Talk to the bot in the terminal, through the same turn as on QQ. The conversation is not stored."""
     from chat_runtime.runtime import Runtime
     from chat_runtime.terminal import talk
-    from insight_core.messages.ids import numeric_order
-    from insight_core.messages.private import private_chat_id
-    from insight_core.store.chats import local_bots
+    from insight_core.base.messages.ids import numeric_order
+    from insight_core.base.messages.private import private_chat_id
+    from insight_core.db.chats import local_bots
 
     with open_workspace(create=group is None) as workspace:
         user_id = workspace.settings.owner or "terminal"

@@ -13,13 +13,13 @@ from filelock import Timeout
 
 from insight_cli.output import say
 from insight_cli.supervisor import Service, Supervisor
-from insight_core.errors import InsightError
-from insight_core.files import write_if_changed
-from insight_core.health.alerting import watching
-from insight_core.health.pulses import excuse_daemon, expect_pulses
-from insight_core.settings import Settings
+from insight_core.admin.health.alerting import watching
+from insight_core.admin.health.heartbeats import excuse_daemon, expect_heartbeats
+from insight_core.base.errors import InsightError
+from insight_core.base.files import write_if_changed
+from insight_core.base.settings import Settings
 from insight_core.workspace import Workspace
-from resources.instance import dagster_environment, prepare_dagster_home
+from resources.instance.opening import dagster_environment, prepare_dagster_home
 
 # Dagster has no login, so it never listens anywhere else.
 _LOOPBACK = "127.0.0.1"
@@ -66,7 +66,7 @@ def check_ports(settings: Settings) -> None:
 @contextmanager
 def _watched(workspace: Workspace) -> Iterator[None]:
     """Alerts go out from here too, since this process outlives any of its children."""
-    expect_pulses(workspace.home, workspace.clock())
+    expect_heartbeats(workspace.home, workspace.clock())
     with watching(workspace.home, workspace.settings):
         yield
     excuse_daemon(workspace.home)

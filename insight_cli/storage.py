@@ -13,8 +13,8 @@ from rich import filesize
 from insight_cli.learning import run_sweep
 from insight_cli.options import AsJson, chosen_groups, open_workspace
 from insight_cli.output import complain, err, print_json, say
-from insight_core.errors import InputError
-from insight_core.home import Home
+from insight_core.base.errors import InputError
+from insight_core.base.home import Home
 
 app = typer.Typer()
 
@@ -27,7 +27,7 @@ def backup(
     as_json: AsJson = False,
 ) -> None:
     """Write the database and all else that cannot be rebuilt to one file. Safe while running."""
-    from insight_core.storage.backups import back_up
+    from insight_core.admin.backup.backups import back_up
 
     if file and file.endswith(("/", os.sep)) and not Path(file).is_dir():
         raise InputError(f"{file} is not a folder. Is its disk mounted?")
@@ -47,7 +47,7 @@ def restore(
     as_json: AsJson = False,
 ) -> None:
     """Put a backup in place of what the home holds, which is backed up first."""
-    from insight_core.storage import restoring
+    from insight_core.admin.backup import restoring
 
     home = Home.from_environment()
 
@@ -76,11 +76,11 @@ def restore(
 
 
 def _rebuild_everything() -> None:
-    from insight_core.erasure import finish_erasures
-    from insight_core.memory.inspection import known_bots
-    from insight_core.settings.workers import WorkerSettings
-    from insight_core.sweep.overview import status_rows
-    from resources.instance import open_instance
+    from insight_core.admin.erasure import finish_erasures
+    from insight_core.admin.memories import known_bots
+    from insight_core.base.settings.workers import WorkerSettings
+    from insight_core.pipeline.overview import status_rows
+    from resources.instance.opening import open_instance
     from resources.partitions import keep_only
 
     with open_workspace() as workspace:
@@ -103,8 +103,8 @@ def move(
     url: Annotated[str, typer.Argument(metavar="URL", help="An empty database: postgresql://user@host/name")],
 ) -> None:
     """Move this home's store and Dagster's storage from SQLite to PostgreSQL, and set `database_url`."""
-    from insight_core.storage import moving
-    from resources.moving import DagsterMove
+    from insight_core.admin.backup import moving
+    from resources.instance.moving import DagsterMove
 
     home = Home.from_environment()
     with err.status("Moving"):
@@ -118,7 +118,7 @@ def move(
 )
 def dagster(context: typer.Context) -> None:
     """Run Dagster's own command on this home's storage, as in `insight dagster dev`."""
-    from resources.instance import dagster_environment
+    from resources.instance.opening import dagster_environment
 
     home, command = Home.from_environment(), [sys.executable, "-P", "-m", "dagster", *context.args]
     with (

@@ -12,7 +12,7 @@ from typing import Self
 
 from insight_cli import reaper
 from insight_cli.output import complain
-from insight_core.errors import InsightError
+from insight_core.base.errors import InsightError
 
 _START_SECONDS = 180
 _POLL_SECONDS = 0.5

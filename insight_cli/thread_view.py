@@ -5,8 +5,8 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from insight_cli.output import printable, say
-from insight_core.messages.text import one_line
-from insight_core.sweep.link_model import LinkedHistory
+from insight_core.base.text import one_line
+from insight_core.pipeline.link_model import LinkedHistory
 
 _DEEPEST_INDENT = 6
 

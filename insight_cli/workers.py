@@ -11,9 +11,9 @@ app = typer.Typer()
 @app.command()
 def worker() -> None:
     """Take shards of sweeps, one at a time. Ctrl-C stops it once its shard is done."""
-    from insight_core.home import Home
-    from insight_core.settings import load_settings
-    from insight_core.workers import broker_url
+    from insight_core.base.home import Home
+    from insight_core.base.settings import load_settings
+    from insight_core.pipeline.workers import broker_url
 
     home = Home.from_environment()
     url = broker_url(home, load_settings(home))

@@ -12,15 +12,15 @@ from typing import Self
 from filelock import FileLock
 from sqlalchemy import URL, Connection
 
-from insight_core.clock import Clock, day_of
-from insight_core.errors import NotFoundError
-from insight_core.home import OPENING_LOCK, Home
-from insight_core.messages.speakers import Speakers
-from insight_core.safety import SafetyFilter
-from insight_core.settings import Settings, load_settings
-from insight_core.store import Store
-from insight_core.store.chats import Chat, bot_accounts
-from insight_core.store.database import database_url
+from insight_core.base.clock import Clock, day_of
+from insight_core.base.errors import NotFoundError
+from insight_core.base.home import OPENING_LOCK, Home
+from insight_core.base.messages.speakers import Speakers
+from insight_core.base.safety import SafetyFilter
+from insight_core.base.settings import Settings, load_settings
+from insight_core.db import Store
+from insight_core.db.chats import Chat, bot_accounts
+from insight_core.db.database import database_url
 
 _safety_filter = lru_cache(maxsize=64)(SafetyFilter)
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import dagster as dg
 
-from insight_core.home import Home
+from insight_core.base.home import Home
 
 
 class ArtifactFolder(dg.ConfigurableResource[Home]):

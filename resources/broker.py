@@ -15,10 +15,10 @@ from dagster_celery.config import DEFAULT_CONFIG
 from dagster_celery.make_app import make_app
 from dagster_celery.tasks import create_task
 
-from insight_core.errors import SweepError
-from insight_core.home import Home
-from resources.instance import dagster_environment
-from resources.liveness import holding, is_held
+from insight_core.base.errors import SweepError
+from insight_core.base.home import Home
+from resources.instance.liveness import holding, is_held
+from resources.instance.opening import dagster_environment
 
 _TIMEOUT_SECONDS = 10
 CELERY_SETTINGS: dict[str, Any] = {

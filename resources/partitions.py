@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import dagster as dg
 
-from insight_core.store.chats import Chat
+from insight_core.db.chats import Chat
 
 GROUPS, BOTS = "groups", "bots"
 group_partitions = dg.DynamicPartitionsDefinition(name=GROUPS)

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import dagster as dg
 from pydantic import Field
 
-from insight_core.store.chats import Chat
-from insight_core.sweep.options import Asset, SweepOptions
+from insight_core.db.chats import Chat
+from insight_core.pipeline.options import Asset, SweepOptions
 
 SWEEP_OP = "group_assets"
 SWEEP_JOB = "sweep"

@@ -14,12 +14,12 @@ from celery.result import AsyncResult, denied_join_result
 from dagster_celery.core_execution_loop import core_celery_execution_loop
 from dagster_celery.executor import CeleryExecutor, _submit_task
 
-from insight_core.errors import SweepError
-from insight_core.home import Home
-from insight_core.settings import Settings
-from insight_core.workers import common_ground
+from insight_core.base.errors import SweepError
+from insight_core.base.home import Home
+from insight_core.base.settings import Settings
+from insight_core.pipeline.workers import common_ground
 from resources.broker import CELERY_SETTINGS, connected, is_alive, roll_call
-from resources.liveness import attending
+from resources.instance.liveness import attending
 from resources.sweep_config import COMMON_GROUND_TAG
 
 # A step that kills its worker, as by running out of memory, must not go on to kill them all.

@@ -2,10 +2,10 @@
 
 import dagster as dg
 
-from insight_core.home import Home
-from insight_core.sweep.planning import groups_to_retry
+from insight_core.base.home import Home
+from insight_core.pipeline.planning import groups_to_retry
 from resources.database import Database
-from resources.liveness import unattended_runs
+from resources.instance.liveness import unattended_runs
 from resources.sweep_config import SWEEP_JOB
 
 

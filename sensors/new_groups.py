@@ -2,7 +2,7 @@
 
 import dagster as dg
 
-from insight_core.sweep.planning import never_swept
+from insight_core.pipeline.planning import never_swept
 from resources.database import Database
 from resources.partitions import register
 from resources.sweep_config import SHARDED_JOB, SWEEP_JOB, unattended_sweep

@@ -2,8 +2,8 @@
 
 import dagster as dg
 
-from insight_core.sweep.options import FLEET_VERDICT
-from insight_core.sweep.settlement import settle_exposures, trips, update_verdicts
+from insight_core.pipeline.options import FLEET_VERDICT
+from insight_core.pipeline.settlement import settle_exposures, trips, update_verdicts
 from resources.database import Database
 from resources.sweep_config import SWEEP_JOB, SweepConfig
 

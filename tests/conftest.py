@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 import pytest
 from hypothesis import settings
 
-from insight_core.home import Home
-from insight_core.settings import Settings
+from insight_core.base.home import Home
+from insight_core.base.settings import Settings
 from insight_core.workspace import Workspace
 from tests.support.chat import START
 from tests.support.live import Live, numbered_replies

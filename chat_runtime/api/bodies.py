@@ -4,9 +4,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
-from insight_core.messages.ids import FolderId, OpaqueId
-from insight_core.messages.private import private_chat_id
-from insight_core.messages.segments import tidy
+from insight_core.base.messages.ids import FolderId, OpaqueId
+from insight_core.base.messages.private import private_chat_id
+from insight_core.base.messages.segments import tidy
 
 Text = Annotated[str, Field(max_length=20_000), AfterValidator(tidy)]
 

@@ -8,11 +8,11 @@ from pydantic import BaseModel, BeforeValidator, Field, RootModel
 
 from chat_runtime.api.bodies import Body, InChat, Text
 from chat_runtime.runtime import Runtime
-from insight_core.erasure import forget
+from insight_core.admin.erasure import forget
+from insight_core.base.messages.ids import OpaqueId
+from insight_core.db.scope import Viewer
 from insight_core.memory.fading import Certainty, certainty
 from insight_core.memory.notes import Note, add_notes
-from insight_core.memory.scope import Viewer
-from insight_core.messages.ids import OpaqueId
 
 MAX_NOTES = 10_000
 

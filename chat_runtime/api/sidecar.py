@@ -14,17 +14,17 @@ from chat_runtime.api.bodies import (
     DeliveryRequest,
     EventsAnswer,
 )
-from chat_runtime.context import TurnContext
-from chat_runtime.recorder import ChatEvent
+from chat_runtime.ingest.recorder import ChatEvent
 from chat_runtime.runtime import Runtime
+from chat_runtime.turn.context import TurnContext
 from chat_runtime.turn.journal import Ending
-from insight_core.errors import InputError
-from insight_core.messages.addressing import addressed_text
-from insight_core.messages.events import parse_event
-from insight_core.messages.model import Message, Speaker
-from insight_core.messages.speakers import Speakers
+from insight_core.base.errors import InputError
+from insight_core.base.messages.addressing import addressed_text
+from insight_core.base.messages.events import parse_event
+from insight_core.base.messages.model import Message, Speaker
+from insight_core.base.messages.speakers import Speakers
+from insight_core.db.decisions import Kind
 from insight_core.protocols.aim import aimed_at_us
-from insight_core.store.decisions import Kind
 
 MAX_EVENTS = 10_000
 _OPEN_TURNS_KEPT = 10_000

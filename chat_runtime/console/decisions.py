@@ -7,8 +7,8 @@ from fastapi import APIRouter, Path, Query, Request, Response
 from chat_runtime.console.drawing import draw
 from chat_runtime.console.group import find_group
 from chat_runtime.runtime import Runtime
-from insight_core.attention.tracing import outline, trace
-from insight_core.store.decisions import get_decision, latest_decisions
+from insight_core.admin.decision_trace import outline, trace
+from insight_core.db.decisions import get_decision, latest_decisions
 
 _SHOWN = 30
 _LARGEST_ID = 2**31 - 1

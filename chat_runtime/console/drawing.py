@@ -12,8 +12,8 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from pydantic import AfterValidator
 
-from insight_core.clock import minute_of
-from insight_core.messages.segments import tidy
+from insight_core.base.clock import minute_of
+from insight_core.base.messages.segments import tidy
 from insight_core.workspace import Workspace
 
 LANGUAGES = ("zh", "en")

@@ -5,12 +5,12 @@ from fastapi import APIRouter, Request, Response
 from chat_runtime.console.drawing import Form, Paged, PageNumber, back_to, draw
 from chat_runtime.console.group import find_group
 from chat_runtime.runtime import Runtime
+from insight_core.admin.review import pinned, roll_back, undo_rollback
+from insight_core.db.breakers import all_breakers
+from insight_core.db.chats import all_groups
 from insight_core.experiment.judging import read_verdict
-from insight_core.store.breakers import all_breakers
-from insight_core.store.chats import all_groups
+from insight_core.pipeline.settlement import resume
 from insight_core.style.backups import list_backups
-from insight_core.style.review import pinned, roll_back, undo_rollback
-from insight_core.sweep.settlement import resume
 
 
 def router(runtime: Runtime) -> APIRouter:

@@ -8,20 +8,20 @@ from fastapi import APIRouter, Request, Response
 from chat_runtime.console.drawing import Form, Paged, PageNumber, back_to, draw
 from chat_runtime.console.setting_fields import Setting, changes_in, settings_in
 from chat_runtime.runtime import Runtime
-from insight_core.errors import DamagedFileError, InputError, SettingsError
+from insight_core.admin.examples import example_rows
+from insight_core.admin.review import approve, ban
+from insight_core.base.errors import DamagedFileError, InputError, SettingsError
+from insight_core.base.materialized import Document, read_document
+from insight_core.base.messages.segments import tidy
+from insight_core.base.settings.editing import edit_settings
+from insight_core.db.chats import Chat, get_group
 from insight_core.lexicon.documents import LEXICON_FILE, LexiconDocument
-from insight_core.materialized import Document, read_document
-from insight_core.messages.segments import tidy
+from insight_core.pipeline.options import Asset
+from insight_core.pipeline.overview import status_rows
+from insight_core.pipeline.pairing import CONSIDERED, PAIRED
+from insight_core.pipeline.rebuild import rebuild
 from insight_core.protocols.documents import PROTOCOLS_FILE, ProtocolPatterns
-from insight_core.settings.editing import edit_settings
-from insight_core.store.chats import Chat, get_group
 from insight_core.style.documents import PROFILES_FILE, REPLY_SHAPE_FILE, Profiles, ReplyShape
-from insight_core.style.example_list import example_rows
-from insight_core.style.review import approve, ban
-from insight_core.sweep.options import Asset
-from insight_core.sweep.overview import status_rows
-from insight_core.sweep.pairing import CONSIDERED, PAIRED
-from insight_core.sweep.rebuild import rebuild
 from insight_core.workspace import Workspace
 
 

@@ -6,15 +6,15 @@ from fastapi import APIRouter, Path, Request, Response
 
 from chat_runtime.console.drawing import Form, Paged, PageNumber, Typed, back_to, draw
 from chat_runtime.runtime import Runtime
-from insight_core.erasure import forget
-from insight_core.errors import InputError, validated
+from insight_core.admin.erasure import forget
+from insight_core.admin.memories import find_memories, memory_row
+from insight_core.base.errors import InputError, validated
+from insight_core.base.text import fold
+from insight_core.db.census import holding_words, nicknames
+from insight_core.db.memories import count_by_subject, read_memories
+from insight_core.db.scope import Operator
 from insight_core.memory.events import correct, discard, restore, set_pinned
-from insight_core.memory.inspection import find_memories, memory_row
 from insight_core.memory.notes import Words
-from insight_core.memory.scope import Operator
-from insight_core.messages.text import fold
-from insight_core.store.census import holding_words, nicknames
-from insight_core.store.memories import count_by_subject, read_memories
 
 _NEWEST_SHOWN = 30
 

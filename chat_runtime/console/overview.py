@@ -9,17 +9,17 @@ from fastapi.concurrency import run_in_threadpool
 
 from chat_runtime.console.drawing import Paged, PageNumber, draw
 from chat_runtime.runtime import Runtime
-from insight_core.health.examining import examine
-from insight_core.health.pulses import RuntimePulse
-from insight_core.health.troubles import Rule
+from insight_core.admin.health.examining import examine
+from insight_core.admin.health.heartbeats import RuntimeHeartbeat
+from insight_core.base.settings.alerts import Rule
+from insight_core.db.census import pair_counts
+from insight_core.db.chats import Chat, all_groups
+from insight_core.db.progress import all_holdups, progress_of
+from insight_core.db.usage import usage_since
 from insight_core.llm import Purpose
 from insight_core.llm.budget import daily_cap
 from insight_core.llm.report import usage_report
-from insight_core.store.census import pair_counts
-from insight_core.store.chats import Chat, all_groups
-from insight_core.store.progress import all_holdups, progress_of
-from insight_core.store.usage import usage_since
-from insight_core.sweep.status import status_of
+from insight_core.pipeline.status import status_of
 from insight_core.workspace import Workspace
 
 
@@ -44,7 +44,7 @@ def router(runtime: Runtime) -> APIRouter:
     @routes.get("/")
     async def overview(request: Request, page: PageNumber = 1, q: str = "") -> Response:
         # The live state belongs to the event loop; the database is read beside it.
-        pulse = runtime.pulse.take()
+        heartbeat = runtime.heartbeat.take()
 
         def read_and_draw() -> Response:
             with workspace.store.read() as connection:
@@ -57,8 +57,8 @@ def router(runtime: Runtime) -> APIRouter:
                 request,
                 workspace,
                 "overview",
-                notices=[*_notices(workspace, pulse), *_holdups(chats, holdups)],
-                accounts=pulse.accounts,
+                notices=[*_notices(workspace, heartbeat), *_holdups(chats, holdups)],
+                accounts=heartbeat.accounts,
                 spending=_spending(workspace),
                 money=usage_report(workspace, 1) if workspace.settings.budget.prices else None,
                 settings=workspace.settings,
@@ -84,11 +84,11 @@ def _spending(workspace: Workspace) -> list[Spending]:
     return [Spending(each.value, requests[each], daily_cap(budget, each), tokens[each]) for each in Purpose]
 
 
-def _notices(workspace: Workspace, pulse: RuntimePulse) -> Iterator[Notice]:
-    for trouble in examine(workspace, pulse).troubles:
-        link = "/console/experiment" if trouble.rule is Rule.BREAKER else None
-        yield Notice(f"trouble_{trouble.rule}", trouble.detail, link, trouble.advice, trouble.is_failure)
-    for warning in pulse.warnings:
+def _notices(workspace: Workspace, heartbeat: RuntimeHeartbeat) -> Iterator[Notice]:
+    for problem in examine(workspace, heartbeat).problems:
+        link = "/console/experiment" if problem.rule is Rule.BREAKER else None
+        yield Notice(f"problem_{problem.rule}", problem.detail, link, problem.advice, problem.is_failure)
+    for warning in heartbeat.warnings:
         yield Notice("warning", warning)
     if not workspace.settings.llm.configured:
         yield Notice("no_llm")

@@ -8,9 +8,9 @@ from chat_runtime.console.drawing import Form, draw
 from chat_runtime.console.group import find_group
 from chat_runtime.console.rehearsal import rehearse
 from chat_runtime.runtime import Runtime
-from insight_core.errors import validated
-from insight_core.memory.inspection import known_bots
-from insight_core.store.chats import all_groups
+from insight_core.admin.memories import known_bots
+from insight_core.base.errors import validated
+from insight_core.db.chats import all_groups
 from insight_core.workspace import Workspace
 
 

@@ -5,22 +5,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from chat_runtime.api.bodies import ContextRequest
-from chat_runtime.context import ContextBuilder, TurnContext
-from chat_runtime.library import Library
+from chat_runtime.group_files import GroupFileCache
+from chat_runtime.memory.recollection import Recollector
 from chat_runtime.metrics import Metrics
-from chat_runtime.remembering.recollection import Recollector
 from chat_runtime.runtime import Runtime
+from chat_runtime.turn.context import ContextBuilder, TurnContext
+from chat_runtime.turn.history import read_history
 from chat_runtime.turn.prompting import turn_prompt
 from chat_runtime.turn.replies import is_serious
-from chat_runtime.turn.surroundings import read_surroundings
-from insight_core.clock import minute_of
+from insight_core.base.clock import minute_of
+from insight_core.base.messages.addressing import addressed_text
+from insight_core.base.messages.model import Message
+from insight_core.base.settings.recall import EmbedderSettings
+from insight_core.db.chats import find_chat
+from insight_core.db.remarks import latest_names
 from insight_core.llm import Prompt
 from insight_core.memory.recall import Recaller
-from insight_core.messages.addressing import addressed_text
-from insight_core.messages.model import Message
-from insight_core.settings.recall import EmbedderSettings
-from insight_core.store.chats import find_chat
-from insight_core.store.remarks import latest_names
 from insight_core.workspace import Workspace
 
 
@@ -39,7 +39,7 @@ async def rehearse(runtime: Runtime, turn: ContextRequest) -> Rehearsal:
 def _rehearse(runtime: Runtime, turn: ContextRequest, said: Sequence[str]) -> Rehearsal:
     workspace, chat_id = _spending_nothing(runtime.workspace), turn.chat_id
     recollector = Recollector(workspace, Recaller(workspace, runtime.gate))
-    contexts = ContextBuilder(workspace, Library(workspace), recollector, Metrics())
+    contexts = ContextBuilder(workspace, GroupFileCache(workspace), recollector, Metrics())
     contexts.note_filtered(chat_id, runtime.contexts.filtered_through(chat_id))
     for reply in said:
         contexts.note_said(chat_id, reply)
@@ -62,7 +62,7 @@ def _scene(workspace: Workspace, turn: ContextRequest) -> tuple[Message, list[Me
         if (chat := find_chat(connection, turn.chat_id)) is None:
             return call, []
         name = latest_names(connection, chat, [turn.user_id]).get(turn.user_id, "")
-    _, earlier = read_surroundings(workspace, chat, calls=())
+    _, earlier = read_history(workspace, chat, calls=())
     return replace(call, seq=chat.last_seq + 1, sender_name=name), earlier
 
 

@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from fastapi import Request
 
-from insight_core.clock import DAY
+from insight_core.base.clock import DAY
 
 LIFETIME = 7 * DAY
 _SESSIONS_KEPT = 100

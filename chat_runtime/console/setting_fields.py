@@ -9,9 +9,9 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
-from insight_core.errors import InputError, validated
-from insight_core.settings.editing import Changes
-from insight_core.settings.model import overlay
+from insight_core.base.errors import InputError, validated
+from insight_core.base.settings.editing import Changes
+from insight_core.base.settings.model import overlay
 
 _SET_ELSEWHERE = {"collector", "active_pipeline"}  # by `insight rebind`, and by rolling back
 

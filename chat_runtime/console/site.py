@@ -15,7 +15,7 @@ from chat_runtime.console.sessions import (
     read_form,
 )
 from chat_runtime.runtime import Runtime
-from insight_core.clock import DAY
+from insight_core.base.clock import DAY
 
 
 def mount_console(app: FastAPI, runtime: Runtime, token: str) -> None:

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from chat_runtime.context import ContextBuilder, TurnContext
+from chat_runtime.turn.context import ContextBuilder, TurnContext
 from chat_runtime.turn.prompting import turn_prompt
 from chat_runtime.turn.replies import as_bubbles, is_serious, repeats, spoken_lines
-from insight_core.clock import minute_of
-from insight_core.errors import Filtered
+from insight_core.base.clock import minute_of
+from insight_core.base.errors import Filtered
+from insight_core.base.messages.addressing import addressed_text
+from insight_core.base.messages.model import Message
 from insight_core.llm import Gate, Prompt, Purpose, ask_live
-from insight_core.messages.addressing import addressed_text
-from insight_core.messages.model import Message
 from insight_core.workspace import Workspace
 
 

@@ -4,11 +4,11 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from chat_runtime.context import TurnContext
 from chat_runtime.metrics import Metrics
-from insight_core.errors import BudgetSpent, Filtered, LlmError
-from insight_core.store.chats import Chat
-from insight_core.store.decisions import Decision, Kind, add_decision
+from chat_runtime.turn.context import TurnContext
+from insight_core.base.errors import BudgetSpent, Filtered, LlmError
+from insight_core.db.chats import Chat
+from insight_core.db.decisions import Decision, Kind, add_decision
 from insight_core.workspace import Workspace
 
 FILTERED = "filtered"  # the provider's content filter refused the prompt

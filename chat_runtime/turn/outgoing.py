@@ -6,21 +6,21 @@ import time
 from collections import defaultdict
 from dataclasses import dataclass
 
-from chat_runtime.deliveries import Deliveries
-from chat_runtime.library import Library
+from chat_runtime.group_files import GroupFileCache
 from chat_runtime.metrics import Metrics
-from chat_runtime.onebot import Accounts, Outcome
+from chat_runtime.platforms.onebot import Accounts, Outcome
 from chat_runtime.turn.composing import Reply
+from chat_runtime.turn.deliveries import Deliveries
 from chat_runtime.turn.journal import Ending
 from insight_core.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
 
-def objection(workspace: Workspace, library: Library, reply: Reply) -> str | None:
+def objection(workspace: Workspace, file_cache: GroupFileCache, reply: Reply) -> str | None:
     """Why these words may not be sent, if they may not."""
     chat_id = reply.context.chat_id
-    safety, files = workspace.safety(chat_id), library.group(chat_id)
+    safety, files = workspace.safety(chat_id), file_cache.group(chat_id)
     for text in dict.fromkeys(["".join(reply.lines), *reply.lines, *reply.bubbles]):
         if hazard := safety.hazard(text):
             return hazard.value
@@ -41,13 +41,13 @@ class Outgoing:
         self,
         workspace: Workspace,
         accounts: Accounts,
-        library: Library,
+        file_cache: GroupFileCache,
         deliveries: Deliveries,
         metrics: Metrics,
     ) -> None:
         self._workspace = workspace
         self._accounts = accounts
-        self._library = library
+        self._file_cache = file_cache
         self._deliveries = deliveries
         self._metrics = metrics
         self._paces: defaultdict[str, _Pace] = defaultdict(_Pace)
@@ -75,7 +75,7 @@ class Outgoing:
                 and self.is_open(context.bot_id, context.chat_id)
                 and not self._deliveries.is_outdated(context)
             )
-            if reason := objection(self._workspace, self._library, reply) if is_open else "held_back":
+            if reason := objection(self._workspace, self._file_cache, reply) if is_open else "held_back":
                 return Ending("sent" if index else reason, reply_ids)
             sent = await self._accounts.send(context.bot_id, context.chat_id, bubble)
             self._count(context.bot_id, sent.outcome)

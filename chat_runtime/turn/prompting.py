@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
-from chat_runtime.context import TurnContext
+from chat_runtime.turn.context import TurnContext
+from insight_core.base.messages.model import Message
+from insight_core.base.messages.private import private_peer
+from insight_core.base.settings import GroupSettings
+from insight_core.base.templates import quoted, template
 from insight_core.llm import Prompt
-from insight_core.messages.model import Message
-from insight_core.messages.private import private_peer
-from insight_core.settings import GroupSettings
-from insight_core.templates import quoted, template
 
 _LINE_LENGTH = 200
 _CALL_LENGTH = 600

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
 
-from insight_core.errors import UnusableAnswer
-from insight_core.messages.segments import tidy
-from insight_core.messages.text import fold
+from insight_core.base.errors import UnusableAnswer
+from insight_core.base.messages.segments import tidy
+from insight_core.base.text import fold
 
 _PLACEHOLDER = re.compile(
     r"[\[【<(（]\s*(?:CQ:|(?:发送了?)?(?:图片|表情包?|动画表情|媒体|语音|视频|文件|贴图"

@@ -14,15 +14,16 @@ from insight_cli.doctor.findings import Finding
 from insight_cli.doctor.trial import run_trial
 from insight_cli.output import err
 from insight_cli.services import check_ports
-from insight_core.errors import BudgetSpent, InsightError, LlmError
-from insight_core.health.examining import examine_home
-from insight_core.health.pulses import runtime_pulse
-from insight_core.health.rules import nearest_existing
-from insight_core.health.troubles import WHEN_WELL, Rule
-from insight_core.home import Home
+from insight_core.admin.health.examining import examine_home
+from insight_core.admin.health.heartbeats import runtime_heartbeat
+from insight_core.admin.health.problems import WHEN_WELL
+from insight_core.admin.health.rules import nearest_existing
+from insight_core.base.errors import BudgetSpent, InsightError, LlmError
+from insight_core.base.home import Home
+from insight_core.base.settings import Settings, load_settings
+from insight_core.base.settings.alerts import Rule
 from insight_core.llm.probe import probe
-from insight_core.settings import Settings, load_settings
-from insight_core.workers import broker_url
+from insight_core.pipeline.workers import broker_url
 from insight_core.workspace import scratch_workspace, store_url
 
 _LOOPBACK = {"127.0.0.1", "::1", "localhost"}
@@ -83,27 +84,27 @@ def _model(settings: Settings, ask: bool) -> Finding:
 
 def _health(home: Home, settings: Settings, *, model_answers: bool) -> Iterator[Finding]:
     try:
-        report, pulse = examine_home(home, settings), runtime_pulse(home)
+        report, heartbeat = examine_home(home, settings), runtime_heartbeat(home)
     except OSError as error:
         yield Finding("health", "failure", str(error), "Run as the user who owns the home folder.")
         return
     never_ran = {
         Rule.DATABASE: not (settings.database_url or home.database_file.exists())
         and "Nothing is stored yet.",
-        Rule.RUNTIME: pulse is None and "It has never run here. `insight up` starts it.",
+        Rule.RUNTIME: heartbeat is None and "It has never run here. `insight up` starts it.",
         Rule.WEBHOOK: not settings.alerts.webhook_url
         and "alerts.webhook_url is not set, so nobody is alerted.",
     }
     for rule in Rule:
-        troubles = report.of(rule)
-        for each in troubles:
+        problems = report.of(rule)
+        for each in problems:
             is_over = model_answers and each.key == f"{Rule.ENDPOINT}:llm"
             status: Literal["failure", "warning"] = (
                 "failure" if each.is_failure and not is_over else "warning"
             )
             advice = "It works again: the bot's next request ends this." if is_over else each.advice
             yield Finding(rule, status, each.detail, advice)
-        if troubles:
+        if problems:
             continue
         if rule in report.unjudged:
             needs = "a running runtime and the database" if rule is Rule.CONNECTION else "the database"
@@ -112,8 +113,8 @@ def _health(home: Home, settings: Settings, *, model_answers: bool) -> Iterator[
             yield Finding(rule, "skipped", reason)
         else:
             yield Finding(rule, "ok", WHEN_WELL[rule])
-    if pulse and pulse.is_alive(time.time()):
-        for warning in pulse.warnings:
+    if heartbeat and heartbeat.is_alive(time.time()):
+        for warning in heartbeat.warnings:
             yield Finding("files", "warning", warning, "The runtime takes up a good copy by itself.")
         return
     try:

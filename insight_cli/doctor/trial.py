@@ -13,17 +13,17 @@ from typing import Any
 
 import httpx
 
-from chat_runtime.api.app import create_app
+from chat_runtime.app import create_app
 from chat_runtime.runtime import Runtime
 from insight_cli.doctor.findings import Finding
 from insight_cli.learning import run_sweep
 from insight_cli.options import chosen_groups
-from insight_core.clock import HOUR
-from insight_core.errors import InsightError, describe
-from insight_core.home import Home
-from insight_core.settings import Settings
-from insight_core.sweep.overview import status_rows
-from insight_core.sweep.settlement import settle_exposures, update_verdicts
+from insight_core.base.clock import HOUR
+from insight_core.base.errors import InsightError, describe
+from insight_core.base.home import Home
+from insight_core.base.settings import Settings
+from insight_core.pipeline.overview import status_rows
+from insight_core.pipeline.settlement import settle_exposures, update_verdicts
 from insight_core.workspace import Workspace
 
 Post = Callable[[str, object], Awaitable[Any]]

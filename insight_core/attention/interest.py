@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from math import exp
 
 from insight_core.attention.topics import Line, Topic
-from insight_core.experiment.exposures import Outcome
-from insight_core.files import digest
-from insight_core.messages.text import fold, stands_in
-from insight_core.settings.attention import AttentionSettings
+from insight_core.base.files import digest
+from insight_core.base.settings.attention import AttentionSettings
+from insight_core.base.text import fold, stands_in
+from insight_core.models.exposures import Outcome
 
 _LINES_WEIGHED = 12
 _LIVELY_LINES = 6

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection
 
-from insight_core.clock import DAY
-from insight_core.memory.model import Layer, Memory, SourceMessage
-from insight_core.memory.scope import Viewer, filed_at
-from insight_core.messages.model import Message
-from insight_core.messages.speakers import Speakers
-from insight_core.store.chats import Chat
-from insight_core.store.erasures import is_forgotten
-from insight_core.store.history import read_by_seq
-from insight_core.store.memories import add_memory, delete_memories, read_memories, sources_of
-from insight_core.store.schema.memory import memories
+from insight_core.base.clock import DAY
+from insight_core.base.messages.model import Message
+from insight_core.base.messages.speakers import Speakers
+from insight_core.db.chats import Chat
+from insight_core.db.erasures import is_forgotten
+from insight_core.db.history import read_by_seq
+from insight_core.db.memories import add_memory, delete_memories, read_memories, sources_of
+from insight_core.db.schema.memory import memories
+from insight_core.db.scope import Viewer, filed_at
+from insight_core.models.memories import Layer, Memory, SourceMessage
 
 # A topic that runs on for thousands of messages starts its summary afresh, so that its sources stay few.
 _MOST_SOURCES = 300

@@ -4,8 +4,8 @@ from collections import deque
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from insight_core.messages.model import Message, Speaker
-from insight_core.settings.attention import AttentionSettings
+from insight_core.base.messages.model import Message, Speaker
+from insight_core.base.settings.attention import AttentionSettings
 from insight_core.threads import Link
 
 _LINES_KEPT = 30

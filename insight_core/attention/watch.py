@@ -7,10 +7,10 @@ from enum import StrEnum
 
 from insight_core.attention.interest import Interest, interest_in, keyword_digest, keywords_in, softmax
 from insight_core.attention.topics import Topic, TopicBoard
-from insight_core.clock import HOUR
-from insight_core.messages.model import Message, Speaker
-from insight_core.settings import GroupSettings
-from insight_core.settings.attention import AttentionSettings
+from insight_core.base.clock import HOUR
+from insight_core.base.messages.model import Message, Speaker
+from insight_core.base.settings import GroupSettings
+from insight_core.base.settings.attention import AttentionSettings
 from insight_core.threads import Link
 
 _COMMONNESS_MESSAGES = 300
@@ -46,7 +46,9 @@ class Watch:
         self._commonness: dict[str, float] = {}
         self._touched: set[int] = set()
 
-    def hear(self, message: Message, link: Link, trending: Collection[str], settings: GroupSettings) -> None:
+    def to_incoming(
+        self, message: Message, link: Link, trending: Collection[str], settings: GroupSettings
+    ) -> None:
         if message.speaker is Speaker.NOBODY:
             return
         limits, is_human = settings.attention, message.speaker is Speaker.HUMAN

@@ -3,8 +3,8 @@
 from functools import partial
 from pathlib import Path
 
+from insight_core.base.materialized import Watched, read_document
 from insight_core.experiment.verdicts import State, Verdict
-from insight_core.materialized import Watched, read_document
 
 
 class BreakerView:

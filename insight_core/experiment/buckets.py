@@ -1,7 +1,7 @@
 """Which group-days go without injected style."""
 
-from insight_core.files import digest
-from insight_core.settings import GroupSettings
+from insight_core.base.files import digest
+from insight_core.base.settings import GroupSettings
 
 
 def is_control(bot_id: str, group_id: str, day: str, settings: GroupSettings) -> bool:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from math import log1p, sqrt
 from statistics import NormalDist
 
+from insight_core.base.settings.experiment import ExperimentSettings
 from insight_core.experiment.verdicts import ArmReport, Rate, State
-from insight_core.settings.experiment import ExperimentSettings
 
 _Z_95 = NormalDist().inv_cdf(0.975)
 _ROUNDING = 1e-12  # so that 8% is three points above 5%

@@ -2,12 +2,12 @@
 
 from sqlalchemy import Connection
 
+from insight_core.base.settings.experiment import ExperimentSettings
+from insight_core.db.breakers import FLEET, Breaker, find_breaker, trip
+from insight_core.db.chats import Chat
+from insight_core.experiment.arms import read_arms
 from insight_core.experiment.evidence import decide
 from insight_core.experiment.verdicts import State, Verdict
-from insight_core.settings.experiment import ExperimentSettings
-from insight_core.store.arms import read_arms
-from insight_core.store.breakers import FLEET, Breaker, find_breaker, trip
-from insight_core.store.chats import Chat
 from insight_core.workspace import Workspace
 
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from insight_core.experiment.exposures import Exposure, Outcome
+from insight_core.base.settings import GroupSettings
 from insight_core.experiment.rebukes import Rebuke, rebuke_in
-from insight_core.settings import GroupSettings
+from insight_core.models.exposures import Exposure, Outcome
 
 # A message sent in the window's last second may still be on its way to the store.
 RECORDING_LAG = 5

@@ -6,7 +6,7 @@ A rebuke has to fill a clause: "别回" is one, and "别回家太晚" is not.
 import re
 from enum import IntEnum
 
-from insight_core.messages.text import fold
+from insight_core.base.text import fold
 
 
 class Rebuke(IntEnum):

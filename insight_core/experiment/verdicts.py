@@ -3,8 +3,8 @@
 from enum import StrEnum
 from pathlib import Path
 
-from insight_core.home import Home
-from insight_core.materialized import Document
+from insight_core.base.home import Home
+from insight_core.base.materialized import Document
 
 VERDICT_FILE = "verdict.json"
 

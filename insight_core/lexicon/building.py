@@ -5,18 +5,20 @@ from functools import cached_property
 
 from sqlalchemy import Connection
 
-from insight_core.lexicon.documents import Kind, LexiconDocument, Term
+from insight_core.base.messages.model import Speaker
+from insight_core.base.messages.names import names_a_member
+from insight_core.base.messages.speakers import Speakers
+from insight_core.base.text import fold, stands_in
+from insight_core.db.chats import Chat
+from insight_core.db.lexicon import Gloss, Line, read_glosses, read_lines
+from insight_core.db.rulings import Ruling, read_rulings
+from insight_core.lexicon.documents import LexiconDocument, Term
 from insight_core.lexicon.finding import Finding, find_terms
 from insight_core.lexicon.tokens import MENTION
-from insight_core.messages.model import Speaker
-from insight_core.messages.speakers import Speakers
-from insight_core.messages.text import fold, stands_in
-from insight_core.store.chats import Chat
-from insight_core.store.lexicon import Gloss, Line, read_glosses, read_lines
-from insight_core.store.rulings import Ruling, read_rulings
+from insight_core.models.terms import Kind
 from insight_core.style.bans import Review
 from insight_core.style.local.hostility import hostile_act, is_crude
-from insight_core.style.screening import Drop, names_a_member, screen
+from insight_core.style.screening import Drop, screen
 from insight_core.workspace import Workspace
 
 _SOURCES = 5

@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from insight_core.clock import DAY
-from insight_core.settings.lexicon import LexiconSettings
-from insight_core.store.lexicon import Line
+from insight_core.base.clock import DAY
+from insight_core.base.settings.lexicon import LexiconSettings
+from insight_core.db.lexicon import Line
 
 _FLURRY, _SWELL = 40, 150  # messages
 _PRIOR_MESSAGES = 200

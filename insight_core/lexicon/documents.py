@@ -1,20 +1,11 @@
 """lexicon.json."""
 
-from enum import StrEnum
 from typing import Literal
 
-from insight_core.materialized import Document
+from insight_core.base.materialized import Document
+from insight_core.models.terms import Kind
 
 LEXICON_FILE = "lexicon.json"
-
-
-class Kind(StrEnum):
-    """What the LLM took a term for."""
-
-    SLANG = "slang"
-    UNCLEAR = "unclear"  # slang, but the messages do not show what it means
-    TOPIC = "topic"  # a name or a subject, which may trend and needs no explaining
-    ORDINARY = "ordinary"  # kept out of the lexicon
 
 
 class Term(Document):

@@ -6,14 +6,14 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from insight_core.clock import HOUR
+from insight_core.base.clock import HOUR
+from insight_core.base.settings.lexicon import LexiconSettings
+from insight_core.base.text import stands_in
+from insight_core.db.lexicon import Line
 from insight_core.lexicon.background import Familiarity, familiarity
 from insight_core.lexicon.bursts import bursts, has_people
 from insight_core.lexicon.repeats import Repeat, Repeats
 from insight_core.lexicon.tokens import Gram, is_chinese, spell, tokenize
-from insight_core.messages.text import stands_in
-from insight_core.settings.lexicon import LexiconSettings
-from insight_core.store.lexicon import Line
 
 _NOT_A_WORD = re.compile(
     r"^[\d .-]+$|\d{4}|^\d+(?:[a-z]{1,3}|\D)$"  # numbers and amounts

@@ -2,12 +2,12 @@
 
 from sqlalchemy import Connection
 
+from insight_core.base.templates import template
+from insight_core.db.chats import Chat
+from insight_core.db.memories import add_memory
 from insight_core.lexicon.building import witnesses
 from insight_core.lexicon.finding import Finding
-from insight_core.memory.model import Layer, Memory, Place, Scope, SourceMessage
-from insight_core.store.chats import Chat
-from insight_core.store.memories import add_memory
-from insight_core.templates import template
+from insight_core.models.memories import Layer, Memory, Place, Scope, SourceMessage
 
 
 def open_gap(connection: Connection, chat: Chat, finding: Finding) -> None:

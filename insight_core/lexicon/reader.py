@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+from insight_core.base.materialized import Watched, read_document
+from insight_core.base.safety import SafetyFilter
+from insight_core.base.templates import template
+from insight_core.base.text import PLACEHOLDER, fold, one_line, stands_in
 from insight_core.lexicon.documents import LEXICON_FILE, LexiconDocument
-from insight_core.materialized import Watched, read_document
-from insight_core.messages.text import PLACEHOLDER, fold, one_line, stands_in
-from insight_core.safety import SafetyFilter
-from insight_core.templates import template
 
 _MOST_TRENDS = 20
 _MOST_EXPLAINED = 4

@@ -3,15 +3,15 @@
 import json
 from collections.abc import Callable, Sequence
 
-from insight_core.errors import UnusableAnswer
+from insight_core.base.errors import UnusableAnswer
+from insight_core.base.templates import template
+from insight_core.base.text import fold, one_line
+from insight_core.db.lexicon import Gloss
 from insight_core.lexicon.building import witnesses
-from insight_core.lexicon.documents import Kind
 from insight_core.lexicon.finding import Finding
 from insight_core.lexicon.tokens import MENTION
 from insight_core.llm import Prompt, json_object
-from insight_core.messages.text import fold, one_line
-from insight_core.store.lexicon import Gloss
-from insight_core.templates import template
+from insight_core.models.terms import Kind
 
 _TOKENS_PER_TERM = 128
 _AROUND = 40  # characters on each side of a use

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from insight_core.errors import UnusableAnswer
+from insight_core.base.errors import UnusableAnswer
 
 _CLOSES_REASONING = re.compile(r"</(?:think|thinking|reasoning)>", re.IGNORECASE)
 _OPENS_REASONING = re.compile(r"<(?:think|thinking|reasoning)>", re.IGNORECASE)

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
+from insight_core.base.settings.llm import BudgetSettings, PriceSettings
+from insight_core.db.usage import Account, Spent, Tally
 from insight_core.llm.client import Tokens
-from insight_core.settings.llm import BudgetSettings, PriceSettings
-from insight_core.store.usage import Account, Spent, Tally
 
 MILLION = 1_000_000
 _DAYS_IN_A_MONTH = 30

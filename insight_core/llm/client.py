@@ -16,11 +16,11 @@ from pydantic import (
     WrapValidator,
 )
 
-from insight_core.errors import Filtered, OptionRefused, Unanswered, Unavailable, UnusableAnswer
+from insight_core.base.errors import Filtered, OptionRefused, Unanswered, Unavailable, UnusableAnswer
+from insight_core.base.settings.llm import LlmSettings
+from insight_core.base.settings.recall import EmbedderSettings
 from insight_core.llm import providers
 from insight_core.llm.answers import without_reasoning
-from insight_core.settings.llm import LlmSettings
-from insight_core.settings.recall import EmbedderSettings
 
 _MAX_BODY_BYTES = 4_000_000
 # Some providers count reasoning against max_tokens, and then answer with nothing.

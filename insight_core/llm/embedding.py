@@ -6,10 +6,10 @@ from typing import Annotated
 import httpx
 from pydantic import BaseModel, Field, ValidationError
 
-from insight_core.errors import Unanswered
+from insight_core.base.errors import Unanswered
+from insight_core.base.settings.recall import EmbedderSettings
 from insight_core.llm import providers
 from insight_core.llm.client import ReportedUsage, post
-from insight_core.settings.recall import EmbedderSettings
 
 # A vector's length must not overflow the 32-bit floats that it is kept in.
 _Coordinate = Annotated[float, Field(ge=-1e12, le=1e12, allow_inf_nan=False)]

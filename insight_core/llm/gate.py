@@ -7,14 +7,14 @@ from typing import Self
 
 from sqlalchemy import Connection
 
-from insight_core.errors import BudgetSpent, Denied, LlmError, OptionRefused, Unanswered
-from insight_core.health.outages import Endpoint, note_request
+from insight_core.base.errors import BudgetSpent, Denied, LlmError, OptionRefused, Unanswered
+from insight_core.base.settings import Settings
+from insight_core.base.settings.llm import LlmSettings, PriceSettings
+from insight_core.db.usage import Account, Amounts, charge, correct, lock_month, read_spent
 from insight_core.llm.budget import Limit, Purpose, cost_of, limits
 from insight_core.llm.client import ChatClient, Prompt, Tokens, Usage, connection_pool, output_limit
 from insight_core.llm.embedding import request_embeddings
-from insight_core.settings import Settings
-from insight_core.settings.llm import LlmSettings, PriceSettings
-from insight_core.store.usage import Account, Amounts, charge, correct, lock_month, read_spent
+from insight_core.llm.outages import Endpoint, note_request
 from insight_core.workspace import Workspace
 
 __all__ = ["Gate", "Purpose", "requests_left"]

@@ -2,10 +2,10 @@
 
 from contextlib import suppress
 
-from insight_core.errors import UnusableAnswer
+from insight_core.base.errors import UnusableAnswer
+from insight_core.base.templates import template
 from insight_core.llm.client import Prompt
 from insight_core.llm.gate import Gate, Purpose
-from insight_core.templates import template
 from insight_core.workspace import Workspace
 
 

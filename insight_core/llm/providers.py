@@ -7,7 +7,7 @@ from email.utils import parsedate_to_datetime
 import httpx
 from pydantic import JsonValue
 
-from insight_core.errors import Denied, Filtered, LlmError, Rejected, Unavailable
+from insight_core.base.errors import Denied, Filtered, LlmError, Rejected, Unavailable
 
 _OLLAMA_PORT = 11434
 _THINKING_OFF: dict[str, dict[str, JsonValue]] = {

@@ -3,8 +3,8 @@
 from dataclasses import asdict, dataclass
 from datetime import date, timedelta
 
+from insight_core.db.usage import month_cost, month_of, usage_since
 from insight_core.llm.budget import MILLION, Purpose, daily_cap
-from insight_core.store.usage import month_cost, month_of, usage_since
 from insight_core.workspace import Workspace
 
 Row = dict[str, object]

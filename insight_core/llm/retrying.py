@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
 
-from insight_core.errors import Unavailable, UnusableAnswer
+from insight_core.base.errors import Unavailable, UnusableAnswer
 from insight_core.llm.budget import Purpose
 from insight_core.llm.client import Prompt
 from insight_core.llm.gate import Gate

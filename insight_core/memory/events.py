@@ -5,14 +5,11 @@ from dataclasses import dataclass, field, replace
 
 from sqlalchemy import Connection
 
-from insight_core.clock import DAY
-from insight_core.errors import NotFoundError
-from insight_core.memory.model import Layer, Memory, Scope, SourceMessage
-from insight_core.memory.scope import Operator
-from insight_core.memory.statements import restates
-from insight_core.messages.text import fold, one_line
-from insight_core.settings.memory import MemorySettings
-from insight_core.store.memories import (
+from insight_core.base.clock import DAY
+from insight_core.base.errors import NotFoundError
+from insight_core.base.settings.memory import MemorySettings
+from insight_core.base.text import fold, one_line
+from insight_core.db.memories import (
     accounts_of,
     add_memory,
     add_sources,
@@ -21,7 +18,10 @@ from insight_core.store.memories import (
     sources_of,
     update_memory,
 )
-from insight_core.store.schema.memory import memories
+from insight_core.db.schema.memory import memories
+from insight_core.db.scope import Operator
+from insight_core.memory.statements import restates
+from insight_core.models.memories import Layer, Memory, Scope, SourceMessage
 
 
 @dataclass(frozen=True)

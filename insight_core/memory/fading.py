@@ -2,9 +2,9 @@
 
 from enum import StrEnum
 
-from insight_core.clock import DAY
-from insight_core.memory.model import Memory
-from insight_core.settings.memory import MemorySettings
+from insight_core.base.clock import DAY
+from insight_core.base.settings.memory import MemorySettings
+from insight_core.models.memories import Memory
 
 
 class Certainty(StrEnum):

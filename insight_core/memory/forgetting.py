@@ -7,10 +7,10 @@ from urllib.parse import quote, unquote
 
 from sqlalchemy import ColumnElement, select
 
-from insight_core.home import Home
-from insight_core.memory.model import Scope
-from insight_core.store.memories import accounts_of, delete_memories
-from insight_core.store.schema.memory import memories, memory_sources
+from insight_core.base.home import Home
+from insight_core.db.memories import accounts_of, delete_memories
+from insight_core.db.schema.memory import memories, memory_sources
+from insight_core.models.memories import Scope
 from insight_core.workspace import Workspace
 
 PORTRAITS_LOCK = "portraits"  # held from reading a person's memories to writing their portrait

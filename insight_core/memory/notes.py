@@ -7,14 +7,14 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
-from insight_core.erasure import is_forgotten
-from insight_core.errors import InputError
+from insight_core.base.errors import InputError
+from insight_core.base.messages.ids import FolderId, OpaqueId
+from insight_core.base.messages.segments import tidy
+from insight_core.base.messages.times import unix_seconds
+from insight_core.db.erasures import is_forgotten
+from insight_core.db.scope import filing_place
 from insight_core.memory.events import remember
-from insight_core.memory.model import Memory, Place, Scope
-from insight_core.memory.scope import filing_place
-from insight_core.messages.ids import FolderId, OpaqueId
-from insight_core.messages.segments import tidy
-from insight_core.messages.times import unix_seconds
+from insight_core.models.memories import Memory, Place, Scope
 from insight_core.workspace import Workspace
 
 _NOTES_PER_TRANSACTION = 40

@@ -5,17 +5,17 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
-from insight_core.clock import DAY, day_of
+from insight_core.base.clock import DAY, day_of
+from insight_core.base.messages.addressing import turns_to_bot
+from insight_core.base.messages.model import Message, Speaker
+from insight_core.base.settings import Settings
+from insight_core.base.settings.openings import OpeningSettings
+from insight_core.db.memories import read_memories
+from insight_core.db.openings import Opening
+from insight_core.db.schema.memory import memories
+from insight_core.db.scope import Viewer
 from insight_core.memory.fading import is_living
-from insight_core.memory.model import Layer, Memory, Scope
-from insight_core.memory.scope import Viewer
-from insight_core.messages.addressing import turns_to_bot
-from insight_core.messages.model import Message, Speaker
-from insight_core.settings import Settings
-from insight_core.settings.openings import OpeningSettings
-from insight_core.store.memories import read_memories
-from insight_core.store.openings import Opening
-from insight_core.store.schema.memory import memories
+from insight_core.models.memories import Layer, Memory, Scope
 
 _SEARCHED = 500
 

@@ -4,14 +4,14 @@ import re
 from collections.abc import Sequence
 from functools import partial
 
-from insight_core.clock import day_of
-from insight_core.files import write_if_changed
+from insight_core.admin.memories import memories_about
+from insight_core.base.clock import day_of
+from insight_core.base.files import write_if_changed
+from insight_core.base.templates import template
+from insight_core.base.text import one_line
+from insight_core.db.memories import subjects_of
 from insight_core.memory.forgetting import PORTRAITS_LOCK, portrait_file
-from insight_core.memory.inspection import memories_about
-from insight_core.memory.model import Layer, Memory
-from insight_core.messages.text import one_line
-from insight_core.store.memories import subjects_of
-from insight_core.templates import template
+from insight_core.models.memories import Layer, Memory
 from insight_core.workspace import Workspace
 
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>#|~&]")

@@ -6,15 +6,15 @@ from enum import Enum, auto
 
 from sqlalchemy import Connection
 
+from insight_core.base.safety import SafetyFilter
+from insight_core.base.settings import Settings
+from insight_core.base.text import fold
+from insight_core.db.memories import read_memories
+from insight_core.db.schema.memory import memories
+from insight_core.db.scope import Viewer, filing_place
 from insight_core.memory.events import remember
 from insight_core.memory.layers.rendering import is_fit
-from insight_core.memory.model import Layer, Memory, SourceMessage
-from insight_core.memory.scope import Viewer, filing_place
-from insight_core.messages.text import fold
-from insight_core.safety import SafetyFilter
-from insight_core.settings import Settings
-from insight_core.store.memories import read_memories
-from insight_core.store.schema.memory import memories
+from insight_core.models.memories import Layer, Memory, SourceMessage
 
 _END = r"[\s吧!！。.~～]*"
 _FORGET_ME = re.compile(rf"(?:请|please )?(?:忘记我|忘了我|忘掉我|forget me){_END}")

@@ -2,7 +2,7 @@
 
 import re
 
-from insight_core.messages.text import fold, terms
+from insight_core.base.text import fold, terms
 
 _NEGATION = re.compile(
     r"[不没未无]|(?<![特分告])别(?![人的])|\b(?:not|no|never|nor|quit|stopped|anymore)\b|n['’]t\b"

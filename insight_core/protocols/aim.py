@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from insight_core.messages.model import Message
-from insight_core.messages.text import fold, stands_in
-from insight_core.settings.protocols import ProtocolSettings
+from insight_core.base.messages.model import Message
+from insight_core.base.settings.protocols import ProtocolSettings
+from insight_core.base.text import fold, stands_in
 
 
 def aimed_at_us(

@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from insight_core.materialized import Watched, read_document
+from insight_core.base.materialized import Watched, read_document
+from insight_core.base.safety import SafetyFilter
 from insight_core.protocols.commands import is_safe_command, offered_commands
 from insight_core.protocols.documents import PROTOCOLS_FILE, ProtocolPattern, ProtocolPatterns
 from insight_core.protocols.templates import Templater, template_pattern
-from insight_core.safety import SafetyFilter
 
 _WITHOUT_MEMBERS = Templater()
 _SOURCES_NAMED = 8

@@ -2,8 +2,8 @@
 
 import re
 
-from insight_core.safety import SafetyFilter
-from insight_core.safety.disguises import squeeze, unmask
+from insight_core.base.safety import SafetyFilter
+from insight_core.base.safety.disguises import squeeze, unmask
 
 OPENING_MARK = "「"
 OFFERING = r"(?:[发發]送|回[复覆復]|\bsend|\breply(?: with)?)[ :：]{0,2}"

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from insight_core.materialized import Document
+from insight_core.base.materialized import Document
 
 PROTOCOLS_FILE = "protocol_patterns.json"
 

@@ -4,17 +4,17 @@ from collections.abc import Collection
 
 from sqlalchemy import Connection, bindparam, func, select
 
-from insight_core.messages.model import Speaker
-from insight_core.messages.speakers import Speakers
+from insight_core.base.messages.model import Speaker
+from insight_core.base.messages.speakers import Speakers
+from insight_core.base.safety import SafetyFilter
+from insight_core.base.settings.protocols import ProtocolSettings
+from insight_core.db.chats import Chat
+from insight_core.db.history import read_by_seq
+from insight_core.db.schema.chat import messages
 from insight_core.protocols.commands import OPENING_MARK, is_safe_command, offered_commands
 from insight_core.protocols.documents import ProtocolPatterns
 from insight_core.protocols.learning import Case, build_patterns
 from insight_core.protocols.templates import Templater
-from insight_core.safety import SafetyFilter
-from insight_core.settings.protocols import ProtocolSettings
-from insight_core.store.chats import Chat
-from insight_core.store.history import read_by_seq
-from insight_core.store.schema.chat import messages
 
 # For each person and command, so that neither a keen player nor a frequent prompt pushes out the others.
 _NEWEST_REPLIES = 20

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from insight_core.messages.model import Message, Speaker
+from insight_core.base.messages.model import Message, Speaker
+from insight_core.base.settings.protocols import ProtocolSettings
 from insight_core.protocols.commands import offered_commands
 from insight_core.protocols.documents import ProtocolPattern
 from insight_core.protocols.templates import Templater
-from insight_core.settings.protocols import ProtocolSettings
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from insight_core.messages.text import fold, one_line
+from insight_core.base.text import fold, one_line
 from insight_core.protocols.commands import OFFERING
 
 NUMBER, NAME = "{n}", "{name}"

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from insight_core.clock import DAY
-from insight_core.errors import DamagedFileError, NotFoundError
-from insight_core.files import write_if_changed
-from insight_core.materialized import read_document
-from insight_core.settings.learning import CURRENT, V2, ProfileSettings
+from insight_core.base.clock import DAY
+from insight_core.base.errors import DamagedFileError, NotFoundError
+from insight_core.base.files import write_if_changed
+from insight_core.base.materialized import read_document
+from insight_core.base.settings.learning import CURRENT, V2, ProfileSettings
 from insight_core.style.documents import PROFILES_FILE, Profile, Profiles
 from insight_core.style.v2_profiles import V2Profiles, read_v2_profile
 

@@ -8,9 +8,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field, field_serializer
 
-from insight_core.files import digest
-from insight_core.materialized import Document
-from insight_core.safety.disguises import squeeze, unmask
+from insight_core.base.files import digest
+from insight_core.base.materialized import Document
+from insight_core.base.safety.disguises import squeeze, unmask
 from insight_core.style.similarity import PARTICLES
 
 REVIEW_FILE = "review.json"

@@ -5,12 +5,13 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from insight_core.messages.model import Message, Speaker
-from insight_core.messages.text import fold, terms
-from insight_core.safety import SafetyFilter
-from insight_core.settings.learning import PairSettings
-from insight_core.style.pairs import Candidate, PairKind
-from insight_core.style.screening import names_a_member, screen, spoken_text
+from insight_core.base.messages.model import Message, Speaker
+from insight_core.base.messages.names import names_a_member, spoken_text
+from insight_core.base.safety import SafetyFilter
+from insight_core.base.settings.learning import PairSettings
+from insight_core.base.text import fold, terms
+from insight_core.models.pairs import Candidate, PairKind
+from insight_core.style.screening import screen
 from insight_core.threads import Link
 
 _MAX_TRIGGER_LENGTH = 240

@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from insight_core.messages.text import PLACEHOLDER, fold
-from insight_core.settings.learning import ProfileSettings
+from insight_core.base.settings.learning import ProfileSettings
+from insight_core.base.text import PLACEHOLDER, fold
+from insight_core.models.labels import Action, Labeller, Relation
 from insight_core.style.documents import DirectTrigger, ExampleRow, Gesture
-from insight_core.style.labels import Action, Labeller, Relation
 from insight_core.style.similarity import PARTICLES
 
 

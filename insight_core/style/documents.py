@@ -5,9 +5,9 @@ from typing import Literal
 
 from pydantic import Field
 
-from insight_core.materialized import Document
-from insight_core.style.labels import Action, Form, Intensity, Relation
-from insight_core.style.pairs import PairKind
+from insight_core.base.materialized import Document
+from insight_core.models.labels import Action, Form, Intensity, Relation
+from insight_core.models.pairs import PairKind
 
 EXAMPLES_FILE = "examples.jsonl"
 PROFILES_FILE = "profiles.json"

@@ -11,15 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic_core import from_json, to_json
 
-from insight_core.safety import SafetyFilter
-from insight_core.settings import GroupSettings
+from insight_core.base.safety import SafetyFilter
+from insight_core.base.settings import GroupSettings
+from insight_core.base.templates import template
+from insight_core.models.labels import HOSTILE_ACTIONS
 from insight_core.style.bans import NO_RULINGS, Review
 from insight_core.style.direct import DirectReply, phrases_for, trigger_key
 from insight_core.style.documents import BehaviorPattern, ContinuationPattern, Pattern, Profile
-from insight_core.style.labels import HOSTILE_ACTIONS
 from insight_core.style.packed import Packed
 from insight_core.style.similarity import TextIndex, cosine, term_weights
-from insight_core.templates import template
 
 _ALIKE = 0.7
 _reply_weights = lru_cache(maxsize=1024)(term_weights)

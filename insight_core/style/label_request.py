@@ -7,13 +7,13 @@ from enum import StrEnum
 from functools import cache
 from typing import Any
 
-from insight_core.errors import UnusableAnswer
-from insight_core.files import digest
+from insight_core.base.errors import UnusableAnswer
+from insight_core.base.files import digest
+from insight_core.base.settings.llm import LlmSettings
+from insight_core.base.templates import template
 from insight_core.llm import Prompt, json_object
-from insight_core.settings.llm import LlmSettings
-from insight_core.style.labels import Action, Form, Intensity, Label, Labeller, Manner, Relation
-from insight_core.style.pairs import Candidate
-from insight_core.templates import template
+from insight_core.models.labels import Action, Form, Intensity, Label, Labeller, Manner, Relation
+from insight_core.models.pairs import Candidate
 
 _TOKENS_PER_PAIR = 128
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from insight_core.errors import NotFoundError
-from insight_core.materialized import Watched, read_document
-from insight_core.safety import SafetyFilter
-from insight_core.settings import GroupSettings
+from insight_core.base.errors import NotFoundError
+from insight_core.base.materialized import Watched, read_document
+from insight_core.base.safety import SafetyFilter
+from insight_core.base.settings import GroupSettings
 from insight_core.style.backups import profile_path, read_profile
 from insight_core.style.bans import NO_RULINGS, REVIEW_FILE, Review
 from insight_core.style.direct import DirectReply

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 import pyarrow as pa
 
-from insight_core.style.pairs import Candidate
+from insight_core.models.pairs import Candidate
 
 _SCHEMA = pa.schema(
     {

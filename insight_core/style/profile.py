@@ -5,7 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
-from insight_core.settings.learning import ProfileSettings
+from insight_core.base.settings.learning import ProfileSettings
+from insight_core.models.labels import HOSTILE_ACTIONS
+from insight_core.models.pairs import Example, PairKind
 from insight_core.style.direct import direct_triggers
 from insight_core.style.documents import (
     BehaviorPattern,
@@ -15,8 +17,6 @@ from insight_core.style.documents import (
     ExampleRow,
     Profile,
 )
-from insight_core.style.labels import HOSTILE_ACTIONS
-from insight_core.style.pairs import Example, PairKind
 
 _KEPT_PER_PATTERN = 8
 

@@ -5,8 +5,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from insight_core.files import write_if_changed
-from insight_core.settings.learning import CURRENT, V2
+from insight_core.base.files import write_if_changed
+from insight_core.base.settings.learning import CURRENT, V2
 from insight_core.style.backups import version_of
 from insight_core.style.documents import DirectPair, Pattern, Profile, Profiles
 from insight_core.style.v2_profiles import V2Profiles

@@ -7,10 +7,10 @@ from itertools import pairwise
 from math import ceil
 from zoneinfo import ZoneInfo
 
-from insight_core.messages.model import Message, Speaker
-from insight_core.messages.segments import tidy
-from insight_core.messages.text import PLACEHOLDER
-from insight_core.settings.learning import ShapeSettings
+from insight_core.base.messages.model import Message, Speaker
+from insight_core.base.messages.segments import tidy
+from insight_core.base.settings.learning import ShapeSettings
+from insight_core.base.text import PLACEHOLDER
 from insight_core.style.documents import ReplyShape, Rhythm, Spread
 
 _QUARTER_HOUR = 900  # every zone's offset is a multiple of it

@@ -7,7 +7,7 @@ from math import sqrt
 import numpy as np
 from numpy.typing import NDArray
 
-from insight_core.messages.text import PLACEHOLDER, fold
+from insight_core.base.text import PLACEHOLDER, fold
 
 PARTICLES = "啊呀啦吧嘛呢哦噢喔哇呐哟"  # they end a clause and change only its tone
 

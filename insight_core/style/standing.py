@@ -2,9 +2,9 @@
 
 from sqlalchemy import Connection
 
-from insight_core.store.chats import Chat
-from insight_core.store.pairs import replies_involving
-from insight_core.store.rulings import Ruling, read_rulings
+from insight_core.db.chats import Chat
+from insight_core.db.pairs import replies_involving
+from insight_core.db.rulings import Ruling, read_rulings
 from insight_core.style.bans import NO_RULINGS, Review
 from insight_core.style.profile import example_id
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from pydantic import ConfigDict, Field, model_validator
 
-from insight_core.materialized import Document, read_document
-from insight_core.settings.learning import ProfileSettings
+from insight_core.base.materialized import Document, read_document
+from insight_core.base.settings.learning import ProfileSettings
 from insight_core.style.documents import GROUP_CHAT, DirectPair, Profile
 from insight_core.style.profile import build_profile
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from insight_core.messages.model import Message
+from insight_core.base.messages.model import Message
 from insight_core.threads.model import LinkModel
 from insight_core.threads.shortlist import CONTEXT, Shortlist, Shortlister
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from insight_core.messages.model import Message
+from insight_core.base.messages.model import Message
 from insight_core.threads.arrays import Floats
 from insight_core.threads.network import Choices, Network, softmax
 from insight_core.threads.overlap import RARITY_BUCKETS

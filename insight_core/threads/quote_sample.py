@@ -7,7 +7,7 @@ from itertools import groupby
 
 import numpy as np
 
-from insight_core.messages.model import Message, Speaker
+from insight_core.base.messages.model import Message, Speaker
 from insight_core.threads.quotes import hide_quotes
 from insight_core.threads.shortlist import CONTEXT
 

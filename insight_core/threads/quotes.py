@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from insight_core.messages.model import Message
+from insight_core.base.messages.model import Message
 
 
 def hide_quotes(messages: Sequence[Message]) -> list[Message]:

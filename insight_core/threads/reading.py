@@ -7,8 +7,8 @@ from zlib import crc32
 
 import numpy as np
 
-from insight_core.messages.model import Message, Speaker
-from insight_core.messages.text import PLACEHOLDER, fold, terms
+from insight_core.base.messages.model import Message, Speaker
+from insight_core.base.text import PLACEHOLDER, fold, terms
 from insight_core.threads.arrays import Floats, Ints
 from insight_core.threads.cues import cues_among
 from insight_core.threads.roster import Naming, Roster

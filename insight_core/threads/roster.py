@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from insight_core.messages.text import fold
+from insight_core.base.text import fold
 from insight_core.threads.arrays import WINDOW
 
 _PUNCTUATION = "@:,.;!?()<>'\"。、"

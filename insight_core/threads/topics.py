@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from insight_core.messages.model import Message
+from insight_core.base.messages.model import Message
 from insight_core.threads.linker import Link
 
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from insight_core.messages.model import Message, Speaker
+from insight_core.base.messages.model import Message, Speaker
 from insight_core.threads.model import LinkModel
 from insight_core.threads.quote_sample import Stretch, sample_stretches
 from insight_core.threads.shortlist import Shortlist, Shortlister

@@ -6,10 +6,10 @@ from itertools import count
 
 import pytest
 
-from insight_core.home import Home
-from insight_core.store.decisions import latest_decisions
+from insight_core.base.home import Home
+from insight_core.db.decisions import latest_decisions
 from insight_core.threads import LiveLinker
-from tests.support.chat import TRIGGERS, sighting, write_jsonl
+from tests.support.chat import TRIGGERS, raw_message, write_jsonl
 from tests.support.live import Live
 from tests.support.scripted_llm import Response, completion
 from tests.support.scripted_onebot import BOT, GROUP, wait_until
@@ -261,10 +261,10 @@ def test_a_woken_turn_is_shown_its_topic_and_can_be_traced(start_live, insight):
 
 def test_a_replay_counts_calls_and_with_a_model_shows_replies(insight, llm, home, tmp_path):
     talk = [
-        sighting(text, user=str(40000 + n % 3), at=n * 10, quote=(n - 1) * 10 if n else None)
+        raw_message(text, user=str(40000 + n % 3), at=n * 10, quote=(n - 1) * 10 if n else None)
         for n, text in enumerate([*HOT_POT, "后来的话"])
     ]
-    log = write_jsonl(tmp_path / "log.jsonl", [*talk, sighting("小鉴在吗", at=9000)])
+    log = write_jsonl(tmp_path / "log.jsonl", [*talk, raw_message("小鉴在吗", at=9000)])
     env = llm.environment | {"INSIGHT_PERSONA__INTERESTS": '["火锅"]'}
     *rows, totals = insight("replay", log, "--json", env=env).rows
     assert [row["outcome"] for row in rows] == ["declined", "would_answer"]

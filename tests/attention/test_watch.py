@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from insight_core.attention.interest import affinities, keyword_digest
 from insight_core.attention.watch import Silence, Watch
-from insight_core.messages.model import Message
-from insight_core.settings import GroupSettings
+from insight_core.base.messages.model import Message
+from insight_core.base.settings import GroupSettings
 from insight_core.threads import Link
 
 SETTINGS = GroupSettings(persona={"interests": ["火锅", "Go"]})
@@ -19,7 +19,7 @@ class Talk:
     def say(self, text="嗯", parent=None, user=None):
         self.seq += 1
         message = Message(self.seq, "", self.seq, user or f"user{self.seq}", "", text, quoted_seq=parent)
-        self.watch.hear(message, Link(parent, 1), self.trending, SETTINGS)
+        self.watch.to_incoming(message, Link(parent, 1), self.trending, SETTINGS)
         return self.seq
 
     def thread(self, count, text="嗯", parent=None, user=None):

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import pytest
 
-from tests.support.chat import BOT, exchanges, sighting, store, sweep, write_jsonl
+from tests.support.chat import BOT, exchanges, raw_message, store, sweep, write_jsonl
 
 COMMAND = [sys.executable, "-m", "insight_cli"]
 
@@ -125,7 +125,7 @@ def test_threads_stores_nothing(insight, home, history):
 
 
 def test_chat_text_cannot_drive_the_terminal(insight, tmp_path):
-    message = sighting("\x1b[2J[red]早")
+    message = raw_message("\x1b[2J[red]早")
     message.sender_name = "甲\nTopic 9"
     printed = insight("threads", write_jsonl(tmp_path / "odd.jsonl", [message])).stdout
     assert "甲 Topic 9: \ufffd[2J[red]早" in printed

@@ -1,4 +1,4 @@
-from insight_core.settings import load_settings
+from insight_core.base.settings import load_settings
 from tests.support.scripted_llm import Response, completion
 
 

@@ -1,11 +1,11 @@
-from tests.support.chat import sighting, write_jsonl
+from tests.support.chat import raw_message, write_jsonl
 from tests.support.slow_group import slow_group
 
 
 def test_threads_uses_the_weights_that_tune_adopts(insight, tmp_path):
     def log(name, messages, *, quotes):
         seen = (
-            sighting(
+            raw_message(
                 each.text,
                 user=f"2{each.user_id:0>4}",
                 at=each.time - 1_790_000_000,

@@ -8,8 +8,8 @@ import pytest
 from sqlalchemy import event
 
 from chat_runtime import console
-from insight_core.health.troubles import Rule
-from insight_core.sweep.settlement import update_verdicts
+from insight_core.base.settings.alerts import Rule
+from insight_core.pipeline.settlement import update_verdicts
 from tests.support.chat import TRIGGERS, exchanges, store, sweep
 from tests.support.exposures import do_harm
 from tests.support.live import TOKEN
@@ -148,4 +148,4 @@ def test_the_overview_shows_the_health_rules_and_each_groups_state(live):
     assert re.search(r"Sweeps are behind.*in group late\..*<code>insight sweep</code>", page)
     assert sorted(re.findall(r'class="swept">\s*<span[^>]*>(.*?)<', page)) == ["learning", "not swept yet"]
     words = tomllib.loads((Path(console.__file__).parent / "words.toml").read_text(encoding="utf-8"))
-    assert {f"trouble_{rule}" for rule in Rule} <= set(words)
+    assert {f"problem_{rule}" for rule in Rule} <= set(words)

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Boolean, Double, Integer
 
-from insight_core.store.schema import metadata
+from insight_core.db.schema import metadata
 from tests.support.forgetting import populate, tables_naming
 
 # `populate` plants the member in each of these tables, and test_forget.py finds nothing of them afterwards.

@@ -8,21 +8,21 @@ from itertools import count
 import pytest
 from sqlalchemy import Engine, event
 
-from insight_core.erasure import erasure_count, finish_erasures, forget, is_forgotten, opt_in
-from insight_core.errors import ForgottenError, InputError, StoreError
-from insight_core.memory.model import Memory, Place, Scope, SourceMessage
-from insight_core.settings.learning import CURRENT
-from insight_core.store.exposures import record_exposure
-from insight_core.store.memories import add_memory
-from insight_core.store.schema.chat import messages
-from insight_core.store.schema.experiment import exposure_days, exposures
-from insight_core.store.schema.llm import llm_usage
-from insight_core.store.schema.memory import memories
-from insight_core.store.schema.style import pairs
+from insight_core.admin.erasure import erasure_count, finish_erasures, forget, is_forgotten, opt_in
+from insight_core.admin.review import pinned, roll_back
+from insight_core.base.errors import ForgottenError, InputError, StoreError
+from insight_core.base.settings.learning import CURRENT
+from insight_core.db.exposures import record_exposure
+from insight_core.db.memories import add_memory
+from insight_core.db.schema.chat import messages
+from insight_core.db.schema.experiment import exposure_days, exposures
+from insight_core.db.schema.llm import llm_usage
+from insight_core.db.schema.memory import memories
+from insight_core.db.schema.style import pairs
+from insight_core.models.memories import Memory, Place, Scope, SourceMessage
+from insight_core.pipeline.rebuild import rebuild
 from insight_core.style.backups import list_backups
-from insight_core.style.review import pinned, roll_back
-from insight_core.sweep.rebuild import rebuild
-from tests.support.chat import BOT, START, exchanges, group, sighting, store, sweep, write_jsonl
+from tests.support.chat import BOT, START, exchanges, group, raw_message, store, sweep, write_jsonl
 from tests.support.forgetting import (
     ALT,
     FRIEND,
@@ -82,7 +82,7 @@ def test_neither_a_second_import_nor_a_backfill_brings_it_back(workspace):
     forget(workspace, ALT)
 
     assert store(workspace, [*history(), theirs(MARKER, at=90 * 86400)]) == 0
-    assert store(workspace, [sighting("在吗", user=FRIEND, at=30_000, mentions=(MEMBER,))]) == 1
+    assert store(workspace, [raw_message("在吗", user=FRIEND, at=30_000, mentions=(MEMBER,))]) == 1
     assert not sweep(workspace, everything=True, backfill=True)[0].failures
     assert_gone(workspace)
 

@@ -1,7 +1,7 @@
-from insight_core.erasure.upkeep import deletions_due
-from insight_core.store.schema.chat import messages
-from insight_core.store.schema.memory import memories
-from insight_core.style.review import withdraw_messages
+from insight_core.admin.erasure.upkeep import deletions_due
+from insight_core.admin.review import withdraw_messages
+from insight_core.db.schema.chat import messages
+from insight_core.db.schema.memory import memories
 from tests.support.chat import START, exchanges, group, store, sweep
 from tests.support.forgetting import FRIEND, MARKER, MEMBER, files_naming, rows_of, tables_naming, texts
 

@@ -1,10 +1,10 @@
 from datetime import date, timedelta
 
+from insight_core.base.files import write_if_changed
+from insight_core.base.settings import Settings
 from insight_core.experiment.breaker import BreakerView
 from insight_core.experiment.buckets import is_control
 from insight_core.experiment.verdicts import ArmReport, State, Verdict
-from insight_core.files import write_if_changed
-from insight_core.settings import Settings
 
 
 def verdict(state):

@@ -3,9 +3,9 @@ from dataclasses import replace
 import pytest
 from sqlalchemy import select
 
-from insight_core.experiment.exposures import Cause, DeliverySource, Outcome
-from insight_core.store.exposures import exposure_of_message, last_delivery, mark_negative, settle
-from insight_core.store.schema.experiment import exposure_days
+from insight_core.db.exposures import exposure_of_message, last_delivery, mark_negative, settle
+from insight_core.db.schema.experiment import exposure_days
+from insight_core.models.exposures import Cause, DeliverySource, Outcome
 from tests.support.chat import BOT
 from tests.support.exposures import deliver
 

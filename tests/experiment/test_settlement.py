@@ -3,14 +3,14 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import select
 
+from insight_core.base.materialized import read_document
+from insight_core.db.exposures import mark_negative
+from insight_core.db.schema.experiment import exposures
 from insight_core.experiment.breaker import BreakerView
-from insight_core.experiment.exposures import Cause
 from insight_core.experiment.verdicts import VERDICT_FILE, Verdict, fleet_verdict_file
-from insight_core.materialized import read_document
-from insight_core.store.exposures import mark_negative
-from insight_core.store.schema.experiment import exposures
-from insight_core.sweep.settlement import resume, settle_exposures, update_verdicts
-from tests.support.chat import BOT, group, sighting, store
+from insight_core.models.exposures import Cause
+from insight_core.pipeline.settlement import resume, settle_exposures, update_verdicts
+from tests.support.chat import BOT, group, raw_message, store
 from tests.support.exposures import deliver, do_harm
 
 ASKER, OTHER, THIRD = "20001", "20002", "20003"
@@ -34,7 +34,7 @@ def verdict(workspace, group_id="1"):
 
 
 def said(text, user=ASKER, at=5, **more):
-    return sighting(text, user=user, at=at, **more)
+    return raw_message(text, user=user, at=at, **more)
 
 
 THREE_OTHERS = [said(text, OTHER, at) for at, text in enumerate(["早", "吃了吗", "走了"], 1)]

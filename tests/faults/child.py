@@ -16,7 +16,7 @@ from sqlalchemy import Engine, event
 
 from insight_assets.launching import launcher
 from insight_cli.main import run
-from insight_core.home import Home
+from insight_core.base.home import Home
 from insight_core.workspace import Workspace
 from resources.artifacts import ArtifactFolder
 from resources.database import Database
@@ -26,7 +26,7 @@ from sensors.settlement import exposure_settlement
 
 _ROOT = f"{Path(__file__).parents[2]}/"
 _PRODUCT = ("insight_core/", "insight_assets/", "insight_cli/", "chat_runtime/", "resources/", "sensors/")
-_PLUMBING = ("insight_core/store/", "insight_core/home.py", "insight_cli/main.py")
+_PLUMBING = ("insight_core/db/", "insight_core/base/home.py", "insight_cli/main.py")
 _FILE_EVENTS = {"open", "os.rename", "os.remove", "os.mkdir"}
 START_UP = "start-up"
 

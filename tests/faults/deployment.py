@@ -15,16 +15,16 @@ import dagster as dg
 import httpx
 from sqlalchemy import select
 
-from insight_core.clock import DAY
-from insight_core.home import Home
-from insight_core.settings import Settings
-from insight_core.store.schema.chat import messages
-from insight_core.store.usage import usage_since
+from insight_core.base.clock import DAY
+from insight_core.base.home import Home
+from insight_core.base.settings import Settings
+from insight_core.db.schema.chat import messages
+from insight_core.db.usage import usage_since
 from insight_core.workspace import Workspace
-from resources.instance import open_instance
+from resources.instance.opening import open_instance
 from resources.partitions import group_partitions
 from tests.faults import child
-from tests.support.chat import START, exchanges, sighting, write_jsonl
+from tests.support.chat import START, exchanges, raw_message, write_jsonl
 from tests.support.exposures import deliver, do_harm
 from tests.support.postgres import free_port
 from tests.support.scripted_llm import label, labels
@@ -45,7 +45,7 @@ _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
     [
         *("tests.faults.child", "alembic.command", "dagster_postgres", "insight_core.style.pair_table"),
-        *("insight_core.sweep.overview", "chat_runtime.server", "insight_core.importers.formats"),
+        *("insight_core.pipeline.overview", "chat_runtime.server", "insight_core.admin.importers.formats"),
     ]
 )
 
@@ -53,8 +53,8 @@ _FORKS.set_forkserver_preload(
 def history():
     """The last group is too long for one transaction of an import."""
     talk = [each for name in GROUPS for each in exchanges(_PAIRS, group=name)]
-    rebukes = [sighting("别回", group="2", user="20002", at=600 * n + 9) for n in range(0, _PAIRS, 4)]
-    pictures = [sighting("[图片]", at=20_000 + 60 * n) for n in range(2100 if LONG else 0)]
+    rebukes = [raw_message("别回", group="2", user="20002", at=600 * n + 9) for n in range(0, _PAIRS, 4)]
+    pictures = [raw_message("[图片]", at=20_000 + 60 * n) for n in range(2100 if LONG else 0)]
     chatter = [*small_talk(60 if LONG else 10, first=1500), *burst("尊嘟假嘟", at=15_100), *pictures]
     return [*talk, *rebukes, *(replace(each, group_id="3") for each in chatter)]
 

@@ -4,19 +4,19 @@ from contextlib import closing
 
 import pytest
 
-from insight_core.erasure import forget
-from insight_core.errors import InsightError
-from insight_core.memory.model import Memory, Place, Scope
+from insight_core.admin.erasure import forget
+from insight_core.admin.review import ban
+from insight_core.base.errors import InsightError
+from insight_core.base.settings import Settings
+from insight_core.base.settings.llm import LlmSettings
+from insight_core.base.settings.token import access_token
+from insight_core.db.memories import add_memory
+from insight_core.db.progress import get_progress
 from insight_core.memory.portraits import write_portraits
-from insight_core.settings import Settings
-from insight_core.settings.llm import LlmSettings
-from insight_core.settings.token import access_token
-from insight_core.store.memories import add_memory
-from insight_core.store.progress import get_progress
-from insight_core.style.review import ban
-from insight_core.sweep.damage import files_differ
-from insight_core.sweep.link_model import current_link_model, tune_link_model
-from insight_core.sweep.settlement import update_verdicts
+from insight_core.models.memories import Memory, Place, Scope
+from insight_core.pipeline.damage import files_differ
+from insight_core.pipeline.link_model import current_link_model, tune_link_model
+from insight_core.pipeline.settlement import update_verdicts
 from insight_core.threads import LinkModel
 from tests.faults.deployment import LONG, Deployment
 from tests.support.chat import BOT, START, TRIGGERS, exchanges, group, store, sweep

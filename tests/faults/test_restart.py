@@ -22,7 +22,7 @@ def crash(request, both_databases):
 
     def crash_a_writer(site, _server, meanwhile):
         """SQLite has no server. The nearest thing is a process that dies inside a write transaction."""
-        in_transaction = KillPoint("insight_core/importers/importing.py", 6, 0)
+        in_transaction = KillPoint("insight_core/admin/importers/importing.py", 6, 0)
         assert site.attempt("import", site.export, "--group", "8", kill=in_transaction).killed_in
         meanwhile()
 

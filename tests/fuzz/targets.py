@@ -15,12 +15,21 @@ import httpx
 import numpy as np
 from pydantic import BaseModel
 
-from chat_runtime.onebot.frames import decode
+from chat_runtime.platforms.onebot.frames import decode
+from chat_runtime.proactive.deciding import read_decision
 from chat_runtime.turn.replies import as_bubbles, repeats, spoken_lines
-from chat_runtime.unasked.deciding import read_decision
-from insight_core.errors import InputError, LlmError, UnusableAnswer
-from insight_core.importers.importing import import_messages
-from insight_core.importers.items import BadLine
+from insight_core.admin.importers.importing import import_messages
+from insight_core.admin.importers.items import BadLine
+from insight_core.admin.pallas.importing import _read_examples, _v2_entries, import_folder
+from insight_core.base.errors import InputError, LlmError, UnusableAnswer
+from insight_core.base.messages.events import MessageEvent, parse_event
+from insight_core.base.messages.model import Message
+from insight_core.base.messages.segments import tidy
+from insight_core.base.settings.llm import LlmSettings, PriceSettings
+from insight_core.base.settings.recall import EmbedderSettings
+from insight_core.db.lexicon import save_gloss
+from insight_core.db.memories import add_memory
+from insight_core.db.usage import Account, Amounts, charge
 from insight_core.lexicon.vet_request import read_answer
 from insight_core.llm import Prompt
 from insight_core.llm.budget import cost_of
@@ -29,28 +38,19 @@ from insight_core.llm.embedding import request_embeddings
 from insight_core.memory.extraction.batches import Line
 from insight_core.memory.extraction.request import cited_lines, file_finding, read_findings
 from insight_core.memory.extraction.summaries import read_summary_text
-from insight_core.memory.model import Layer, Memory, Place, Scope
 from insight_core.memory.recall.embedder import embed
 from insight_core.memory.recall.rewriting import read_keywords
-from insight_core.messages.events import MessageEvent, parse_event
-from insight_core.messages.model import Message
-from insight_core.messages.segments import tidy
-from insight_core.pallas.importing import _read_examples, _v2_entries, import_folder
-from insight_core.settings.llm import LlmSettings, PriceSettings
-from insight_core.settings.recall import EmbedderSettings
-from insight_core.store.lexicon import save_gloss
-from insight_core.store.memories import add_memory
-from insight_core.store.usage import Account, Amounts, charge
+from insight_core.models.memories import Layer, Memory, Place, Scope
 from insight_core.style.label_request import read_labels
 from tests.importers import exports
 from tests.pallas.test_folders import examples, v2_entry
-from tests.support.chat import BOT, START, group, sighting, store
+from tests.support.chat import BOT, START, group, raw_message, store
 from tests.support.scripted_llm import completion, label
 from tests.support.scripted_onebot import message_event
 
 ZONE = exports.ZONE
 _PLACE = Place(BOT, Scope.GROUP, "1")
-_TALK = [sighting("我下周考试", at=0), sighting("加油", user="20002", at=5)]
+_TALK = [raw_message("我下周考试", at=0), raw_message("加油", user="20002", at=5)]
 _LINES = [
     Line(Message(seq, each.message_id, each.time, each.user_id, each.sender_name, each.text), each.text, True)
     for seq, each in enumerate(_TALK, 1)
@@ -124,7 +124,7 @@ def _cq(data):
 
 
 def _keep_event(workspace, event):
-    items = [event.sighting if isinstance(event, MessageEvent) else event]
+    items = [event.raw_message if isinstance(event, MessageEvent) else event]
     import_messages(workspace, items, print)
 
 
@@ -257,7 +257,7 @@ def _bubbles(answer):
 
 
 def _keep_bubbles(workspace, bubbles):
-    store(workspace, [sighting(bubble, user=BOT, at=9, id=bubble) for bubble in bubbles])
+    store(workspace, [raw_message(bubble, user=BOT, at=9, id=bubble) for bubble in bubbles])
 
 
 def _decision(answer):

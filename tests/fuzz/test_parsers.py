@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from insight_core.errors import InputError, Unanswered, Unavailable
-from insight_core.store.usage import usage_since
+from insight_core.base.errors import InputError, Unanswered, Unavailable
+from insight_core.db.usage import usage_since
 from tests.fuzz.mutation import mutate
 from tests.fuzz.targets import TARGETS
 from tests.support.chat import exchanges, store, sweep

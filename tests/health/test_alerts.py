@@ -5,19 +5,20 @@ import dagster as dg
 import pytest
 
 from insight_assets.definitions import build_definitions
-from insight_assets.health import health_checks, health_watch
-from insight_core.errors import SettingsError
-from insight_core.health import records
-from insight_core.health.alerting import send_alerts, watching
-from insight_core.health.examining import examine_home
-from insight_core.health.pulses import RuntimePulse, beat
-from insight_core.health.troubles import Report, Rule, Trouble
-from insight_core.health.webhook import Undelivered, post
-from insight_core.settings import Settings, load_settings
+from insight_assets.operations.health import health_checks, health_watch
+from insight_core.admin.health.alerting import send_alerts, watching
+from insight_core.admin.health.examining import examine_home
+from insight_core.admin.health.heartbeats import RuntimeHeartbeat, beat
+from insight_core.admin.health.problems import Problem, Report
+from insight_core.admin.health.webhook import Undelivered, post
+from insight_core.base import health_records as records
+from insight_core.base.errors import SettingsError
+from insight_core.base.settings import Settings, load_settings
+from insight_core.base.settings.alerts import Rule
 from tests.support.chat import exchanges, store, sweep
 from tests.support.scripted_onebot import wait_until
 
-STALE = Trouble(Rule.SWEEP, "stale", "It is late.", "Sweep.")
+STALE = Problem(Rule.SWEEP, "stale", "It is late.", "Sweep.")
 STARTED, ENDED = ("started", "sweep:stale"), ("ended", "sweep:stale")
 
 
@@ -25,9 +26,9 @@ STARTED, ENDED = ("started", "sweep:stale"), ("ended", "sweep:stale")
 def round_at(home, hook):
     """Nothing but the files carries over from one round to the next, as after a restart."""
 
-    def run(now, *troubles, unjudged=(), **alerts):
+    def run(now, *problems, unjudged=(), **alerts):
         settings = Settings(alerts={"webhook_url": hook.url, **alerts})
-        send_alerts(home, settings, Report(list(troubles), frozenset(unjudged)), now)
+        send_alerts(home, settings, Report(list(problems), frozenset(unjudged)), now)
         return hook.events()
 
     return run
@@ -44,7 +45,7 @@ def test_a_trouble_is_told_once_when_it_starts_and_once_when_it_ends(round_at):
 
 @pytest.mark.parametrize("muted", ["sweep", "sweep:stale"])
 def test_a_muted_trouble_is_not_sent(round_at, muted):
-    full = Trouble(Rule.DISK, "data", "It is full.", "Make room.")
+    full = Problem(Rule.DISK, "data", "It is full.", "Make room.")
     assert round_at(0, STALE, full, hold_seconds=0, mute=[muted]) == [("started", "disk:data")]
 
 
@@ -134,7 +135,7 @@ def test_dagster_hears_only_of_changes_and_reports_a_dead_runtime(home, hook, op
 
     assert tick() == {rule: True for rule in Rule if rule is not Rule.CONNECTION}
     assert tick() == {}
-    beat(home, RuntimePulse(at=0))
+    beat(home, RuntimeHeartbeat(at=0))
     assert tick() == {"runtime": False}
     assert tick() == {}
     assert hook.events() == [("started", "runtime")]

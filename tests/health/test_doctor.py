@@ -1,8 +1,8 @@
 from sqlalchemy import func, inspect, select
 
 from insight_cli.doctor import checkup, trial
-from insight_core.store.schema.chat import messages
-from insight_core.store.schema.llm import llm_usage
+from insight_core.db.schema.chat import messages
+from insight_core.db.schema.llm import llm_usage
 from tests.support.chat import exchanges, store
 from tests.support.scripted_llm import Response, completion
 

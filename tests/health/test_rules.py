@@ -2,39 +2,39 @@ import asyncio
 
 import pytest
 
-from insight_core.clock import DAY, HOUR
-from insight_core.errors import LlmError
-from insight_core.health.examining import examine, examine_home
-from insight_core.health.pulses import RuntimePulse, beat, excuse_daemon, expect_pulses
-from insight_core.health.troubles import Rule
+from insight_core.admin.health.examining import examine, examine_home
+from insight_core.admin.health.heartbeats import RuntimeHeartbeat, beat, excuse_daemon, expect_heartbeats
+from insight_core.base.clock import DAY, HOUR
+from insight_core.base.errors import LlmError
+from insight_core.base.settings import Settings
+from insight_core.base.settings.alerts import Rule
+from insight_core.db import breakers
+from insight_core.db.progress import update_progress
+from insight_core.db.usage import Account, Amounts, charge
 from insight_core.llm.probe import probe
-from insight_core.settings import Settings
-from insight_core.store import breakers
-from insight_core.store.progress import update_progress
-from insight_core.store.usage import Account, Amounts, charge
-from tests.support.chat import START, group, sighting, store, sweep
+from tests.support.chat import START, group, raw_message, store, sweep
 from tests.support.postgres import free_port
 from tests.support.scripted_llm import Response, completion
 from tests.support.scripted_onebot import BOT, wait_until
 
 
-def keys(workspace, pulse=None):
-    return [each.key for each in examine(workspace, pulse).troubles]
+def keys(workspace, heartbeat=None):
+    return [each.key for each in examine(workspace, heartbeat).problems]
 
 
 def test_only_a_message_that_waits_makes_a_sweep_stale(both_databases, open_workspace, clock):
     workspace, clock.now = open_workspace(), START
-    store(workspace, [sighting("早", group=name) for name in "12"], live=True)
+    store(workspace, [raw_message("早", group=name) for name in "12"], live=True)
     sweep(workspace)
     clock.now += 30 * DAY
     assert keys(workspace) == []
 
-    store(workspace, [sighting("旧事", group="2", at=5)])
-    store(workspace, [sighting("回来了", at=30 * DAY)], live=True)
+    store(workspace, [raw_message("旧事", group="2", at=5)])
+    store(workspace, [raw_message("回来了", at=30 * DAY)], live=True)
     clock.now += 12 * HOUR
     assert keys(workspace) == []
     clock.now += 2 * HOUR
-    (stale,) = examine(workspace).troubles
+    (stale,) = examine(workspace).problems
     assert (stale.key, stale.detail[-11:]) == ("sweep:stale", "in group 1.")
     sweep(workspace)
     assert keys(workspace) == []
@@ -47,39 +47,39 @@ def test_only_a_message_that_waits_makes_a_sweep_stale(both_databases, open_work
 
 def test_silence_counts_only_after_live_messages(both_databases, open_workspace, clock):
     workspace = open_workspace({"stale_sweep_hours": 10_000})
-    store(workspace, [sighting("旧事")])
-    assert keys(workspace, RuntimePulse(at=clock.now)) == []
-    store(workspace, [sighting("早", at=1)], live=True)
-    assert keys(workspace, RuntimePulse(at=clock.now)) == ["connection:silence"]
-    store(workspace, [sighting("早", group="2", at=30 * DAY - HOUR)], live=True)
-    assert keys(workspace, RuntimePulse(at=clock.now)) == []
+    store(workspace, [raw_message("旧事")])
+    assert keys(workspace, RuntimeHeartbeat(at=clock.now)) == []
+    store(workspace, [raw_message("早", at=1)], live=True)
+    assert keys(workspace, RuntimeHeartbeat(at=clock.now)) == ["connection:silence"]
+    store(workspace, [raw_message("早", group="2", at=30 * DAY - HOUR)], live=True)
+    assert keys(workspace, RuntimeHeartbeat(at=clock.now)) == []
 
 
 def test_an_account_is_missed_even_after_a_restart(start_live, clock, home):
     live = start_live(clock=clock)
     qq = live.connect()
-    assert keys(live.workspace, live.runtime.pulse.take()) == []
+    assert keys(live.workspace, live.runtime.heartbeat.take()) == []
     qq.close()
     wait_until(lambda: not live.runtime.accounts.is_connected(BOT))
-    beat(home, live.runtime.pulse.take())
+    beat(home, live.runtime.heartbeat.take())
     assert keys(live.workspace) == [f"connection:{BOT}"]
 
     live = start_live(clock=clock)
     assert "not connected since the start" in live.http.get("/").text
     clock.now += 8 * DAY
-    assert keys(live.workspace, live.runtime.pulse.take()) == []
+    assert keys(live.workspace, live.runtime.heartbeat.take()) == []
 
 
 def test_a_runtime_or_daemon_is_missed_once_it_is_expected(open_workspace, clock, home):
     workspace = open_workspace()
     assert keys(workspace) == []
-    expect_pulses(home, clock.now)
-    assert [(each.key, each.is_failure) for each in examine(workspace).troubles] == [("runtime", False)]
-    beat(home, RuntimePulse(at=clock.now))
+    expect_heartbeats(home, clock.now)
+    assert [(each.key, each.is_failure) for each in examine(workspace).problems] == [("runtime", False)]
+    beat(home, RuntimeHeartbeat(at=clock.now))
     assert keys(workspace) == []
     clock.now += HOUR
     report = examine(workspace)
-    assert [(each.key, each.is_failure) for each in report.troubles] == [("runtime", True), ("daemon", False)]
+    assert [(each.key, each.is_failure) for each in report.problems] == [("runtime", True), ("daemon", False)]
     assert report.unjudged == {Rule.CONNECTION}
     excuse_daemon(home)
     assert keys(workspace) == ["runtime"]
@@ -93,7 +93,7 @@ def test_an_outage_is_learned_from_requests_sent_anyway(open_workspace, llm, sta
         assert keys(workspace) == []
         with pytest.raises(LlmError):
             asyncio.run(probe(workspace))
-    (outage,) = examine(workspace).troubles
+    (outage,) = examine(workspace).problems
     assert outage.key == "endpoint:llm"
     assert f"HTTP {status}" in outage.detail
     assert "sk-test" not in str(outage)
@@ -125,13 +125,13 @@ def test_caps_in_requests_and_money(both_databases, open_workspace, clock):
 
 def test_a_filling_disk_and_tripped_breakers(open_workspace, clock):
     workspace = open_workspace({"min_free_gb": 1e9})
-    store(workspace, [sighting("早")])
+    store(workspace, [raw_message("早")])
     chat = group(workspace)
     with workspace.store.write() as connection:
         breakers.add_breakers(connection, chat.id)
         for breaker in breakers.all_breakers(connection):
             breakers.trip(connection, breaker, "worse", clock.now)
-    found = {each.key: each.advice for each in examine(workspace).troubles}
+    found = {each.key: each.advice for each in examine(workspace).problems}
     assert list(found) == ["disk:data", "breaker:fleet", "breaker:1"]
     assert "`insight resume --group 1`" in found["breaker:1"]
 
@@ -139,6 +139,6 @@ def test_a_filling_disk_and_tripped_breakers(open_workspace, clock):
 def test_an_unreachable_database_leaves_its_rules_unjudged(home):
     url = f"postgresql://insight:db-secret@127.0.0.1:{free_port()}/insight"
     report = examine_home(home, Settings(database_url=url, alerts={"min_free_gb": 0}))
-    assert [each.key for each in report.troubles] == ["database"]
+    assert [each.key for each in report.problems] == ["database"]
     assert "db-secret" not in str(report)
     assert {Rule.SWEEP, Rule.CAP, Rule.BREAKER} < report.unjudged

@@ -3,19 +3,19 @@ from datetime import UTC, datetime
 
 import pytest
 
-from insight_core.clock import DAY
-from insight_core.experiment.exposures import Outcome
+from insight_core.admin.housekeeping import tidy_up
+from insight_core.admin.review import roll_back
+from insight_core.base.clock import DAY
+from insight_core.db import expiring
+from insight_core.db.decisions import Decision, Kind, add_decision, quiet_until, reactions
+from insight_core.db.exposures import settle
+from insight_core.db.openings import Opening, latest_openings, save_opening
+from insight_core.db.schema import metadata
+from insight_core.db.schema.experiment import exposure_bubbles, exposures
+from insight_core.db.usage import Account, Amounts, charge, month_cost, usage_since
 from insight_core.experiment.judging import read_verdict
-from insight_core.housekeeping import tidy_up
-from insight_core.store import expiring
-from insight_core.store.decisions import Decision, Kind, add_decision, quiet_until, reactions
-from insight_core.store.exposures import settle
-from insight_core.store.openings import Opening, latest_openings, save_opening
-from insight_core.store.schema import metadata
-from insight_core.store.schema.experiment import exposure_bubbles, exposures
-from insight_core.store.usage import Account, Amounts, charge, month_cost, usage_since
+from insight_core.models.exposures import Outcome
 from insight_core.style.backups import keep, list_backups
-from insight_core.style.review import roll_back
 from tests.support.chat import BOT, exchanges, group, store, sweep
 from tests.support.exposures import deliver, do_harm
 from tests.support.forgetting import rows_of
@@ -62,8 +62,8 @@ def test_settled_exposures_go_and_no_other_table_changes(both_databases, workspa
 
 
 def test_an_exposure_stays_while_settlement_or_attention_reads_it(workspace, clock):
-    start, unasked, _ = clock.now, settled(workspace), settled(workspace)
-    decide(workspace, Kind.UNASKED, turn_id=unasked, keywords=["word"])
+    start, proactive, _ = clock.now, settled(workspace), settled(workspace)
+    decide(workspace, Kind.UNASKED, turn_id=proactive, keywords=["word"])
     clock.now += 1
     waiting = deliver(workspace).turn_id
     clock.now += 1
@@ -71,7 +71,7 @@ def test_an_exposure_stays_while_settlement_or_attention_reads_it(workspace, clo
 
     clock.now += 29 * DAY
     tidy_up(workspace)
-    assert {row.turn_id for row in rows_of(workspace, exposures)} == {unasked, waiting, after_it}
+    assert {row.turn_id for row in rows_of(workspace, exposures)} == {proactive, waiting, after_it}
     with workspace.store.read() as connection:
         assert reactions(connection, 1, start) == [(["word"], "follow_up")]
 

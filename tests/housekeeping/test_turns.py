@@ -3,11 +3,11 @@
 import asyncio
 
 from bench.simulation import scripted_answer
-from insight_core.clock import DAY
+from insight_core.base.clock import DAY
+from insight_core.db.usage import usage_since
 from insight_core.llm import Gate
 from insight_core.memory.extraction.run import extract
-from insight_core.store.usage import usage_since
-from tests.support.chat import BOT, START, sighting, store, sweep
+from tests.support.chat import BOT, START, raw_message, store, sweep
 from tests.support.slang import store_a_due_batch
 
 
@@ -21,7 +21,7 @@ def test_extraction(open_workspace, llm, clock):
     workspace = open_workspace(
         mode="reply", llm=llm.settings, budget={"memory": 1}, memory={"batch_messages": 1}
     )
-    lines = [sighting("我下周要去北京面试", group=name, at=at) for name in "12" for at in (0, 600)]
+    lines = [raw_message("我下周要去北京面试", group=name, at=at) for name in "12" for at in (0, 600)]
     store(workspace, lines, live=True)
     for _ in range(2):
         asyncio.run(extract(workspace, Gate(workspace), BOT))

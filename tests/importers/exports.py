@@ -8,8 +8,8 @@ from functools import partial
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
-from insight_core.importers.formats import read_export
-from insight_core.importers.placing import Placement
+from insight_core.admin.importers.formats import read_export
+from insight_core.admin.importers.placing import Placement
 from tests.support.chat import START
 
 ZONE = ZoneInfo("Asia/Shanghai")

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from insight_core.errors import InputError
-from insight_core.importers.documents import MAX_VALUE_LENGTH
-from insight_core.importers.items import BadLine, Unwanted
-from insight_core.messages.model import Sighting
+from insight_core.admin.importers.documents import MAX_VALUE_LENGTH
+from insight_core.admin.importers.items import BadLine, Unwanted
+from insight_core.base.errors import InputError
+from insight_core.base.messages.model import RawMessage
 from tests.importers import exports
 from tests.importers.exports import DOCUMENTS, FORMATS, GROUP, NAMES, TALK, document, lines, read
 
@@ -157,7 +157,7 @@ NOT_SPEECH = [
 
 @pytest.mark.parametrize("content", NOT_SPEECH, ids=range(len(NOT_SPEECH)))
 def test_forwards_cards_and_notices_are_not_speech(saved, content):
-    assert [each.is_speech for each in read(saved(content)) if isinstance(each, Sighting)] == [False]
+    assert [each.is_speech for each in read(saved(content)) if isinstance(each, RawMessage)] == [False]
 
 
 def test_a_text_file_of_several_chats_keeps_them_apart(saved):
@@ -203,7 +203,7 @@ def assert_only_our_errors(path):
         for each in read(path):
             assert not isinstance(each, BadLine) or each.cause
             assert (
-                not isinstance(each, Sighting)
+                not isinstance(each, RawMessage)
                 or b"\0"
                 not in "".join(
                     [

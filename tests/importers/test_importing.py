@@ -1,9 +1,9 @@
 import pytest
 
-from insight_core.importers.importing import import_messages
-from insight_core.messages.model import Speaker
-from insight_core.store.chats import all_groups, find_chat
-from insight_core.store.history import read_latest
+from insight_core.admin.importers.importing import import_messages
+from insight_core.base.messages.model import Speaker
+from insight_core.db.chats import all_groups, find_chat
+from insight_core.db.history import read_latest
 from tests.importers import exports
 from tests.importers.exports import FORMATS, GROUP, TALK, document, lines, read
 

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from insight_core.importers.items import BadLine
-from insight_core.importers.lines import MAX_LINE_LENGTH
-from insight_core.importers.message_jsonl import MessageJsonl
+from insight_core.admin.importers.items import BadLine
+from insight_core.admin.importers.lines import MAX_LINE_LENGTH
+from insight_core.admin.importers.message_jsonl import MessageJsonl
 from tests.support.chat import START
 
 SAMPLE = (files("insight_core") / "sample/messages.jsonl").read_text("utf-8").splitlines(keepends=True)

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from insight_core.errors import InputError
-from insight_core.importers.dates import spelled_time
+from insight_core.admin.importers.dates import spelled_time
+from insight_core.base.errors import InputError
 from tests.importers.exports import TALK, ZONE, read, table
 from tests.support.chat import START
 

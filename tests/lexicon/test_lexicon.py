@@ -6,21 +6,21 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from insight_core.clock import DAY, HOUR
-from insight_core.erasure.members import forget
-from insight_core.errors import BudgetSpent
+from insight_core.admin.erasure.members import forget
+from insight_core.admin.review import ban, withdraw_messages
+from insight_core.base.clock import DAY, HOUR
+from insight_core.base.errors import BudgetSpent
+from insight_core.base.safety import SafetyFilter
+from insight_core.db.memories import read_memories
+from insight_core.db.scope import Viewer
 from insight_core.lexicon.documents import LEXICON_FILE
 from insight_core.lexicon.reader import Lexicon, Term, render_slang
-from insight_core.lexicon.refresh import refresh_lexicon
 from insight_core.lexicon.tokens import BREAK, tokenize
-from insight_core.memory.model import Layer
-from insight_core.memory.scope import Viewer
-from insight_core.safety import SafetyFilter
-from insight_core.store.memories import read_memories
-from insight_core.style.review import ban, withdraw_messages
-from insight_core.sweep.options import FREQUENT_ASSETS
-from insight_core.sweep.rebuild import rebuild
-from tests.support.chat import BOT, START, group, sighting, store, sweep
+from insight_core.models.memories import Layer
+from insight_core.pipeline.lexicon_refresh import refresh_lexicon
+from insight_core.pipeline.options import FREQUENT_ASSETS
+from insight_core.pipeline.rebuild import rebuild
+from tests.support.chat import BOT, START, group, raw_message, store, sweep
 from tests.support.scripted_llm import Response, completion
 from tests.support.scripted_onebot import GROUP
 from tests.support.slang import BATCH, burst, explain, small_talk, store_a_due_batch
@@ -31,8 +31,8 @@ def terms(workspace):
     return {each["term"]: each for each in written["terms"]}
 
 
-def learn(workspace, sightings=()):
-    store(workspace, sightings)
+def learn(workspace, raw_messages=()):
+    store(workspace, raw_messages)
     rebuild(workspace, group(workspace))
     return terms(workspace)
 
@@ -63,7 +63,7 @@ def test_a_burst_of_a_new_term_enters_whole_and_alone(open_workspace, term):
         burst("尊嘟假嘟", people=["20001", "20002"]),
         burst("尊嘟假嘟", people=[BOT, "3889000001", "20001"]),
         [replace(each, text=f"{each.text} https://example.com") for each in burst("尊嘟假嘟")],
-        [*burst("嘟嘟鱼"), replace(sighting("早", user="7", at=1), sender_name="深海嘟嘟鱼")],
+        [*burst("嘟嘟鱼"), replace(raw_message("早", user="7", at=1), sender_name="深海嘟嘟鱼")],
         burst("哈基米"),
         burst("煞笔"),
     ],
@@ -78,7 +78,7 @@ def test_a_trend_fades_and_only_slang_outlives_it(open_workspace):
     learn(workspace, small_talk(400) + burst("尊嘟假嘟", at=3000) + burst("遥遥领先", at=3500))
     assert set(reader(workspace).trending(START + 2 * HOUR)) == {"尊嘟假嘟", "遥遥领先"}
     assert not reader(workspace).trending(START + 2 * DAY)
-    assert list(learn(workspace, [sighting("早", at=2 * DAY)])) == ["尊嘟假嘟"]
+    assert list(learn(workspace, [raw_message("早", at=2 * DAY)])) == ["尊嘟假嘟"]
 
 
 def test_a_ban_takes_effect_at_once(open_workspace):

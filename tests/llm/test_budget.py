@@ -3,14 +3,14 @@ import asyncio
 import pytest
 from sqlalchemy import select
 
-from insight_core.clock import DAY
-from insight_core.errors import BudgetSpent, Denied, LlmError, Unavailable, UnusableAnswer
+from insight_core.base.clock import DAY
+from insight_core.base.errors import BudgetSpent, Denied, LlmError, Unavailable, UnusableAnswer
+from insight_core.base.settings import Settings
+from insight_core.db.schema.llm import llm_usage
+from insight_core.db.usage import forget_member_usage
 from insight_core.llm import Gate, Prompt, Purpose, ask_live, json_object
 from insight_core.llm.gate import requests_left
 from insight_core.llm.report import usage_report
-from insight_core.settings import Settings
-from insight_core.store.schema.llm import llm_usage
-from insight_core.store.usage import forget_member_usage
 from tests.support.scripted_llm import Response, completion
 
 PROMPT = Prompt("system", "user", 100)

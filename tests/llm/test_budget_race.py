@@ -9,8 +9,8 @@ from tests.support.scripted_llm import Response, completion
 
 SPENDER = """
 import asyncio, contextlib, dataclasses
-from insight_core.errors import BudgetSpent
-from insight_core.home import Home
+from insight_core.base.errors import BudgetSpent
+from insight_core.base.home import Home
 from insight_core.llm import Gate, Prompt, Purpose
 from insight_core.workspace import Workspace
 

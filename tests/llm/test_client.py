@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sqlalchemy import select
 
-from insight_core.errors import Denied, Filtered, Rejected, Unavailable, UnusableAnswer
+from insight_core.base.errors import Denied, Filtered, Rejected, Unavailable, UnusableAnswer
+from insight_core.db.schema.llm import llm_usage
 from insight_core.llm import Gate, Prompt, Purpose, json_object, providers
 from insight_core.llm.answers import without_reasoning
-from insight_core.store.schema.llm import llm_usage
 from tests.support.scripted_llm import Response, completion
 
 ANSWER = '{"a": 1}'

@@ -1,13 +1,13 @@
 import pytest
 
-from insight_core.clock import DAY
+from insight_core.base.clock import DAY
+from insight_core.base.settings.memory import MemorySettings
+from insight_core.db.memories import read_memories
+from insight_core.db.scope import Operator
 from insight_core.memory.events import correct, remember, restore
 from insight_core.memory.fading import Certainty, certainty, is_living
-from insight_core.memory.model import Memory, Place, Scope
-from insight_core.memory.scope import Operator
 from insight_core.memory.statements import restates
-from insight_core.settings.memory import MemorySettings
-from insight_core.store.memories import read_memories
+from insight_core.models.memories import Memory, Place, Scope
 
 SETTINGS = MemorySettings()
 

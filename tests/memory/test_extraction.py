@@ -6,15 +6,15 @@ from dataclasses import replace
 import pytest
 
 from insight_assets.launching import launcher
-from insight_core.clock import DAY, HOUR
-from insight_core.erasure import forget
+from insight_core.admin.erasure import forget
+from insight_core.admin.memories import find_memories
+from insight_core.base.clock import DAY, HOUR
+from insight_core.db.schema.chat import messages
 from insight_core.llm import Gate
 from insight_core.memory.extraction.run import extract
 from insight_core.memory.extraction.summaries import write_summaries
-from insight_core.memory.inspection import find_memories
-from insight_core.memory.model import Layer, Scope
-from insight_core.store.schema.chat import messages
-from tests.support.chat import BOT, START, sighting, store, write_jsonl
+from insight_core.models.memories import Layer, Scope
+from tests.support.chat import BOT, START, raw_message, store, write_jsonl
 from tests.support.pipeline import Pipeline
 from tests.support.scripted_llm import Response, completion
 
@@ -47,10 +47,10 @@ def held(workspace, layer=Layer.EVENT):
 
 def test_two_people_with_one_nickname_stay_two_and_the_bot_is_nobody(both_databases, workspace, llm):
     said = [
-        sighting("我喜欢吃香菜", user="2"),
-        sighting("我讨厌吃香菜", user="3", at=1),
-        sighting("我也喜欢小猫咪", user=BOT, at=2),
-        sighting("哈哈哈哈", at=3),
+        raw_message("我喜欢吃香菜", user="2"),
+        raw_message("我讨厌吃香菜", user="3", at=1),
+        raw_message("我也喜欢小猫咪", user=BOT, at=2),
+        raw_message("哈哈哈哈", at=3),
     ]
     store(workspace, [replace(each, sender_name="小鱼") for each in said], live=True)
     run(workspace)
@@ -64,7 +64,10 @@ def test_batches_never_mix_chats_and_the_owner_is_filed_in_private(workspace, ll
     places = [("1", "2"), ("1", "1"), ("2", "2"), (f"{BOT}/1", "1")]
     store(
         workspace,
-        [sighting(f"我喜欢第{n}种茶", group=chat, user=user, at=n) for n, (chat, user) in enumerate(places)],
+        [
+            raw_message(f"我喜欢第{n}种茶", group=chat, user=user, at=n)
+            for n, (chat, user) in enumerate(places)
+        ],
         live=True,
     )
     run(workspace)
@@ -74,11 +77,11 @@ def test_batches_never_mix_chats_and_the_owner_is_filed_in_private(workspace, ll
 
 
 def test_only_live_messages_where_the_bot_speaks_are_read_unasked(workspace, llm):
-    store(workspace, [sighting("我喜欢导入的茶")])
-    store(workspace, [sighting("我喜欢旁听的茶", group="quiet")], live=True)
+    store(workspace, [raw_message("我喜欢导入的茶")])
+    store(workspace, [raw_message("我喜欢旁听的茶", group="quiet")], live=True)
     run(workspace)
     assert llm.requests == []
-    store(workspace, [sighting("宿主说话了", group="quiet", user=BOT, at=1)], live=True)
+    store(workspace, [raw_message("宿主说话了", group="quiet", user=BOT, at=1)], live=True)
     run(workspace)
     assert {text for _, text in held(workspace)} == {"我喜欢旁听的茶"}
     run(workspace, history=True)
@@ -89,7 +92,7 @@ def test_a_small_batch_waits_and_an_outage_or_a_filter_loses_nothing_else(worksp
     store(
         workspace,
         [
-            sighting(f"我喜欢{word}的东西", user=str(20 + n), at=n)
+            raw_message(f"我喜欢{word}的东西", user=str(20 + n), at=n)
             for n, word in enumerate(["甜", "违禁", "辣"])
         ],
         live=True,
@@ -120,14 +123,16 @@ def test_a_bad_item_costs_only_itself(workspace, llm):
         "x",
     ]
     llm.script = lambda request: completion(json.dumps({"items": [*bad, good, *others]}))
-    store(workspace, [sighting("我搬到南京了")], live=True)
+    store(workspace, [raw_message("我搬到南京了")], live=True)
     run(workspace)
     assert sorted(each.layer for each in find_memories(workspace)) == ["fact", "gap", "relation", "skill"]
 
 
 def test_a_member_erased_while_the_model_reads_is_not_remembered(workspace, llm):
     store(
-        workspace, [sighting("我喜欢独角兽", user="2"), sighting("我喜欢小狗狗", user="3", at=1)], live=True
+        workspace,
+        [raw_message("我喜欢独角兽", user="2"), raw_message("我喜欢小狗狗", user="3", at=1)],
+        live=True,
     )
     llm.script = lambda request: (forget(workspace, "2"), note_everything(request))[-1]
     run(workspace)
@@ -139,7 +144,7 @@ def test_diaries_and_chapters_stay_in_their_place_and_go_with_their_people(works
     said = [("1", "2", 0), ("1", "3", 1), ("1", "4", DAY), ("2", "5", 2)]
     store(
         workspace,
-        [sighting(f"我喜欢{user}号茶叶", group=chat, user=user, at=at) for chat, user, at in said],
+        [raw_message(f"我喜欢{user}号茶叶", group=chat, user=user, at=at) for chat, user, at in said],
         live=True,
     )
     run(workspace)
@@ -160,7 +165,9 @@ def test_the_schedules_cost_nothing_on_a_quiet_day_and_a_backfill_makes_no_call(
     for name, value in (llm.environment | {"INSIGHT_MODE": "reply"}).items():
         monkeypatch.setenv(name, value)
     yesterday = int(time.time()) - START - DAY
-    store(workspace, [sighting(f"我喜欢{user}号茶叶", user=user, at=yesterday) for user in "23"], live=True)
+    store(
+        workspace, [raw_message(f"我喜欢{user}号茶叶", user=user, at=yesterday) for user in "23"], live=True
+    )
     names = ["extract_schedule", "write_diaries_schedule"]
     with launcher(home) as dagster:
         pipeline = Pipeline(home, dagster.instance)
@@ -177,7 +184,7 @@ def test_the_schedules_cost_nothing_on_a_quiet_day_and_a_backfill_makes_no_call(
 
 def test_history_is_read_only_after_an_estimate_and_a_yes(llm, insight, tmp_path):
     llm.script = note_everything
-    insight("import", write_jsonl(tmp_path / "chat.jsonl", [sighting("我喜欢喝绿茶")]))
+    insight("import", write_jsonl(tmp_path / "chat.jsonl", [raw_message("我喜欢喝绿茶")]))
     (estimate,) = insight("extract", "--history", "--json", env=llm.environment, stdin="").rows
     assert (estimate["requests"], llm.requests) == (1, [])
     assert insight("extract", "--history", "--yes", "--json", env=llm.environment).rows[1]["events"] == 1
@@ -189,7 +196,7 @@ def summarize(workspace):
 
 
 def test_a_rejected_message_at_the_head_of_a_full_batch_does_not_block_its_chat(workspace, llm):
-    store(workspace, [sighting(f"我喜欢第{n}种茶", user=str(20 + n), at=n) for n in range(20)], live=True)
+    store(workspace, [raw_message(f"我喜欢第{n}种茶", user=str(20 + n), at=n) for n in range(20)], live=True)
     rejection = Response({"error": {"message": "invalid input"}}, 400)
     llm.script = lambda request: rejection if "第0种" in request.user else note_everything(request)
     assert run(workspace).counts == {"messages": 19, "events": 19, "refused_messages": 1}
@@ -205,14 +212,14 @@ def test_a_null_stands_for_a_field_left_out(workspace, llm):
         "keywords": None,
     }
     llm.script = lambda request: completion(json.dumps({"items": [item]}))
-    store(workspace, [sighting("我搬到南京了", user="2")], live=True)
+    store(workspace, [raw_message("我搬到南京了", user="2")], live=True)
     run(workspace)
     assert held(workspace) == {("2", "搬家了")}
 
 
 def test_an_event_that_is_extracted_late_still_reaches_its_diary_and_chapter(workspace, clock):
     for user in "23":
-        store(workspace, [sighting(f"我喜欢{user}号茶叶", user=user, at=int(user))], live=True)
+        store(workspace, [raw_message(f"我喜欢{user}号茶叶", user=user, at=int(user))], live=True)
         run(workspace)
         clock.now = START + 10 * DAY
         summarize(workspace)
@@ -223,7 +230,7 @@ def test_an_event_that_is_extracted_late_still_reaches_its_diary_and_chapter(wor
 
 
 def test_namesakes_stay_two_in_a_diary(workspace, llm, clock):
-    said = [replace(sighting(f"我喜欢{user}号茶叶", user=user), sender_name="小鱼") for user in "23"]
+    said = [replace(raw_message(f"我喜欢{user}号茶叶", user=user), sender_name="小鱼") for user in "23"]
     store(workspace, said, live=True)
     run(workspace)
     clock.now += 2 * DAY
@@ -237,7 +244,7 @@ def test_no_diary_rests_on_a_message_recalled_while_the_model_writes(workspace, 
             connection.execute(messages.update().filter_by(user_id="2").values(text=""))
         return note_everything(request)
 
-    store(workspace, [sighting(f"我喜欢{user}号茶叶", user=user) for user in "23"], live=True)
+    store(workspace, [raw_message(f"我喜欢{user}号茶叶", user=user) for user in "23"], live=True)
     run(workspace)
     llm.script, clock.now = recall_one, clock.now + 2 * DAY
     summarize(workspace)

@@ -4,12 +4,12 @@ import pytest
 
 from chat_runtime.runtime import Runtime
 from chat_runtime.terminal import talk
-from insight_core.clock import DAY, HOUR
+from insight_core.admin.memories import find_memories
+from insight_core.base.clock import DAY, HOUR
+from insight_core.db.scope import place_of
 from insight_core.memory.events import remember
-from insight_core.memory.inspection import find_memories
-from insight_core.memory.model import Memory
 from insight_core.memory.portraits import write_portraits
-from insight_core.memory.scope import place_of
+from insight_core.models.memories import Memory
 from tests.support.scripted_onebot import BOT, GROUP, USER, message_event
 
 MARKER = "紫色独角兽"

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import pytest
 
+from insight_core.base.safety import SafetyFilter
+from insight_core.base.settings.memory import MemorySettings
+from insight_core.db.memories import sources_of
+from insight_core.db.scope import Viewer
 from insight_core.memory.layers import add_fact, add_skill, adjust_relation, read_layers, render_memory
 from insight_core.memory.layers.reading import Layers
-from insight_core.memory.model import Layer, Memory, SourceMessage
-from insight_core.memory.scope import Viewer
-from insight_core.safety import SafetyFilter
-from insight_core.settings.memory import MemorySettings
-from insight_core.store.memories import sources_of
+from insight_core.models.memories import Layer, Memory, SourceMessage
 from tests.support.chat import BOT
 
 VIEWER = Viewer.in_chat(BOT, "1", "2")

@@ -5,11 +5,11 @@ from textwrap import wrap
 
 import pytest
 
-from insight_core.clock import DAY
+from insight_core.base.clock import DAY
+from insight_core.db.memories import read_memories
+from insight_core.db.scope import Operator, place_of
 from insight_core.memory.layers import add_fact
-from insight_core.memory.model import Layer, Memory
-from insight_core.memory.scope import Operator, place_of
-from insight_core.store.memories import read_memories
+from insight_core.models.memories import Layer, Memory
 from tests.support.chat import TRIGGERS
 from tests.support.memories import plant
 from tests.support.scripted_onebot import BOT, USER

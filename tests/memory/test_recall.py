@@ -6,14 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from insight_core.clock import DAY
-from insight_core.memory.model import Memory
+from insight_core.base.clock import DAY
+from insight_core.base.settings.memory import MemorySettings
+from insight_core.db.memories import delete_memories, read_memories, update_memory
+from insight_core.db.schema.memory import identities, memories
+from insight_core.db.scope import Viewer
 from insight_core.memory.recall.index import Index
 from insight_core.memory.recall.ranking import Query, rank
-from insight_core.memory.scope import Viewer
-from insight_core.settings.memory import MemorySettings
-from insight_core.store.memories import delete_memories, read_memories, update_memory
-from insight_core.store.schema.memory import identities, memories
+from insight_core.models.memories import Memory
 from tests.support.mind import GROUP, PRIVATE, Mind
 
 

@@ -8,9 +8,9 @@ import pytest
 from safetensors.numpy import save_file
 from sqlalchemy import func, select
 
-from insight_core.store.memories import delete_memories, update_memory
-from insight_core.store.schema.memory import memories
-from insight_core.store.schema.recall import memory_vectors
+from insight_core.db.memories import delete_memories, update_memory
+from insight_core.db.schema.memory import memories
+from insight_core.db.schema.recall import memory_vectors
 from tests.support.mind import GROUP, Mind
 from tests.support.scripted_llm import Response, completion
 

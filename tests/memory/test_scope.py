@@ -6,8 +6,8 @@ from itertools import count, product
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from insight_core.memory.model import Layer, Memory, Place, Scope
-from insight_core.memory.scope import filing_place
+from insight_core.db.scope import filing_place
+from insight_core.models.memories import Layer, Memory, Place, Scope
 from tests.support.memories import plant
 
 OWNER, PEOPLE, GROUPS = "1", ("1", "2", "3"), ("1", "2")  # a group may have the same number as a person

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from insight_core.messages.model import Speaker
-from insight_core.messages.segments import Content, Segment, parse_cq, read_segments, tidy
-from insight_core.messages.speakers import Speakers
+from insight_core.base.messages.model import Speaker
+from insight_core.base.messages.segments import Content, Segment, parse_cq, read_segments, tidy
+from insight_core.base.messages.speakers import Speakers
 
 tricky = st.lists(st.sampled_from([*"[],&=; 好a\n\0", "[CQ:", "&amp;", "&#91;", "&#44;", "at"])).map("".join)
 

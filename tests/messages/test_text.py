@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from insight_core.messages.text import terms
+from insight_core.base.text import terms
 
 
 def test_terms_are_chinese_bigrams_and_other_words():

@@ -8,7 +8,7 @@ import pytest
 import uvicorn
 from fastapi import FastAPI
 
-from chat_runtime.onebot import UVICORN_OPTIONS, Accounts, reverse_router
+from chat_runtime.platforms.onebot import UVICORN_OPTIONS, Accounts, reverse_router
 from tests.support.scripted_onebot import PATIENCE, ScriptedOneBot, wait_until
 
 
@@ -58,8 +58,8 @@ class Transport:
         wait_until(lambda: len(self.events) >= count)
         return self.events
 
-    def sightings(self, count):
-        return [event.sighting for event in self.wait_for(count)]
+    def raw_messages(self, count):
+        return [event.raw_message for event in self.wait_for(count)]
 
     def catch_up(self, peer):
         """Returns once everything that the peer has sent is handled."""

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from insight_core.errors import InputError
-from insight_core.messages.event_fields import MAX_SEGMENTS, MAX_TEXT_LENGTH
-from insight_core.messages.events import MessageEvent, RecallEvent, parse_event
-from insight_core.messages.ids import check_folder_id
-from insight_core.messages.private import private_chat_id, private_peer
+from insight_core.base.errors import InputError
+from insight_core.base.messages.event_fields import MAX_SEGMENTS, MAX_TEXT_LENGTH
+from insight_core.base.messages.events import MessageEvent, RecallEvent, parse_event
+from insight_core.base.messages.ids import check_folder_id
+from insight_core.base.messages.private import private_chat_id, private_peer
 from tests.support.scripted_onebot import BOT, GROUP, USER, message_event, wait_until
 
 ZONE = ZoneInfo("Asia/Shanghai")
@@ -19,7 +19,7 @@ NOW = 1_780_000_000
 def test_string_and_array_forms_are_one_message(transport, qq):
     qq.say("看[这],&", at=BOT, quote=-2147482433, message_id=5)
     qq.say("", message=f"[CQ:reply,id=-2147482433][CQ:at,qq={BOT}]看&#91;这&#93;,&amp;", message_id=5)
-    array, string = transport.sightings(2)
+    array, string = transport.raw_messages(2)
     assert array == string
     assert (array.text, array.mentions, array.quote_id) == ("看[这],&", (BOT,), "-2147482433")
 
@@ -41,24 +41,24 @@ def test_string_and_array_forms_are_one_message(transport, qq):
 )
 def test_what_a_message_says(transport, qq, fields, text, is_speech):
     qq.say("早", **fields)
-    [sighting] = transport.sightings(1)
-    assert (sighting.text, sighting.is_speech) == (text, is_speech)
+    [raw_message] = transport.raw_messages(1)
+    assert (raw_message.text, raw_message.is_speech) == (text, is_speech)
 
 
 def test_ids_are_opaque_and_arrival_order_is_kept(transport, qq):
     ids = [qq.say("早", message_id=value, time=NOW) for value in (9, 0, -2147482433, 9)]
-    assert [sighting.message_id for sighting in transport.sightings(4)] == ids
+    assert [raw_message.message_id for raw_message in transport.raw_messages(4)] == ids
 
 
 def test_millisecond_time(transport, qq):
     qq.say("早", time=NOW * 1000 + 999)
-    assert transport.sightings(1)[0].time == NOW
+    assert transport.raw_messages(1)[0].time == NOW
 
 
 def test_a_private_chat_opened_through_a_group_is_private(transport, qq):
     qq.whisper("悄悄话", sub_type="group", group_id=int(GROUP), role="admin")
     [event] = transport.wait_for(1)
-    assert (private_peer(event.sighting.group_id), event.is_admin) == (USER, False)
+    assert (private_peer(event.raw_message.group_id), event.is_admin) == (USER, False)
 
 
 def test_no_group_can_have_a_private_chats_id():
@@ -116,7 +116,7 @@ def test_events_that_we_have_no_use_for_are_not_errors(transport, qq):
 def test_a_bad_event_is_named_and_the_next_goes_on(transport, qq, caplog, fields, cause):
     qq.raw(message_event("秘密", **fields))
     qq.say("早")
-    assert [sighting.text for sighting in transport.sightings(1)] == ["早"]
+    assert [raw_message.text for raw_message in transport.raw_messages(1)] == ["早"]
     [error] = wait_until(lambda: qq.errors)
     assert cause in error and cause in caplog.text
     assert "密" not in error + caplog.text

@@ -3,8 +3,8 @@ import logging
 
 import pytest
 
-from chat_runtime.onebot import MAX_EVENT_BYTES, Outcome, run_forward
-from insight_core.errors import SettingsError
+from chat_runtime.platforms.onebot import MAX_EVENT_BYTES, Outcome, run_forward
+from insight_core.base.errors import SettingsError
 from tests.support.scripted_onebot import BOT, GROUP, ScriptedOneBotServer, wait_until
 
 

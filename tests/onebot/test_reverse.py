@@ -4,8 +4,8 @@ import logging
 import pytest
 from websockets.exceptions import InvalidStatus
 
-from chat_runtime.onebot import MAX_EVENT_BYTES, Outcome
-from chat_runtime.onebot.link import MAX_ERRORS_IN_A_ROW
+from chat_runtime.platforms.onebot import MAX_EVENT_BYTES, Outcome
+from chat_runtime.platforms.onebot.link import MAX_ERRORS_IN_A_ROW
 from tests.support.scripted_onebot import BOT, GROUP, USER, wait_until
 
 
@@ -64,7 +64,7 @@ def test_separate_api_and_event_connections(transport):
 def test_two_accounts_each_see_a_message_and_send_their_own(transport, qq):
     other = transport.connect(bot_id="10002")
     ids = {peer.bot_id: peer.say("早") for peer in (qq, other)}
-    assert {seen.bot_id: seen.message_id for seen in transport.sightings(2)} == ids
+    assert {seen.bot_id: seen.message_id for seen in transport.raw_messages(2)} == ids
     transport.run(transport.accounts.send("10002", GROUP, "早"))
     assert (len(other.wait_for_sends(1)), qq.sent) == (1, [])
 
@@ -110,7 +110,7 @@ def test_a_full_recorder_slows_the_reader_and_loses_nothing_even_across_a_reconn
     assert len(transport.events) == 1
     transport.loop.call_soon_threadsafe(transport.room.set)
     transport.connect()
-    assert [seen.message_id for seen in transport.sightings(50)] == ids
+    assert [seen.message_id for seen in transport.raw_messages(50)] == ids
 
 
 def test_health_follows_heartbeats(transport, qq, clock):

@@ -1,7 +1,7 @@
 import pytest
 
-from chat_runtime.onebot import Outcome, Sent
-from insight_core.messages.private import private_chat_id
+from chat_runtime.platforms.onebot import Outcome, Sent
+from insight_core.base.messages.private import private_chat_id
 from tests.support.scripted_onebot import BOT, GROUP, USER, Answer
 
 
@@ -20,7 +20,7 @@ def test_text_goes_as_one_segment_so_that_cq_codes_stay_text(transport, qq):
 def test_an_own_echo_lands_in_the_chat_that_was_sent_to(transport, qq, form, chat):
     qq.answer = Answer(echo=form, echo_first=True)
     sent = transport.run(transport.accounts.send(BOT, chat, "好"))
-    [echo] = transport.sightings(1)
+    [echo] = transport.raw_messages(1)
     assert (echo.group_id, echo.user_id, echo.message_id) == (chat, BOT, sent.message_id)
 
 

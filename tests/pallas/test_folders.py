@@ -6,19 +6,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from insight_core.erasure import forget
-from insight_core.errors import InputError
-from insight_core.pallas.exporting import MARKER_FILE, export_folder
-from insight_core.pallas.formats import as_integer
-from insight_core.pallas.importing import import_folder
-from insight_core.store.pairs import count_stale, label_queue
-from insight_core.store.schema import metadata
-from insight_core.store.schema.chat import STAND_IN, messages
-from insight_core.store.schema.style import pairs
+from insight_core.admin.erasure import forget
+from insight_core.admin.pallas.exporting import MARKER_FILE, export_folder
+from insight_core.admin.pallas.formats import as_integer
+from insight_core.admin.pallas.importing import import_folder
+from insight_core.admin.review import ban, roll_back, withdraw_messages
+from insight_core.base.errors import InputError
+from insight_core.db.pairs import count_stale, label_queue
+from insight_core.db.schema import metadata
+from insight_core.db.schema.chat import STAND_IN, messages
+from insight_core.db.schema.style import pairs
+from insight_core.models.labels import Labeller
 from insight_core.style.backups import list_backups, read_profile
-from insight_core.style.labels import Labeller
 from insight_core.style.learned import LearnedStyle
-from insight_core.style.review import ban, roll_back, withdraw_messages
 from insight_core.workspace import scratch_workspace
 from tests.support.chat import exchanges, group, store, sweep
 from tests.support.forgetting import files_naming, rows_of, tables_naming

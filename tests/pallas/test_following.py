@@ -6,11 +6,11 @@ import psycopg2
 import pytest
 
 from insight_assets.launching import launcher
-from insight_core.erasure import forget
-from insight_core.pallas import table
-from insight_core.pallas.following import pull
-from insight_core.store.schema.chat import messages
-from insight_core.store.schema.pallas import pallas_gaps
+from insight_core.admin.erasure import forget
+from insight_core.admin.pallas import table
+from insight_core.admin.pallas.following import pull
+from insight_core.db.schema.chat import messages
+from insight_core.db.schema.pallas import pallas_gaps
 from tests.support.chat import START, exchanges
 from tests.support.forgetting import rows_of, texts
 from tests.support.pipeline import Pipeline

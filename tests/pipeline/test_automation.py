@@ -69,7 +69,7 @@ def test_the_code_location(home):
 
 def test_the_checkouts_dagster_yaml_is_the_packaged_one():
     in_checkout = Path(__file__).parents[2] / "dagster_home" / "dagster.yaml"
-    assert in_checkout.read_bytes() == (files("resources") / "dagster.yaml").read_bytes()
+    assert in_checkout.read_bytes() == (files("resources.instance") / "dagster.yaml").read_bytes()
 
 
 def test_the_sweep_schedule_labels_full_batches_and_then_skips(workspace, pipeline, with_llm):

@@ -6,7 +6,7 @@ from insight_core.experiment.breaker import BreakerView
 from insight_core.experiment.verdicts import VERDICT_FILE, fleet_verdict_file
 from resources.sweep_config import SweepConfig
 from tests.pipeline.test_automation import reported
-from tests.support.chat import BOT, START, sighting, store
+from tests.support.chat import BOT, START, raw_message, store
 from tests.support.exposures import deliver, do_harm
 
 SENSOR = "exposure_settlement"
@@ -22,7 +22,7 @@ def test_a_tick_settles_and_the_sweep_reports_it_once(workspace, pipeline, home)
         [None] * 3,
     )
     deliver(workspace, delivered_at=START + 9000)
-    store(workspace, [sighting("答非所问", at=9005)])
+    store(workspace, [raw_message("答非所问", at=9005)])
     assert pipeline.tick_sensor(SENSOR) == []
     for path in (home.group_folder(BOT, "1") / VERDICT_FILE, fleet_verdict_file(home)):
         assert '"negatives":1' in path.read_text()

@@ -7,9 +7,9 @@ import dagster as dg
 import pytest
 from sqlalchemy import text
 
-from insight_core.sweep.checks import CHECKS
-from insight_core.sweep.options import Asset
-from resources.pruning import prune_history
+from insight_core.pipeline.checks import CHECKS
+from insight_core.pipeline.options import Asset
+from resources.instance.pruning import prune_history
 from resources.sweep_config import SweepConfig
 from tests.support.chat import BOT, exchanges, store
 

@@ -7,7 +7,7 @@ import sys
 import pytest
 from dagster import AssetKey
 
-from insight_core.sweep.options import Asset
+from insight_core.pipeline.options import Asset
 from tests.support.chat import BOT
 
 RANGE = {"dagster/asset_partition_range_start": f"{BOT}:1", "dagster/asset_partition_range_end": f"{BOT}:3"}

@@ -1,11 +1,11 @@
-from insight_core.store.schema.chat import messages
-from tests.support.chat import BOT, sighting, store
+from insight_core.db.schema.chat import messages
+from tests.support.chat import BOT, raw_message, store
 from tests.support.forgetting import rows_of
 
 
 def test_the_schedule_applies_retention_when_no_group_is_due(open_workspace, pipeline, monkeypatch):
     workspace = open_workspace()
-    store(workspace, [sighting("很久以前", group=f"{BOT}/20001", at=-10 * 365 * 86400)])
+    store(workspace, [raw_message("很久以前", group=f"{BOT}/20001", at=-10 * 365 * 86400)])
     assert pipeline.tick_schedule("sweep_schedule") == []
 
     monkeypatch.setenv("INSIGHT_RETENTION_DAYS", "30")

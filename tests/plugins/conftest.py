@@ -1,7 +1,7 @@
 import pytest
 from sqlalchemy import select
 
-from insight_core.store.schema.experiment import exposure_bubbles, exposures
+from insight_core.db.schema.experiment import exposure_bubbles, exposures
 from tests.processes.conftest import serve, stored  # noqa: F401
 
 

@@ -11,7 +11,7 @@ import psutil
 import pytest
 from sqlalchemy import select
 
-from insight_core.store.schema.chat import messages
+from insight_core.db.schema.chat import messages
 from tests.plugins import frameworks
 from tests.processes.conftest import TOKEN
 from tests.support.chat import exchanges, sighting, store, sweep

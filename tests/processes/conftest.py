@@ -10,7 +10,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import select
 
-from insight_core.store.schema.chat import messages
+from insight_core.db.schema.chat import messages
 from tests.support.postgres import free_port
 from tests.support.scripted_onebot import PATIENCE, ScriptedOneBot
 

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from insight_core.errors import RefusedRowError
-from insight_core.messages.matching import Source
-from insight_core.messages.model import Sighting
-from insight_core.store.chats import get_group
-from insight_core.store.recording import record
+from insight_core.base.errors import RefusedRowError
+from insight_core.base.messages.matching import Source
+from insight_core.base.messages.model import RawMessage
+from insight_core.db.chats import get_group
+from insight_core.db.recording import record
 from tests.support.scripted_llm import completion
 from tests.support.scripted_onebot import BOT, GROUP, USER, message_event, wait_until
 
@@ -59,7 +59,7 @@ def test_a_rolled_back_match_is_not_taken_for_a_repeat(open_workspace, stored):
     refuse_poison(workspace)
 
     def offer(bot_id, *texts):
-        seen = [Sighting(bot_id, GROUP, f"{bot_id}{text}", 1000, USER, "甲", text) for text in texts]
+        seen = [RawMessage(bot_id, GROUP, f"{bot_id}{text}", 1000, USER, "甲", text) for text in texts]
         record(workspace.store, workspace.settings, seen, source)
 
     offer(BOT, "早")

@@ -4,18 +4,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from insight_core.clock import DAY
-from insight_core.messages.model import Message
+from insight_core.base.clock import DAY
+from insight_core.base.messages.model import Message
+from insight_core.base.safety import SafetyFilter
+from insight_core.base.settings.protocols import ProtocolSettings
+from insight_core.pipeline.options import Asset
+from insight_core.pipeline.rebuild import rebuild
 from insight_core.protocols.aim import aimed_at_us
 from insight_core.protocols.book import ProtocolBook
 from insight_core.protocols.commands import is_safe_command
 from insight_core.protocols.documents import PROTOCOLS_FILE
 from insight_core.protocols.templates import Templater, template_pattern
-from insight_core.safety import SafetyFilter
-from insight_core.settings.protocols import ProtocolSettings
-from insight_core.sweep.options import Asset
-from insight_core.sweep.rebuild import rebuild
-from tests.support.chat import BOT, exchanges, group, sighting, store
+from tests.support.chat import BOT, exchanges, group, raw_message, store
 
 GAME = "3889000001"
 SAFETY = SafetyFilter()
@@ -26,12 +26,12 @@ OURS = PROMPT.format(name="小鉴2号", number="1,200")
 def rounds(players=("1", "2", "1"), prompter=GAME, reply="收竿", quoted=True):
     for number, player in enumerate(players):
         at = number * 60
-        yield sighting(PROMPT.format(name=f"member{player}", number=number), user=prompter, at=at)
-        yield sighting(reply, user=player, at=at + 5, quote=at if quoted else None)
+        yield raw_message(PROMPT.format(name=f"member{player}", number=number), user=prompter, at=at)
+        yield raw_message(reply, user=player, at=at + 5, quote=at if quoted else None)
 
 
-def learn(workspace, sightings):
-    store(workspace, list(sightings))
+def learn(workspace, raw_messages):
+    store(workspace, list(raw_messages))
     rebuild(workspace, group(workspace), [Asset.PROTOCOL_PATTERNS])
     return ProtocolBook(workspace.folder(group(workspace)))
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from insight_core.experiment.exposures import Outcome
-from insight_core.store.schema.experiment import exposures
-from insight_core.sweep.settlement import update_verdicts
-from tests.support.chat import TRIGGERS, exchanges, group, sighting, store, sweep
+from insight_core.db.schema.experiment import exposures
+from insight_core.models.exposures import Outcome
+from insight_core.pipeline.settlement import update_verdicts
+from tests.support.chat import TRIGGERS, exchanges, group, raw_message, store, sweep
 from tests.support.exposures import do_harm
 from tests.support.scripted_llm import ScriptedLlm, completion, label, labels
 from tests.support.scripted_onebot import BOT, GROUP, USER, wait_until
@@ -15,10 +15,10 @@ TRIGGER, HEADER, GAME_BOT = TRIGGERS[0], "【群表达指导】", "3889000001"
 
 @pytest.fixture
 def learn(open_workspace):
-    def learn_from(sightings, **manner):
+    def learn_from(raw_messages, **manner):
         with ScriptedLlm(lambda request: labels(label(item, **manner) for item in request.items)) as teacher:
             workspace = open_workspace(llm=teacher.settings)
-            store(workspace, sightings)
+            store(workspace, raw_messages)
             sweep(workspace)
         return workspace
 
@@ -119,8 +119,8 @@ def test_direct_replies_keep_to_their_quota(learn, start_live):
         message
         for at, user in ((0, "20002"), (600, "20003"))
         for message in (
-            sighting("这个干员好强", group=GROUP, at=at),
-            sighting("确实很强", group=GROUP, user=user, at=at + 5, quote=at),
+            raw_message("这个干员好强", group=GROUP, at=at),
+            raw_message("确实很强", group=GROUP, user=user, at=at + 5, quote=at),
         )
     ]
     learn(taught, action="agree", relation="agree")
@@ -138,8 +138,8 @@ def prompt(learn):
             message
             for turn in range(3)
             for message in (
-                sighting(prompt.format(turn), group=GROUP, user=GAME_BOT, at=turn * 60),
-                sighting("加入讨伐", group=GROUP, user=f"2000{turn}", at=turn * 60 + 5, quote=turn * 60),
+                raw_message(prompt.format(turn), group=GROUP, user=GAME_BOT, at=turn * 60),
+                raw_message("加入讨伐", group=GROUP, user=f"2000{turn}", at=turn * 60 + 5, quote=turn * 60),
             )
         ]
     )

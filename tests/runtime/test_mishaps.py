@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from insight_core.errors import StoreError
+from insight_core.base.errors import StoreError
 from tests.support.scripted_llm import Response, completion
 from tests.support.scripted_onebot import BOT, USER, Answer, wait_until
 

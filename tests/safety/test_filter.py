@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from insight_core.safety import Hazard, SafetyFilter
+from insight_core.base.safety import Hazard, SafetyFilter
 
 QUICK = settings(max_examples=100, derandomize=True, deadline=None, database=None)
 

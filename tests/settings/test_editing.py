@@ -6,11 +6,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from insight_core.errors import SettingsError
-from insight_core.settings import Settings, load_settings
-from insight_core.settings.editing import edit_settings
-from insight_core.settings.model import overlay
-from insight_core.settings.token import access_token
+from insight_core.base.errors import SettingsError
+from insight_core.base.settings import Settings, load_settings
+from insight_core.base.settings.editing import edit_settings
+from insight_core.base.settings.model import overlay
+from insight_core.base.settings.token import access_token
 
 LAYOUTS = [
     '[groups.1]\nmode = "off" # mine\nblocklist = ["x"]\n',

@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from insight_core.errors import SettingsError
-from insight_core.settings import Settings, load_settings
+from insight_core.base.errors import SettingsError
+from insight_core.base.settings import Settings, load_settings
 
 
 @pytest.fixture

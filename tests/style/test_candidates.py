@@ -2,11 +2,11 @@ from dataclasses import replace
 
 import pytest
 
-from insight_core.messages.model import Message, Speaker
-from insight_core.safety import SafetyFilter
-from insight_core.settings.learning import PairSettings
+from insight_core.base.messages.model import Message, Speaker
+from insight_core.base.safety import SafetyFilter
+from insight_core.base.settings.learning import PairSettings
+from insight_core.models.pairs import Candidate, PairKind
 from insight_core.style.candidates import PairFinder, Unpaired, favour_the_new
-from insight_core.style.pairs import Candidate, PairKind
 from insight_core.threads import Link
 
 TRIGGER = Message(1, "-5", 100, "a", "甲", "今天加班好累")

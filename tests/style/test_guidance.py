@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from insight_core.safety import SafetyFilter
-from insight_core.settings import GroupSettings
-from insight_core.settings.learning import ProfileSettings
+from insight_core.base.safety import SafetyFilter
+from insight_core.base.settings import GroupSettings
+from insight_core.base.settings.learning import ProfileSettings
 from insight_core.style.documents import BehaviorPattern, ContinuationPattern, DirectPair
 from insight_core.style.guidance import Guidance, LearnedPair, StyleGuide
 from insight_core.style.profile import build_profile

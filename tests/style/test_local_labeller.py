@@ -5,12 +5,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from insight_core.style.labels import HOSTILE_ACTIONS, Action, Form, Label, Manner, Relation
+from insight_core.models.labels import HOSTILE_ACTIONS, Action, Form, Label, Manner, Relation
+from insight_core.models.pairs import PairKind
 from insight_core.style.local import LocalLabeller
 from insight_core.style.local.acts import Act
 from insight_core.style.local.hostility import hostile_act
 from insight_core.style.local.weights import Weights
-from insight_core.style.pairs import Pair, PairKind
+from insight_core.style.pairs import Pair
 from training.labeller.regression import Case, fit
 
 LABELLER = LocalLabeller.shipped()

@@ -4,13 +4,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from insight_core.clock import DAY
-from insight_core.materialized import read_document
-from insight_core.settings.learning import ProfileSettings
+from insight_core.base.clock import DAY
+from insight_core.base.materialized import read_document
+from insight_core.base.settings.learning import ProfileSettings
+from insight_core.models.labels import HOSTILE_ACTIONS
 from insight_core.style.documents import PROFILES_FILE, ExampleLabel, ExampleRow, Profiles
-from insight_core.style.labels import HOSTILE_ACTIONS
 from insight_core.style.profile import balance_authors, build_profile
-from tests.support.chat import exchanges, group, sighting, store, sweep
+from tests.support.chat import exchanges, group, raw_message, store, sweep
 
 
 def rows(authors, action="agree", kind="conversation"):
@@ -86,13 +86,13 @@ def test_direct_pairs_are_the_newest_distinct_ones():
 def test_old_examples_expire_only_while_enough_remain(open_workspace, min_examples, expires):
     workspace = open_workspace(profile={"min_examples": min_examples})
 
-    def learned_after(sightings):
-        store(workspace, sightings)
+    def learned_after(raw_messages):
+        store(workspace, raw_messages)
         sweep(workspace)
         path = workspace.folder(group(workspace)) / PROFILES_FILE
         return read_document(path, Profiles).scene().sample_count
 
     at_first = learned_after(exchanges(12))
     assert at_first > 3
-    assert learned_after([sighting("[图片]", at=89 * DAY)]) == at_first
-    assert learned_after([sighting("[图片]", at=91 * DAY)]) == (3 if expires else at_first)
+    assert learned_after([raw_message("[图片]", at=89 * DAY)]) == at_first
+    assert learned_after([raw_message("[图片]", at=91 * DAY)]) == (3 if expires else at_first)

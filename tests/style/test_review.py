@@ -8,16 +8,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from insight_core.clock import DAY
-from insight_core.errors import InputError, NotFoundError
-from insight_core.store.rulings import read_rulings
-from insight_core.style import review
+from insight_core.admin import review
+from insight_core.admin.examples import example_rows
+from insight_core.base.clock import DAY
+from insight_core.base.errors import InputError, NotFoundError
+from insight_core.db.rulings import read_rulings
+from insight_core.pipeline.rebuild import rebuild
 from insight_core.style.backups import list_backups
 from insight_core.style.bans import Review, fingerprint
-from insight_core.style.example_list import example_rows
 from insight_core.style.learned import LearnedStyle
-from insight_core.sweep.rebuild import rebuild
-from tests.support.chat import BOT, TRIGGERS, exchanges, group, sighting, store, sweep
+from tests.support.chat import BOT, TRIGGERS, exchanges, group, raw_message, store, sweep
 from tests.support.scripted_llm import label, labels
 
 SAID, REPLY, EXAMPLE = "量子力学挂科了", "补考肯定能过", "1:3"
@@ -25,9 +25,9 @@ SAID, REPLY, EXAMPLE = "量子力学挂科了", "补考肯定能过", "1:3"
 
 def exchange(said=SAID, reply=REPLY, at=-900, asker="30001", answerer="30002"):
     return [
-        sighting("[图片]", user=asker, at=at),
-        sighting(said, user=asker, at=at + 1, quote=at),
-        sighting(reply, user=answerer, at=at + 5, quote=at + 1),
+        raw_message("[图片]", user=asker, at=at),
+        raw_message(said, user=asker, at=at + 1, quote=at),
+        raw_message(reply, user=answerer, at=at + 5, quote=at + 1),
     ]
 
 
@@ -39,8 +39,8 @@ class Learner:
         self.folder = workspace.home.group_folder(BOT, "1")
         self.style = LearnedStyle(self.folder)
 
-    def learn(self, sightings):
-        store(self.workspace, sightings)
+    def learn(self, raw_messages):
+        store(self.workspace, raw_messages)
         run, _ = sweep(self.workspace)
         assert not run.failures
 

@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from insight_core.safety import Hazard, SafetyFilter
-from insight_core.style.screening import Drop, names_a_member, screen, spoken_text
+from insight_core.base.messages.names import names_a_member, spoken_text
+from insight_core.base.safety import Hazard, SafetyFilter
+from insight_core.style.screening import Drop, screen
 
 SAFETY = SafetyFilter(["赌博"])
 NAMES = {"bob", "小明", "big al"}

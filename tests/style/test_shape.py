@@ -2,8 +2,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from insight_core.messages.model import Message, Speaker
-from insight_core.settings.learning import ShapeSettings
+from insight_core.base.messages.model import Message, Speaker
+from insight_core.base.settings.learning import ShapeSettings
 from insight_core.style.documents import Spread
 from insight_core.style.shape import build_shape
 

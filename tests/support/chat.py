@@ -3,14 +3,15 @@
 import json
 from itertools import product
 
+from insight_core.admin.erasure.upkeep import try_deletions
+from insight_core.base.messages.matching import Source
+from insight_core.base.messages.model import RawMessage
+from insight_core.db.chats import all_groups, get_group
+from insight_core.db.recording import record
 from insight_core.llm import Gate
-from insight_core.messages.matching import Source
-from insight_core.messages.model import Sighting
-from insight_core.store.chats import all_groups, get_group
-from insight_core.store.recording import record
-from insight_core.sweep.options import SweepOptions
-from insight_core.sweep.planning import due_for_sweep
-from insight_core.sweep.run import Sweep
+from insight_core.pipeline.options import SweepOptions
+from insight_core.pipeline.planning import due_for_sweep
+from insight_core.pipeline.run import Sweep
 
 BOT = "10001"
 START = 1_790_000_000
@@ -22,11 +23,11 @@ _ANSWERS = ["辛苦了", "慢慢来", "真不错", "我也是", "别担心", "�
 TRIGGERS = [f"{opening}{thing}{mood}" for opening, mood, thing in product(_OPENINGS, _MOODS, _THINGS)]
 
 
-def sighting(text, *, group="1", user="20001", at=0, id=None, quote=None, bot=BOT, **more):
+def raw_message(text, *, group="1", user="20001", at=0, id=None, quote=None, bot=BOT, **more):
     """`at` is in seconds from START."""
     message_id = str(at if id is None else id)
     quote_id = None if quote is None else str(quote)
-    return Sighting(
+    return RawMessage(
         bot, group, message_id, START + at, user, f"member{user}", text, quote_id=quote_id, **more
     )
 
@@ -40,18 +41,18 @@ def exchanges(count, *, group="1", first=0, people=12):
         reply = _ANSWERS[number % len(_ANSWERS)] + "哦" * (number // len(TRIGGERS))
         # The trigger quotes an image, so that it is never inferred to answer the exchange before it.
         seen += [
-            sighting("[图片]", group=group, user=asker, at=at),
-            sighting(TRIGGERS[number % len(TRIGGERS)], group=group, user=asker, at=at + 1, quote=at),
-            sighting(reply, group=group, user=answerer, at=at + 5, quote=at + 1),
+            raw_message("[图片]", group=group, user=asker, at=at),
+            raw_message(TRIGGERS[number % len(TRIGGERS)], group=group, user=asker, at=at + 1, quote=at),
+            raw_message(reply, group=group, user=answerer, at=at + 5, quote=at + 1),
         ]
     return seen
 
 
-def store(workspace, sightings, *, live=False):
-    return len(record(workspace.store, workspace.settings, sightings, Source(is_live=live)))
+def store(workspace, raw_messages, *, live=False):
+    return len(record(workspace.store, workspace.settings, raw_messages, Source(is_live=live)))
 
 
-def write_jsonl(path, sightings):
+def write_jsonl(path, raw_messages):
     rows = (
         {
             "bot_id": each.bot_id,
@@ -63,7 +64,7 @@ def write_jsonl(path, sightings):
             "time": each.time,
             "plain_text": each.text,
         }
-        for each in sightings
+        for each in raw_messages
     )
     with path.open("w", encoding="utf-8") as file:
         file.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
@@ -80,5 +81,7 @@ def sweep(workspace, *, everything=False, **options):
     options = SweepOptions(**{"send_partial": True, **options})
     with workspace.store.read() as connection:
         chats = all_groups(connection) if everything else due_for_sweep(workspace, options)
+    if options.is_whole:
+        try_deletions(workspace)
     run = Sweep(workspace, Gate(workspace) if workspace.settings.llm.configured else None, options)
     return run, list(run.run(chats))

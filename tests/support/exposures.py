@@ -3,8 +3,8 @@
 from dataclasses import replace
 from itertools import count
 
-from insight_core.experiment.exposures import DeliverySource, Exposure, Outcome
-from insight_core.store.exposures import record_exposure, settle
+from insight_core.db.exposures import record_exposure, settle
+from insight_core.models.exposures import DeliverySource, Exposure, Outcome
 from tests.support.chat import BOT, group
 
 _turns = count()

@@ -6,18 +6,18 @@ from dataclasses import replace
 import pyarrow.parquet
 from sqlalchemy import select
 
-from insight_core.experiment.exposures import DeliverySource, Exposure, Outcome
-from insight_core.lexicon.documents import Kind
-from insight_core.memory.model import Layer, Memory, Place, Scope, SourceMessage
-from insight_core.store.exposures import record_exposure, settle
-from insight_core.store.lexicon import Gloss, save_gloss
-from insight_core.store.memories import add_memory
-from insight_core.store.schema import metadata
-from insight_core.store.schema.chat import messages
-from insight_core.store.schema.memory import identities
-from insight_core.store.usage import Account, Amounts, charge
-from insight_core.style.review import unlearn_member
-from tests.support.chat import BOT, START, exchanges, group, sighting, store, sweep
+from insight_core.admin.review import unlearn_member
+from insight_core.db.exposures import record_exposure, settle
+from insight_core.db.lexicon import Gloss, save_gloss
+from insight_core.db.memories import add_memory
+from insight_core.db.schema import metadata
+from insight_core.db.schema.chat import messages
+from insight_core.db.schema.memory import identities
+from insight_core.db.usage import Account, Amounts, charge
+from insight_core.models.exposures import DeliverySource, Exposure, Outcome
+from insight_core.models.memories import Layer, Memory, Place, Scope, SourceMessage
+from insight_core.models.terms import Kind
+from tests.support.chat import BOT, START, exchanges, group, raw_message, store, sweep
 
 MEMBER, ALT, FRIEND, OTHER_BOT = "770077001", "770077002", "20002", "10002"
 MARKER, NICKNAME = "紫色河马", "月球邮差"
@@ -26,7 +26,7 @@ IN_GROUP = Place(BOT, Scope.GROUP, "1")
 
 
 def theirs(text, user=MEMBER, **more):
-    return replace(sighting(text, user=user, **more), sender_name=NICKNAME)
+    return replace(raw_message(text, user=user, **more), sender_name=NICKNAME)
 
 
 def talk(count, **more):
@@ -45,18 +45,18 @@ def history():
         *talk(8, group="2"),
         *exchanges(4, group="3"),
         theirs(f"{MARKER}在哪", at=20_000),
-        sighting(f"{MARKER}在动物园", user=BOT, at=20_001, quote=20_000),
-        sighting(f"你问{MARKER}吗", user=BOT, at=20_002, mentions=(MEMBER,)),
-        sighting(f"{MARKER}很可爱", user=BOT, at=20_003),  # known as a reply only by its exposure
-        sighting("大家早", user=BOT, at=20_004),
-        sighting("你们俩来吗", user=FRIEND, at=20_005, mentions=(MEMBER, "20003")),
+        raw_message(f"{MARKER}在动物园", user=BOT, at=20_001, quote=20_000),
+        raw_message(f"你问{MARKER}吗", user=BOT, at=20_002, mentions=(MEMBER,)),
+        raw_message(f"{MARKER}很可爱", user=BOT, at=20_003),  # known as a reply only by its exposure
+        raw_message("大家早", user=BOT, at=20_004),
+        raw_message("你们俩来吗", user=FRIEND, at=20_005, mentions=(MEMBER, "20003")),
         theirs(f"小号也爱{MARKER}", user=ALT, at=20_006),
         *(
             each
             for bot in (BOT, OTHER_BOT)
             for each in (
                 theirs(f"悄悄说{MARKER}", group=f"{bot}/{MEMBER}", bot=bot, at=1),
-                sighting(f"记下{MARKER}了", group=f"{bot}/{MEMBER}", bot=bot, user=bot, at=2),
+                raw_message(f"记下{MARKER}了", group=f"{bot}/{MEMBER}", bot=bot, user=bot, at=2),
             )
         ),
     ]

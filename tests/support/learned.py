@@ -1,6 +1,6 @@
 """What sweeps have left behind."""
 
-from insight_core.sweep.overview import status_rows
+from insight_core.pipeline.overview import status_rows
 from tests.support.chat import group
 
 

@@ -11,12 +11,12 @@ import tomlkit
 import uvicorn
 from prometheus_client.parser import text_string_to_metric_families
 
-from chat_runtime.api.app import create_app
-from chat_runtime.onebot import UVICORN_OPTIONS
+from chat_runtime.app import create_app
+from chat_runtime.platforms.onebot import UVICORN_OPTIONS
 from chat_runtime.runtime import Runtime
-from insight_core.settings.model import overlay
-from insight_core.store.chats import find_chat
-from insight_core.store.history import read_latest
+from insight_core.base.settings.model import overlay
+from insight_core.db.chats import find_chat
+from insight_core.db.history import read_latest
 from insight_core.workspace import Workspace
 from tests.support.scripted_llm import completion
 from tests.support.scripted_onebot import BOT, GROUP, USER, ScriptedOneBot, fresh_id, wait_until

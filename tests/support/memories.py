@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
+from insight_core.db.memories import add_memory
 from insight_core.memory.events import remember
 from insight_core.memory.layers import add_fact, add_gap, add_skill, adjust_relation
-from insight_core.memory.model import Layer
-from insight_core.store.memories import add_memory
+from insight_core.models.memories import Layer
 
 
 def plant(workspace, layer, draft, keyword):

@@ -2,12 +2,12 @@
 
 import asyncio
 
-from insight_core.clock import DAY
+from insight_core.base.clock import DAY
+from insight_core.db.memories import add_memory
+from insight_core.db.scope import Viewer
 from insight_core.llm import Gate
-from insight_core.memory.model import Memory, Place, Scope
 from insight_core.memory.recall import Recaller
-from insight_core.memory.scope import Viewer
-from insight_core.store.memories import add_memory
+from insight_core.models.memories import Memory, Place, Scope
 
 PRIVATE, GROUP = Place("1", Scope.PRIVATE, "ann"), Place("1", Scope.GROUP, "100")
 

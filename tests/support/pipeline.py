@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import dagster as dg
 
 from insight_assets.definitions import build_definitions
-from insight_core.sweep.options import EXPERIMENT_ASSETS, Asset
+from insight_core.pipeline.options import EXPERIMENT_ASSETS, Asset
 from resources.partitions import group_partitions
 
 

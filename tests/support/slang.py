@@ -3,7 +3,7 @@
 import json
 from dataclasses import replace
 
-from tests.support.chat import sighting, store
+from tests.support.chat import raw_message, store
 
 BATCH = ["尊嘟假嘟", "哈基米", "yyds", "显眼包", "电子榨菜", "绝绝子", "泰裤辣", "幻兽帕鲁"]
 _FRAMES = ["{}", "这也太{}了吧", "又是{}！", "你们说的{}是啥", "笑了，{}", "{}有点东西"]
@@ -19,14 +19,14 @@ _ANSWERS = {
 def small_talk(count, first=0):
     """A message every ten seconds."""
     return [
-        sighting(_SMALL_TALK[n % len(_SMALL_TALK)], user=str(20001 + n % 9), at=n * 10)
+        raw_message(_SMALL_TALK[n % len(_SMALL_TALK)], user=str(20001 + n % 9), at=n * 10)
         for n in range(first, first + count)
     ]
 
 
 def burst(term, at=500, people=("20001", "20002", "20003")):
     return [
-        sighting(frame.format(term), user=people[n % len(people)], at=at + n * 10 + 5)
+        raw_message(frame.format(term), user=people[n % len(people)], at=at + n * 10 + 5)
         for n, frame in enumerate(_FRAMES)
     ]
 

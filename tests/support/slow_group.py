@@ -2,7 +2,7 @@
 
 import random
 
-from insight_core.messages.model import Message
+from insight_core.base.messages.model import Message
 
 QUESTIONS = ["hi all, does anyone know how to fix my {}?", "hello everyone, can someone recommend a {}?"]
 ANSWERS = ["The {} from the market lasted ten years.", "A new {} costs very little in spring."]

@@ -4,8 +4,8 @@ from zipfile import ZipFile, is_zipfile
 
 from sqlalchemy import select
 
-from insight_core.storage.restoring import restore
-from insight_core.store.schema import metadata
+from insight_core.admin.backup.restoring import restore
+from insight_core.db.schema import metadata
 from tests.support.forgetting import SECRETS
 
 

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from insight_core.clock import DAY, HOUR
-from tests.support.chat import TRIGGERS, exchanges, group, sighting, store, sweep
+from insight_core.base.clock import DAY, HOUR
+from tests.support.chat import TRIGGERS, exchanges, group, raw_message, store, sweep
 from tests.support.learned import counts, status
 from tests.support.scripted_llm import Response, accept_all, completion, label, labels
 
@@ -32,7 +32,7 @@ def batch_sizes(llm):
 def test_the_request_is_one_system_message_and_the_pairs_as_json(filled, llm):
     workspace = filled()
     trigger = '他说"好"，' + "，".join(TRIGGERS[:12])
-    store(workspace, [sighting(trigger), sighting("辛苦了", user="20002", at=5, quote=0)])
+    store(workspace, [raw_message(trigger), raw_message("辛苦了", user="20002", at=5, quote=0)])
     sweep(workspace)
     (request,) = llm.requests
     assert request.path == "/v1/chat/completions"

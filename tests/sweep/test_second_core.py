@@ -8,11 +8,11 @@ import sys
 
 import pytest
 
-from insight_core.errors import SweepError
-from insight_core.store.chats import all_groups
-from insight_core.sweep.options import SweepOptions
-from insight_core.sweep.planning import due_for_sweep
-from insight_core.sweep.second_core import TwoCoreSweep
+from insight_core.base.errors import SweepError
+from insight_core.db.chats import all_groups
+from insight_core.pipeline.options import SweepOptions
+from insight_core.pipeline.planning import due_for_sweep
+from insight_core.pipeline.second_core import TwoCoreSweep
 from tests.support.chat import BOT, exchanges, store, sweep
 from tests.support.learned import group_files
 
@@ -68,9 +68,9 @@ def test_if_it_dies_the_groups_that_were_not_reported_stay_due(workspace):
 def test_a_process_that_leaves_a_sweep_unfinished_still_exits(workspace):
     start(workspace, 100)
     script = """
-from insight_core.sweep.second_core import *
-from insight_core.sweep.options import SweepOptions
-from insight_core.sweep.planning import due_for_sweep
+from insight_core.pipeline.second_core import *
+from insight_core.pipeline.options import SweepOptions
+from insight_core.pipeline.planning import due_for_sweep
 workspace = Workspace.open(Home.from_environment(), Settings(sweep={"second_process_from": 2}))
 left_open = TwoCoreSweep(workspace, None, SweepOptions()).run(due_for_sweep(workspace, SweepOptions()))
 print(next(left_open).chat.group_id)

@@ -4,10 +4,10 @@ import shutil
 
 import pytest
 
-from insight_core.clock import HOUR
-from insight_core.sweep import pairing
-from insight_core.sweep.options import FREQUENT_ASSETS, Asset
-from tests.support.chat import exchanges, sighting, store, sweep
+from insight_core.base.clock import HOUR
+from insight_core.pipeline import pairing
+from insight_core.pipeline.options import FREQUENT_ASSETS, Asset
+from tests.support.chat import exchanges, raw_message, store, sweep
 from tests.support.learned import counts, group_files, status
 
 
@@ -53,8 +53,8 @@ def test_only_new_messages_are_linked(open_workspace, monkeypatch):
 @pytest.mark.parametrize(
     ("chat", "state"),
     [
-        ([sighting("有人吗")], "no input"),
-        ([sighting("[图片]", at=at, user=str(at)) for at in range(5)], "all filtered"),
+        ([raw_message("有人吗")], "no input"),
+        ([raw_message("[图片]", at=at, user=str(at)) for at in range(5)], "all filtered"),
         (exchanges(3), "awaiting labels"),
         (exchanges(8), "learning"),
     ],

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from insight_core.messages.model import Message, Speaker
-from insight_core.messages.text import fold
+from insight_core.base.messages.model import Message, Speaker
+from insight_core.base.text import fold
 from insight_core.threads import CONTEXT, Link, LinkModel, LiveLinker, assign_topics, link_messages
 
 quick = settings(max_examples=6, deadline=None, derandomize=True, database=None)

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from insight_core.messages.model import Message, Speaker
+from insight_core.base.messages.model import Message, Speaker
 from insight_core.threads import LinkModel, Tuning, link_messages, quote_sample, tune
 from insight_core.threads.quotes import hide_quotes
 from tests.support.slow_group import slow_group

@@ -14,11 +14,11 @@ import pytest
 from insight_assets.launching import launcher, sharded_job
 from insight_cli.learning import run_sweep
 from insight_cli.options import chosen_groups
-from insight_core.errors import SettingsError, SweepError
-from insight_core.home import Home
-from insight_core.settings import load_settings
-from insight_core.sweep.options import EXPERIMENT_ASSETS, Asset
-from insight_core.workers import broker_url
+from insight_core.base.errors import SettingsError, SweepError
+from insight_core.base.home import Home
+from insight_core.base.settings import load_settings
+from insight_core.pipeline.options import EXPERIMENT_ASSETS, Asset
+from insight_core.pipeline.workers import broker_url
 from insight_core.workspace import Workspace
 from tests.support.chat import BOT, exchanges, group, store
 from tests.support.learned import counts

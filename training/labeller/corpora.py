@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from insight_core.base.messages.names import spoken_text
 from insight_core.style.local.acts import Act
-from insight_core.style.screening import spoken_text
 
 # CPED's "other", "quotation" and "interjection" say nothing of how a line answers, and are left out.
 _CPED_ACTS = {

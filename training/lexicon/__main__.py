@@ -8,9 +8,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from insight_core.base.text import fold
 from insight_core.lexicon.background import SHIPPED_BACKGROUND, Background, Familiarity
 from insight_core.lexicon.tokens import is_chinese, spell, tokenize
-from insight_core.messages.text import fold
 from training.labeller.corpora import Line, all_lines, read_cped, read_gitter, read_linked
 
 Grades = Iterator[tuple[Familiarity, Iterable[str]]]

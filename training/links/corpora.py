@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 from zlib import crc32
 
-from insight_core.messages.model import Message, Speaker
+from insight_core.base.messages.model import Message, Speaker
 from insight_core.threads.arrays import WINDOW
 
 _LEADING_MENTION = re.compile(r"\s*@(\S+?)[\s:,]+(?=\S)")

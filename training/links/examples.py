@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from insight_core.messages.model import Message
+from insight_core.base.messages.model import Message
 from insight_core.threads.arrays import DISTANCE, WINDOW, Floats, Ints
 from insight_core.threads.network import Choices, Network
 from insight_core.threads.pair_features import describe_pairs

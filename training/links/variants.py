@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from insight_core.messages.model import Message
+from insight_core.base.messages.model import Message
 from training.links.corpora import Chat
 
 _FIRST_WORD = re.compile(r"\s*@?([^\s:,]+)[\s:,]+(?=\S)")

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from insight_core.attention.mood import cues
-from insight_core.messages.text import RECENT_TEXTS
+from insight_core.base.text import RECENT_TEXTS
 from insight_core.style.local.acts import Act, act_features
 from insight_core.style.local.hostility import hostile_act
 from insight_core.style.local.linear import LinearModel

@@ -5,16 +5,16 @@ from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection
 
-from insight_core.clock import DAY, HOUR
+from insight_core.base.clock import DAY, HOUR
+from insight_core.base.messages.addressing import addressed_text, turns_to_bot
+from insight_core.base.messages.model import Message
+from insight_core.base.messages.private import private_peer
+from insight_core.db.chats import Chat, all_chats, local_bots
+from insight_core.db.extraction import Bookmark, bots_speaking, get_bookmark, unread_seqs
+from insight_core.db.history import read_by_seq
+from insight_core.db.scope import filing_place, place_of
 from insight_core.memory.extraction.worth import is_worth_reading
-from insight_core.memory.model import Place
-from insight_core.memory.scope import filing_place, place_of
-from insight_core.messages.addressing import addressed_text, turns_to_bot
-from insight_core.messages.model import Message
-from insight_core.messages.private import private_peer
-from insight_core.store.chats import Chat, all_chats, local_bots
-from insight_core.store.extraction import Bookmark, bots_speaking, get_bookmark, unread_seqs
-from insight_core.store.history import read_by_seq
+from insight_core.models.memories import Place
 from insight_core.workspace import Workspace
 
 _SCANNED_AT_ONCE = 500
@@ -39,9 +39,9 @@ class Stretch:
 
     def batches(self, owner: str | None) -> dict[Place, list[Line]]:
         """The owner's remarks get a request of their own, so that nothing filed in a group rests on them."""
-        heard_in, found = place_of(self.then.bot_id, self.chat.group_id), dict[Place, list[Line]]()
+        said_in, found = place_of(self.then.bot_id, self.chat.group_id), dict[Place, list[Line]]()
         for line in self.lines:
-            found.setdefault(filing_place(heard_in, line.message.user_id, owner), []).append(line)
+            found.setdefault(filing_place(said_in, line.message.user_id, owner), []).append(line)
         return found
 
 

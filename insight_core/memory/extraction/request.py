@@ -10,17 +10,17 @@ from zoneinfo import ZoneInfo
 from pydantic import AfterValidator, BaseModel, Field, OnErrorOmit, ValidationError, model_validator
 from sqlalchemy import Connection
 
-from insight_core.clock import DAY, day_of
-from insight_core.errors import UnusableAnswer
+from insight_core.base.clock import DAY, day_of
+from insight_core.base.errors import UnusableAnswer
+from insight_core.base.messages.segments import tidy
+from insight_core.base.settings import Settings
+from insight_core.base.templates import template
 from insight_core.llm import Prompt, json_object
 from insight_core.memory.events import remember
 from insight_core.memory.extraction.batches import Line
 from insight_core.memory.layers import add_fact, add_gap, add_skill, adjust_relation
 from insight_core.memory.layers.writing import MAX_KEYWORDS
-from insight_core.memory.model import Memory, Place, SourceMessage
-from insight_core.messages.segments import tidy
-from insight_core.settings import Settings
-from insight_core.templates import template
+from insight_core.models.memories import Memory, Place, SourceMessage
 
 _LINE_LENGTH = 300
 _MAX_TOKENS = 1500

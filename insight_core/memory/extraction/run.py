@@ -4,7 +4,11 @@ import math
 from collections import Counter, deque
 from dataclasses import dataclass, field, replace
 
-from insight_core.errors import BudgetSpent, Filtered, LlmError, Rejected
+from insight_core.base.errors import BudgetSpent, Filtered, LlmError, Rejected
+from insight_core.base.messages.speakers import Speakers
+from insight_core.db.erasures import is_forgotten
+from insight_core.db.extraction import save_bookmark
+from insight_core.db.history import read_by_seq
 from insight_core.llm import BackgroundCalls, Gate, Purpose
 from insight_core.memory.extraction.batches import Line, Stretch, bookmarks_of, is_ripe, stretches
 from insight_core.memory.extraction.request import (
@@ -14,11 +18,7 @@ from insight_core.memory.extraction.request import (
     file_finding,
     read_findings,
 )
-from insight_core.memory.model import Place
-from insight_core.messages.speakers import Speakers
-from insight_core.store.erasures import is_forgotten
-from insight_core.store.extraction import save_bookmark
-from insight_core.store.history import read_by_seq
+from insight_core.models.memories import Place
 from insight_core.workspace import Workspace
 
 

@@ -7,21 +7,21 @@ from datetime import datetime
 
 from sqlalchemy import ColumnElement, and_
 
-from insight_core.clock import DAY
-from insight_core.errors import Filtered, ForgottenError, LlmError, UnusableAnswer
+from insight_core.base.clock import DAY
+from insight_core.base.errors import Filtered, ForgottenError, LlmError, UnusableAnswer
+from insight_core.base.messages.segments import tidy
+from insight_core.base.templates import template
+from insight_core.db.chats import find_chat
+from insight_core.db.extraction import rests_on_blank_message
+from insight_core.db.memories import add_memory, delete_memories, read_memories, sources_of
+from insight_core.db.remarks import latest_names
+from insight_core.db.schema.memory import memories
+from insight_core.db.scope import Operator, chat_id_of, filed_at
 from insight_core.llm import BackgroundCalls, Gate, Prompt, Purpose, json_object
 from insight_core.llm.gate import requests_left
 from insight_core.memory.extraction.run import Tally
 from insight_core.memory.layers.rendering import fit_names, is_fit
-from insight_core.memory.model import Layer, Memory, Place, Scope, SourceMessage
-from insight_core.memory.scope import Operator, chat_id_of, filed_at
-from insight_core.messages.segments import tidy
-from insight_core.store.chats import find_chat
-from insight_core.store.extraction import rests_on_blank_message
-from insight_core.store.memories import add_memory, delete_memories, read_memories, sources_of
-from insight_core.store.remarks import latest_names
-from insight_core.store.schema.memory import memories
-from insight_core.templates import template
+from insight_core.models.memories import Layer, Memory, Place, Scope, SourceMessage
 from insight_core.workspace import Workspace
 
 _NOTES = 40

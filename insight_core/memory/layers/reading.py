@@ -4,14 +4,14 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import ColumnElement, Connection, literal, or_
 
-from insight_core.clock import DAY
+from insight_core.base.clock import DAY
+from insight_core.base.settings.memory import MemorySettings
+from insight_core.base.text import fold, stands_in, terms
+from insight_core.db.memories import accounts_of, layers_held, read_memories
+from insight_core.db.schema.memory import memories
+from insight_core.db.scope import Viewer
 from insight_core.memory.layers.writing import MAX_KEYWORDS, STANDING
-from insight_core.memory.model import Layer, Memory
-from insight_core.memory.scope import Viewer
-from insight_core.messages.text import fold, stands_in, terms
-from insight_core.settings.memory import MemorySettings
-from insight_core.store.memories import accounts_of, layers_held, read_memories
-from insight_core.store.schema.memory import memories
+from insight_core.models.memories import Layer, Memory
 
 _IN_PROMPTS = (Layer.RELATION, Layer.FACT, Layer.CHAPTER, Layer.SKILL, Layer.GAP)
 _CONSIDERED = 60  # of a layer's newest

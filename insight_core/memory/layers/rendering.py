@@ -3,10 +3,10 @@
 from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass
 
+from insight_core.base.safety import Hazard, SafetyFilter
+from insight_core.base.templates import quoted, template
 from insight_core.memory.layers.reading import Layers
-from insight_core.memory.model import Memory
-from insight_core.safety import Hazard, SafetyFilter
-from insight_core.templates import quoted, template
+from insight_core.models.memories import Memory
 
 # A person may well want their own address remembered; these are unfit for a prompt whoever said them.
 _UNFIT = frozenset({Hazard.MODEL_INSTRUCTION, Hazard.CQ_CODE, Hazard.SECRET})

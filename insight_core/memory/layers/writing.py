@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from sqlalchemy import Connection
 
-from insight_core.errors import InputError
-from insight_core.memory.model import Layer, Memory, SourceMessage
-from insight_core.memory.scope import Operator
-from insight_core.messages.text import fold, one_line
-from insight_core.store.memories import add_memory, add_sources, read_memories, update_memory
-from insight_core.store.schema.memory import memories
+from insight_core.base.errors import InputError
+from insight_core.base.text import fold, one_line
+from insight_core.db.memories import add_memory, add_sources, read_memories, update_memory
+from insight_core.db.schema.memory import memories
+from insight_core.db.scope import Operator
+from insight_core.models.memories import Layer, Memory, SourceMessage
 
 STANDING, GRIEVANCE = "standing", "grievance"
 MAX_KEYWORDS = 8

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from insight_core.errors import SettingsError, Unavailable
+from insight_core.base.errors import SettingsError, Unavailable
+from insight_core.base.settings.recall import EmbedderSettings
 from insight_core.llm import Gate
 from insight_core.memory.recall.index import Vectors
-from insight_core.settings.recall import EmbedderSettings
 
 if TYPE_CHECKING:
     from insight_core.memory.recall.local_model import LocalModel

@@ -10,12 +10,12 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from insight_core.clock import DAY
+from insight_core.base.clock import DAY
+from insight_core.base.settings.memory import MemorySettings
+from insight_core.db.vectors import StoredVector
 from insight_core.memory.fading import strength
-from insight_core.memory.model import Memory
 from insight_core.memory.recall.words import counted_terms
-from insight_core.settings.memory import MemorySettings
-from insight_core.store.vectors import StoredVector
+from insight_core.models.memories import Memory
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from safetensors import SafetensorError, safe_open
 from tokenizers import Tokenizer
 
-from insight_core.errors import SettingsError
+from insight_core.base.errors import SettingsError
 
 Array = NDArray[np.float32]
 

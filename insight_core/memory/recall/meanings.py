@@ -6,17 +6,17 @@ import time
 from collections.abc import Sequence
 from itertools import batched
 
-from insight_core.errors import BudgetSpent, InsightError, SettingsError
+from insight_core.base.errors import BudgetSpent, InsightError, SettingsError
+from insight_core.base.settings.recall import EmbedderSettings
+from insight_core.db.memories import read_memories
+from insight_core.db.scope import Viewer
+from insight_core.db.vectors import StoredVector, save_vectors
 from insight_core.llm import Gate
-from insight_core.memory.model import Memory, Place
 from insight_core.memory.recall.embedder import embed
 from insight_core.memory.recall.index import STORED_NUMBER, Index, checksum
+from insight_core.memory.recall.index_cache import IndexCache
 from insight_core.memory.recall.ranking import Meaning
-from insight_core.memory.recall.shelf import Shelf
-from insight_core.memory.scope import Viewer
-from insight_core.settings.recall import EmbedderSettings
-from insight_core.store.memories import read_memories
-from insight_core.store.vectors import StoredVector, save_vectors
+from insight_core.models.memories import Memory, Place
 from insight_core.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -25,8 +25,8 @@ _LONGEST_TEXT = 500  # characters; some endpoints refuse more than 512 tokens
 
 
 class Meanings:
-    def __init__(self, workspace: Workspace, gate: Gate, shelf: Shelf) -> None:
-        self._workspace, self._gate, self._shelf = workspace, gate, shelf
+    def __init__(self, workspace: Workspace, gate: Gate, index_cache: IndexCache) -> None:
+        self._workspace, self._gate, self._index_cache = workspace, gate, index_cache
         self._catching_up: set[Place] = set()
         self._retry_at = 0.0
         self._last_problem = ""
@@ -85,4 +85,4 @@ class Meanings:
     def _save(self, place: Place, model: str, vectors: list[StoredVector]) -> None:
         with self._workspace.store.write() as connection:
             save_vectors(connection, model, vectors)
-        self._shelf.attach(place, model, vectors)
+        self._index_cache.attach(place, model, vectors)

@@ -2,17 +2,17 @@
 
 import asyncio
 
+from insight_core.db.memories import read_memories
+from insight_core.db.scope import Viewer
 from insight_core.llm import Gate
 from insight_core.memory.fading import is_living
-from insight_core.memory.model import Memory
 from insight_core.memory.recall.index import Index
+from insight_core.memory.recall.index_cache import IndexCache
 from insight_core.memory.recall.meanings import Meanings
 from insight_core.memory.recall.ranking import Query, rank
 from insight_core.memory.recall.rewriting import other_words
-from insight_core.memory.recall.shelf import Shelf
 from insight_core.memory.recall.words import asks_about_the_past
-from insight_core.memory.scope import Viewer
-from insight_core.store.memories import read_memories
+from insight_core.models.memories import Memory
 from insight_core.workspace import Workspace
 
 _LONGEST_MESSAGE = 2000  # characters; of a longer one, the end is read
@@ -22,8 +22,8 @@ class Recaller:
     """Keep one for as long as the process lives: it holds the indexes."""
 
     def __init__(self, workspace: Workspace, gate: Gate) -> None:
-        self._workspace, self._gate, self._shelf = workspace, gate, Shelf()
-        self._meanings = Meanings(workspace, gate, self._shelf)
+        self._workspace, self._gate, self._index_cache = workspace, gate, IndexCache()
+        self._meanings = Meanings(workspace, gate, self._index_cache)
 
     async def recall(
         self, viewer: Viewer, text: str, limit: int, *, may_rewrite: bool = False
@@ -53,13 +53,13 @@ class Recaller:
         """None for a chat that has nothing to recall."""
         now = self._workspace.clock()
         with self._workspace.store.read() as connection:
-            index = self._shelf.index_for(connection, viewer, now, self._workspace.settings)
+            index = self._index_cache.index_for(connection, viewer, now, self._workspace.settings)
         return index if index.living(now).any() else None
 
     def _search(self, viewer: Viewer, query: Query, limit: int) -> list[Memory]:
         now, settings = self._workspace.clock(), self._workspace.settings
         with self._workspace.store.read() as connection:
-            ids = rank(self._shelf.index_for(connection, viewer, now, settings), query, now, limit)
+            ids = rank(self._index_cache.index_for(connection, viewer, now, settings), query, now, limit)
             found = read_memories(connection, viewer, among=ids) if ids else []
         living = [each for each in found if is_living(each, now, settings.memory)]
         return sorted(living, key=lambda each: ids.index(each.id))

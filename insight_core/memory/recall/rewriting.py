@@ -4,11 +4,11 @@ import asyncio
 import json
 import logging
 
-from insight_core.errors import LlmError
+from insight_core.base.errors import LlmError
+from insight_core.base.messages.segments import tidy
+from insight_core.base.templates import template
+from insight_core.db.scope import Viewer
 from insight_core.llm import Gate, Prompt, Purpose, json_object
-from insight_core.memory.scope import Viewer
-from insight_core.messages.segments import tidy
-from insight_core.templates import template
 
 log = logging.getLogger(__name__)
 

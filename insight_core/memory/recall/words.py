@@ -9,7 +9,7 @@ from importlib.resources import files
 
 from Stemmer import Stemmer
 
-from insight_core.messages.text import bigrams, fold, terms
+from insight_core.base.text import bigrams, fold, terms
 
 _LISTS = tomllib.loads(files(__package__).joinpath("common_words.toml").read_text(encoding="utf-8"))
 _GRAMMAR = frozenset(_LISTS["english"].split())

@@ -2,9 +2,10 @@
 
 import re
 
+from insight_core.models.pairs import PairKind
 from insight_core.style.local.acts import Act
 from insight_core.style.local.utterance import Utterance
-from insight_core.style.pairs import Pair, PairKind
+from insight_core.style.pairs import Pair
 
 # Said after one's own line, these answer somebody else.
 _ANSWERING_ACTS = frozenset({Act.AGREEMENT, Act.COMFORT, Act.PRAISE, Act.THANKS, Act.GREETING})

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from insight_core.style.labels import Label
+from insight_core.models.labels import Label
 from insight_core.style.local.acts import HOSTILE_ACTS, sure_act
 from insight_core.style.local.adjacency import is_fitting
 from insight_core.style.local.hostility import hostile_act, is_crude, may_sting

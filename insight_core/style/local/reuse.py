@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from insight_core.messages.text import RECENT_TEXTS, fold
+from insight_core.base.text import RECENT_TEXTS, fold
 from insight_core.style.local.utterance import EMOTICON, fold_chat
 from insight_core.style.local.vocabulary import CHINESE_RUN, WORD, Vocabulary, plain_spelling
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from insight_core.messages.text import PLACEHOLDER, RECENT_TEXTS, fold
+from insight_core.base.text import PLACEHOLDER, RECENT_TEXTS, fold
 
 EMOTICON = (
     r":[a-z_+-][a-z0-9_+-]{1,30}:|(?<![a-z0-9])(?:[:;=]-?[)(dpo/](?![a-z0-9])|<3|\^_*\^)"

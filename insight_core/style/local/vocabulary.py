@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Self
 
-from insight_core.messages.text import bigrams
+from insight_core.base.text import bigrams
 from insight_core.style.local.linear import stable_hash, stable_hashes
 from insight_core.style.local.utterance import EMOTICON
 

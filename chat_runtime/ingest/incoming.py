@@ -1,0 +1,17 @@
+"""A message that has just been stored, with what the live bot needs to react to it."""
+
+from dataclasses import dataclass
+
+from insight_core.base.messages.model import Message
+from insight_core.db.chats import Chat
+
+
+@dataclass(frozen=True, slots=True)
+class IncomingMessage:
+    chat: Chat
+    bot_id: str  # the account that saw it
+    message: Message
+    quoted: Message | None = None
+    quote_id: str | None = None
+    is_admin: bool = False
+    answerable: bool = True  # False if a sidecar's host passed it on: the host does the answering

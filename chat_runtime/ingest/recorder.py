@@ -1,0 +1,224 @@
+"""Every event is committed here, in batches and in a thread, before anything reacts to it."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import batched
+
+from chat_runtime.ingest.arrivals import Arrival, to_incoming
+from chat_runtime.ingest.dedup import Deduplicator
+from chat_runtime.ingest.incoming import IncomingMessage
+from chat_runtime.ingest.retraction_queue import RetractionQueue
+from chat_runtime.ingest.waking import is_veto
+from chat_runtime.metrics import Metrics
+from insight_core.admin.erasure import opt_in
+from insight_core.base.errors import InputError, InsightError, RefusedRowError, StoreError, describe
+from insight_core.base.messages.addressing import addressed_text
+from insight_core.base.messages.events import MessageEvent, RecallEvent
+from insight_core.base.messages.matching import Source
+from insight_core.base.messages.model import RawMessage
+from insight_core.base.settings.bot import Mode
+from insight_core.db.recording import Recorded, record_gradually
+from insight_core.memory.requests import OPT_IN_PHRASE, opts_back_in
+from insight_core.workspace import Workspace
+
+log = logging.getLogger(__name__)
+
+ChatEvent = MessageEvent | RecallEvent
+
+_BATCH_SIZE = 10_000  # it is held in memory beside a queue that fills again; a smaller one is slower
+_REACTIONS_AT_ONCE = 50
+_RETRY_SECONDS = 1
+_RECALL_PATIENCE = 0.25
+
+
+@dataclass(slots=True)
+class _Parcel:
+    events: Sequence[ChatEvent]
+    receipt: asyncio.Future[int] | None = None  # for a sender that waits for the commit
+
+
+@dataclass
+class _Batch:
+    """It outlives a failed attempt, so that what was committed before the failure is still reacted to."""
+
+    parcels: list[_Parcel]
+    recorded: list[Recorded] = field(default_factory=list)
+    refused: set[int] = field(default_factory=set)  # the identities of the sightings
+
+
+class Recorder:
+    def __init__(
+        self,
+        workspace: Workspace,
+        metrics: Metrics,
+        on_incoming: Callable[[IncomingMessage], None],
+        on_recall: Callable[[RecallEvent], None],
+    ) -> None:
+        """`on_heard` runs in the event loop. `on_recall` runs in a thread, once earlier events are stored."""
+        self._workspace = workspace
+        self._metrics = metrics
+        self._on_incoming = on_incoming
+        self._queue: asyncio.Queue[_Parcel] = asyncio.Queue(workspace.settings.serve.queue_size)
+        self._retractions = RetractionQueue(on_recall, workspace.settings.serve.queue_size)
+        self._outage: str | None = None
+        self._source = Source(is_live=True)
+        self._dedup = Deduplicator()
+        metrics.queued.set_function(self._queue.qsize)
+
+    @property
+    def problem(self) -> str | None:
+        return self._outage or self._retractions.problem
+
+    async def submit(self, event: ChatEvent) -> None:
+        """For a socket. A full queue makes its reader wait; nothing is dropped."""
+        await self._queue.put(_Parcel((event,)))
+
+    async def store(self, events: Sequence[ChatEvent]) -> int:
+        """Returns after the commit, with the number of new messages. Our bot answers none of them."""
+        receipt: asyncio.Future[int] = asyncio.get_running_loop().create_future()
+        await self._queue.put(_Parcel(events, receipt))
+        return await receipt
+
+    async def drain(self) -> None:
+        await self._queue.join()
+
+    async def run(self) -> None:
+        while True:
+            parcels = [await self._queue.get()]
+            parcels += [self._queue.get_nowait() for _ in range(min(self._queue.qsize(), _BATCH_SIZE - 1))]
+            batch = _Batch(parcels)
+            incoming = await self._commit(batch)
+            self._metrics.stored.inc(len(batch.recorded))
+            await self._finish(batch)
+            for part in batched(incoming, _REACTIONS_AT_ONCE):
+                for each in part:
+                    self._react(each)
+                await asyncio.sleep(0)  # a whole batch would hold up every request for half a second
+
+    async def _commit(self, batch: _Batch) -> list[IncomingMessage]:
+        offered = batch.parcels
+        while batch.parcels or batch.recorded:
+            try:
+                await asyncio.to_thread(self._write, batch)
+                incoming = await asyncio.to_thread(self._to_incoming, offered, batch.recorded)
+            except (StoreError, OSError) as error:
+                self._postpone(batch, StoreError(str(error)))
+                await asyncio.sleep(_RETRY_SECONDS)
+            else:
+                self._outage = None
+                return incoming
+        return []
+
+    def _postpone(self, batch: _Batch, error: StoreError) -> None:
+        """Whoever waits is told, and can send again. A socket cannot, so its events are kept."""
+        if self._outage != str(error):
+            self._outage = str(error)
+            log.error("Cannot store messages, and will keep trying: %s", error)
+        for parcel in batch.parcels:
+            if parcel.receipt:
+                self._close(parcel, error)
+        batch.parcels = [parcel for parcel in batch.parcels if parcel.receipt is None]
+
+    async def _finish(self, batch: _Batch) -> None:
+        """A parcel is done once its recalls are. A slow one holds up the rest only for a moment."""
+        new = {id(each.raw_message) for each in batch.recorded}
+        waiting = []
+        for parcel in batch.parcels:
+            raw_messages = [id(event.raw_message) for event in _messages(parcel)]
+            outcome: int | InsightError = sum(each in new for each in raw_messages)
+            if refused := len(batch.refused.intersection(raw_messages)):
+                outcome = InputError(f"the database refused {refused} of the events; the rest are stored")
+            recalls = [
+                await self._retractions.start(event)
+                for event in parcel.events
+                if isinstance(event, RecallEvent)
+            ]
+            if recalls:
+                waiting.append(asyncio.gather(*recalls))
+                waiting[-1].add_done_callback(partial(self._close_after_recalls, parcel, outcome))
+            else:
+                self._close(parcel, outcome)
+        if waiting:
+            await asyncio.wait(waiting, timeout=_RECALL_PATIENCE)
+
+    def _close_after_recalls(
+        self, parcel: _Parcel, outcome: int | InsightError, recalls: asyncio.Future[list[str | None]]
+    ) -> None:
+        problem = next(filter(None, recalls.result()), None)
+        self._close(parcel, StoreError(problem) if problem else outcome)
+
+    def _close(self, parcel: _Parcel, outcome: int | InsightError) -> None:
+        self._queue.task_done()
+        if parcel.receipt is None or parcel.receipt.done():
+            return
+        if isinstance(outcome, int):
+            parcel.receipt.set_result(outcome)
+        else:
+            parcel.receipt.set_exception(outcome)
+
+    def _react(self, incoming: IncomingMessage) -> None:
+        try:
+            self._on_incoming(incoming)
+        except Exception as error:  # noqa: BLE001  # one message must not end the recording of all chats
+            log.error("A stored message got no reaction: %s", describe(error))
+
+    def _write(self, batch: _Batch) -> None:
+        raw_messages = [
+            event.raw_message
+            for parcel in batch.parcels
+            for event in _messages(parcel)
+            if self._workspace.settings.mode_of(event.raw_message.group_id) is not Mode.OFF
+        ]
+        for raw_message in raw_messages:
+            raw_message.time = self._dedup.first_time(raw_message)
+            self._readmit(raw_message)
+        self._record(raw_messages, batch)
+
+    def _record(self, raw_messages: list[RawMessage], batch: _Batch) -> None:
+        """Halves the list until a refused row stands alone. What is offered again is a mere redelivery."""
+        workspace = self._workspace
+        try:
+            for recorded in record_gradually(workspace.store, workspace.settings, raw_messages, self._source):
+                batch.recorded.append(recorded)
+        except RefusedRowError as error:
+            if middle := len(raw_messages) // 2:
+                self._record(raw_messages[:middle], batch)
+                self._record(raw_messages[middle:], batch)
+            else:
+                batch.refused.add(id(raw_messages[0]))
+                self._metrics.refused.inc()
+                log.error("A message was not stored: %s", error)
+
+    def _to_incoming(self, parcels: list[_Parcel], recorded: list[Recorded]) -> list[IncomingMessage]:
+        settings = self._workspace.settings
+        events = {id(event.raw_message): (event, parcel) for parcel in parcels for event in _messages(parcel)}
+        arrivals = []
+        for each in recorded:
+            if settings.mode_of(each.chat.group_id).speaks or is_veto(each.raw_message.text):
+                event, parcel = events[id(each.raw_message)]
+                arrivals.append(Arrival(each, event.is_admin, answerable=parcel.receipt is None))
+        return to_incoming(self._workspace, arrivals) if arrivals else []
+
+    def _readmit(self, raw_message: RawMessage) -> None:
+        """A forgotten member is not recorded, so their wish to be known again has to be read before that."""
+        if not OPT_IN_PHRASE.search(raw_message.text):
+            return
+        workspace, now = self._workspace, self._workspace.clock()
+        settings = workspace.settings.for_group(raw_message.group_id)
+        is_fresh = now - raw_message.time <= settings.turn.max_age_seconds
+        wished = (
+            is_fresh
+            and raw_message.is_speech
+            and opts_back_in(addressed_text(raw_message.text, settings.persona.names))
+        )
+        if wished and opt_in(workspace, raw_message.user_id):
+            raw_message.time = max(
+                raw_message.time, int(workspace.clock()) + 1
+            )  # only what follows is recorded
+
+
+def _messages(parcel: _Parcel) -> list[MessageEvent]:
+    return [event for event in parcel.events if isinstance(event, MessageEvent)]

@@ -1,0 +1,150 @@
+"""Every connected QQ account: events in, sends and recalls out."""
+
+import asyncio
+import logging
+import time
+from collections import defaultdict
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from zoneinfo import ZoneInfo
+
+from chat_runtime.platforms.onebot.account import Account
+from chat_runtime.platforms.onebot.calls import Outcome, Sent, outcome_of, recall_call, send_call, sent_from
+from chat_runtime.platforms.onebot.error_log import ErrorLog
+from chat_runtime.platforms.onebot.frames import decode, is_response
+from chat_runtime.platforms.onebot.link import Link, Role
+from insight_core.base.clock import Clock
+from insight_core.base.errors import InputError
+from insight_core.base.messages.event_fields import folder_id
+from insight_core.base.messages.events import (
+    Event,
+    Heartbeat,
+    MessageEvent,
+    MuteEvent,
+    RecallEvent,
+    parse_event,
+)
+
+# Reading buffered frames never suspends, so a reader gives way after this many seconds.
+_TIME_SLICE = 0.0002
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class AccountHealth:
+    bot_id: str
+    problem: str | None
+
+
+class Accounts:
+    """`on_event` is awaited in the loop that reads the socket, so a full recorder slows the reader.
+
+    It must not itself await `send` or `recall`: their responses come through that same loop.
+    """
+
+    def __init__(
+        self,
+        on_event: Callable[[MessageEvent | RecallEvent], Awaitable[None]],
+        *,
+        zone: ZoneInfo,
+        call_timeout: float,
+        clock: Clock = time.time,
+    ) -> None:
+        self.bad_events = 0
+        self.call_timeout = call_timeout
+        self.errors = ErrorLog(clock)
+        self._on_event = on_event
+        self._zone = zone
+        self._clock = clock
+        self._accounts: defaultdict[str, Account] = defaultdict(Account)
+
+    @property
+    def connected(self) -> frozenset[str]:
+        return frozenset(filter(self.is_connected, self._accounts))
+
+    def is_connected(self, bot_id: str) -> bool:
+        """Whether the account can send."""
+        return self._caller(bot_id) is not None
+
+    def is_muted(self, bot_id: str, chat_id: str) -> bool:
+        return bot_id in self._accounts and self._accounts[bot_id].is_muted(chat_id, self._clock())
+
+    def health(self) -> list[AccountHealth]:
+        """One row for each account that has connected since the start."""
+        now = self._clock()
+        return [
+            AccountHealth(bot_id, self._accounts[bot_id].problem(now)) for bot_id in sorted(self._accounts)
+        ]
+
+    async def send(self, bot_id: str, chat_id: str, text: str) -> Sent:
+        """Sends once. Whatever the outcome, nothing is sent again."""
+        if (link := self._caller(bot_id)) is None:
+            return Sent(Outcome.FAILED)
+        return sent_from(await link.call(send_call(chat_id, text), self.call_timeout))
+
+    async def recall(self, bot_id: str, message_id: str) -> bool:
+        if (link := self._caller(bot_id)) is None:
+            return False
+        return outcome_of(await link.call(recall_call(message_id), self.call_timeout)) is Outcome.SENT
+
+    async def serve(self, link: Link) -> None:
+        """Read a connection until it ends."""
+        if link.bot_id is not None:
+            self.attach(link, link.bot_id)
+        chores = [asyncio.create_task(link.write_errors()), asyncio.create_task(link.close_when_replaced())]
+        try:
+            await self._read(link)
+        finally:
+            link.abandon_calls()
+            for chore in chores:
+                chore.cancel()
+            if link.bot_id is not None:
+                self._accounts[link.bot_id].detach(link)
+                logger.info("A connection of account %s ended", link.bot_id)
+
+    def attach(self, link: Link, bot_id: str) -> None:
+        link.bot_id = bot_id
+        self._accounts[bot_id].attach(link)
+        logger.info("Account %s connected", bot_id)
+
+    def _caller(self, bot_id: str) -> Link | None:
+        return self._accounts[bot_id].link_for(Role.API) if bot_id in self._accounts else None
+
+    async def _read(self, link: Link) -> None:
+        give_way_at = 0.0
+        async for frame in link.socket.frames():
+            try:
+                event = self._event_in(frame, link)
+            except InputError as error:
+                self.bad_events += 1
+                self.errors.write(f"Refused an event of account {link.bot_id or '(unknown)'}: {error}")
+                link.report(str(error))
+            else:
+                await self._dispatch(event)
+            if time.perf_counter() >= give_way_at:
+                await asyncio.sleep(0)
+                give_way_at = time.perf_counter() + _TIME_SLICE
+
+    def _event_in(self, frame: str | bytes, link: Link) -> Event | None:
+        fields = decode(frame)
+        if is_response(fields):
+            link.resolve(fields)
+            return None
+        event = parse_event(fields, self._zone)
+        bot_id = event.bot_id if event else folder_id(fields, "self_id")
+        if link.bot_id is None:
+            self.attach(link, bot_id)
+        elif bot_id != link.bot_id:
+            raise InputError("self_id is not the account that this connection belongs to")
+        link.errors_in_a_row = 0
+        return event
+
+    async def _dispatch(self, event: Event | None) -> None:
+        match event:
+            case MessageEvent() | RecallEvent():
+                await self._on_event(event)
+            case MuteEvent():
+                self._accounts[event.bot_id].note_mute(event)
+            case Heartbeat():
+                self._accounts[event.bot_id].note_heartbeat(event, self._clock())

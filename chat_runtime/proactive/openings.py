@@ -1,0 +1,127 @@
+"""Opening a conversation, in the chats that opted in."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from chat_runtime.platforms.onebot import Accounts
+from chat_runtime.turn.composing import Composer
+from chat_runtime.turn.context import ContextBuilder
+from chat_runtime.turn.journal import Journal
+from chat_runtime.turn.outgoing import Outgoing
+from chat_runtime.turn.prompting import chat_prompt
+from insight_core.base.clock import day_of, minute_of
+from insight_core.base.errors import InsightError
+from insight_core.base.messages.private import private_chat_id, private_peer
+from insight_core.base.settings.bot import Mode
+from insight_core.base.templates import quoted, template
+from insight_core.db.chats import Chat, find_chat
+from insight_core.db.decisions import Kind, quiet_until
+from insight_core.db.history import read_by_seq
+from insight_core.db.openings import Opening, latest_openings, save_opening
+from insight_core.db.remarks import latest_names
+from insight_core.db.scope import Viewer
+from insight_core.memory.layers import mark_asked
+from insight_core.memory.openings import has_room, next_subject, was_answered
+from insight_core.models.memories import Layer, Memory
+from insight_core.workspace import Workspace
+
+log = logging.getLogger(__name__)
+
+_ANSWER_WITHIN_MESSAGES = 2000
+
+
+@dataclass(frozen=True, slots=True)
+class _Plan:
+    chat: Chat
+    subject: Memory
+    who: str
+
+
+@dataclass(frozen=True)
+class Opener:
+    workspace: Workspace
+    accounts: Accounts
+    contexts: ContextBuilder
+    composer: Composer
+    outgoing: Outgoing
+    journal: Journal
+
+    async def run(self) -> None:
+        while True:
+            await asyncio.sleep(self.workspace.settings.openings.check_seconds)
+            await self.check()
+
+    async def check(self) -> None:
+        for bot_id, chat_id in list(self._opted_in()):
+            try:
+                if plan := await asyncio.to_thread(self._plan, bot_id, chat_id):
+                    await self._open(bot_id, plan)
+            except InsightError as error:
+                log.warning("No opening: %s", error)
+
+    def _opted_in(self) -> Iterator[tuple[str, str]]:
+        settings = self.workspace.settings
+        groups = [group for group in settings.openings.groups if settings.mode_of(group) is Mode.ACTIVE]
+        for bot_id in sorted(self.accounts.connected):
+            chats = [*groups, *(private_chat_id(bot_id, person) for person in settings.openings.people)]
+            yield from ((bot_id, chat_id) for chat_id in chats if self.outgoing.is_open(bot_id, chat_id))
+
+    def _plan(self, bot_id: str, chat_id: str) -> _Plan | None:
+        settings, now, peer = self.workspace.settings, self.workspace.clock(), private_peer(chat_id)
+        with self.workspace.store.read() as connection:
+            if (chat := find_chat(connection, chat_id)) is None:
+                return None
+            earlier = latest_openings(connection, chat.id)
+            if not has_room(earlier, chat.newest_time, now, settings) or now < quiet_until(
+                connection, chat.id
+            ):
+                return None
+            if (
+                after := next((each.after_seq for each in earlier if each.after_seq is not None), None)
+            ) is not None:
+                seqs = range(max(after, chat.last_seq - _ANSWER_WITHIN_MESSAGES) + 1, chat.last_seq + 1)
+                since = read_by_seq(connection, chat, self.workspace.speakers(connection, chat_id), seqs)
+                if not was_answered(
+                    since, bot_id, settings.for_group(chat_id).persona.names, private=bool(peer)
+                ):
+                    return None
+            subject = next_subject(
+                connection, Viewer.in_chat(bot_id, chat_id, peer or ""), earlier, now, settings
+            )
+            if subject is None or self.workspace.safety(chat_id).hazard(subject.text):
+                return None
+            name = latest_names(connection, chat, [subject.subject]).get(subject.subject)
+        return _Plan(
+            chat, subject, "对方" if subject.subject == peer else quoted(name) if name else "一位群友"
+        )
+
+    async def _open(self, bot_id: str, plan: _Plan) -> None:
+        chat, subject, zone = plan.chat, plan.subject, self.workspace.settings.timezone
+        # An attempt counts against the quota first, so that a failing model is not asked every minute.
+        opening = Opening(chat.id, self.workspace.clock(), subject.id, None)
+        await asyncio.to_thread(self._save, opening)
+        context = self.contexts.bare(bot_id, chat.group_id, subject.subject)
+        request = template(__package__, "opening.j2").render(
+            subject=subject,
+            who=plan.who,
+            day=day_of(subject.time, zone),
+            now=minute_of(opening.time, zone),
+            private=private_peer(chat.group_id),
+            max_length=context.reply_max_length,
+        )
+        prompt = chat_prompt(self.workspace.settings.for_group(chat.group_id), request)
+        ending = await self.outgoing.send(await self.composer.generate(context, prompt), time.monotonic())
+        if ending.may_have_spoken:
+            await asyncio.to_thread(self._save, opening._replace(after_seq=chat.last_seq), subject)
+        await self.journal.note(
+            chat, bot_id, Kind.OPENING, ending, replace(context, memory_ids=(subject.id,))
+        )
+
+    def _save(self, opening: Opening, raised: Memory | None = None) -> None:
+        with self.workspace.store.write() as connection:
+            save_opening(connection, opening)
+            if raised and raised.layer is Layer.GAP:
+                mark_asked(connection, raised.id, opening.time)

@@ -1,0 +1,211 @@
+"""What a turn is given from all that was learned. The built-in bot and the sidecar both get it here."""
+
+import uuid
+from collections import defaultdict, deque
+from collections.abc import Container
+from dataclasses import dataclass, field, replace
+
+from chat_runtime.group_files import GroupFileCache, GroupFiles
+from chat_runtime.memory.recollection import Recollector
+from chat_runtime.memory.requests import MemoryRequests
+from chat_runtime.metrics import Metrics
+from insight_core.admin.erasure import erasure_count
+from insight_core.base.settings.bot import Mode
+from insight_core.db.exposures import last_delivery
+from insight_core.experiment.buckets import is_control
+from insight_core.lexicon.reader import render_slang
+from insight_core.models.exposures import DeliverySource
+from insight_core.workspace import Workspace
+
+_TURNS_COUNTED = 100
+_REPLIES_KEPT = 12
+
+
+@dataclass(frozen=True, slots=True)
+class TurnContext:
+    bot_id: str
+    chat_id: str
+    user_id: str
+    day: str
+    reply_max_length: int
+    usual_bubbles: int = 1
+    turn_id: str = field(default_factory=lambda: uuid.uuid4().hex)
+    prompt: str = ""
+    direct_reply: str | None = None
+    delivery_source: DeliverySource = DeliverySource.PROVIDER
+    # On a control day, these two hold what would have been injected.
+    injection_types: tuple[str, ...] = ()
+    source_ids: tuple[str, ...] = ()
+    control: bool = False
+    memory_ids: tuple[int, ...] = ()
+    gap_id: int | None = None
+    erasures: int = 0  # how many there had been; a later one may have taken what this turn rests on
+    leaves_no_record: bool = False
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return (*(() if self.control else self.source_ids), *(f"memory:{each}" for each in self.memory_ids))
+
+    def as_delivered(self, text: str) -> TurnContext:
+        """A host may ignore the direct reply and ask its model after all."""
+        return self if text == self.direct_reply else replace(self, delivery_source=DeliverySource.PROVIDER)
+
+
+@dataclass(frozen=True, slots=True)
+class Said:
+    text: str
+    time: float
+
+
+class ContextBuilder:
+    """Building only reads, so it never waits for a writer."""
+
+    def __init__(
+        self, workspace: Workspace, file_cache: GroupFileCache, recollector: Recollector, metrics: Metrics
+    ) -> None:
+        self.requests = MemoryRequests(workspace)
+        self._recollector = recollector
+        self._erasures: int | None = None
+        self._workspace = workspace
+        self._file_cache = file_cache
+        self._metrics = metrics
+        self._said: defaultdict[str, deque[Said]] = defaultdict(lambda: deque(maxlen=_REPLIES_KEPT))
+        self._was_direct: defaultdict[str, deque[bool]] = defaultdict(
+            lambda: deque(maxlen=_TURNS_COUNTED - 1)
+        )
+        self._last_command: dict[tuple[str, str], float] = {}
+        self._filtered_through: dict[str, int] = {}
+
+    async def build(
+        self,
+        bot_id: str,
+        chat_id: str,
+        user_id: str,
+        text: str,
+        *,
+        shown: Container[int] = (),
+        may_rewrite: bool = False,
+        may_skip_model: bool = True,
+    ) -> TurnContext:
+        """`shown` are messages that the prompt holds anyway. With `may_rewrite`, recall may call the LLM."""
+        with self._metrics.context_seconds.time():
+            context = self.bare(bot_id, chat_id, user_id)
+            slang = ""
+            if files := self._files(chat_id):
+                context = self._with_style(context, files, text, may_skip_model)
+                # Knowing a word is not style, so neither a control day nor the breaker withholds it.
+                slang = render_slang(files.lexicon.explained(text, self._workspace.safety(chat_id)))
+            recalled = await self._recollector.recollect(
+                bot_id,
+                chat_id,
+                user_id,
+                text,
+                shown=shown,
+                after=self.filtered_through(chat_id),
+                may_rewrite=may_rewrite and not context.direct_reply,
+            )
+            prompt = "\n\n".join(filter(None, [recalled.prompt, slang, context.prompt]))
+            return replace(
+                context,
+                prompt=prompt,
+                memory_ids=recalled.memory_ids,
+                gap_id=None if context.direct_reply else recalled.gap_id,
+            )
+
+    def bare(self, bot_id: str, chat_id: str, user_id: str) -> TurnContext:
+        """A turn with the chat's rhythm, and nothing to inject."""
+        erasures, files = self.note_erasures(), self._files(chat_id)
+        longest, bubbles = self._workspace.settings.for_group(chat_id).shape.max_length, 1
+        if files and (shape := files.style.shape()) and shape.message_count:
+            longest, bubbles = shape.reply_max_length, shape.bubbles_per_turn.p90
+        return TurnContext(
+            bot_id, chat_id, user_id, self._workspace.today(), longest, bubbles, erasures=erasures
+        )
+
+    async def grant(self, bot_id: str, chat_id: str, user_id: str, text: str) -> TurnContext | None:
+        """Act on a request to remember or to forget, which does write. None if the text is not one."""
+        if (granted := await self.requests.grant(bot_id, chat_id, user_id, text)) is None:
+            return None
+        context = self.bare(bot_id, chat_id, user_id)
+        return replace(context, direct_reply=granted.answer, leaves_no_record=granted.leaves_no_record)
+
+    def note_erasures(self) -> int:
+        """After an erasure by any process, nothing that was held in memory is served again."""
+        with self._workspace.store.read() as connection:
+            count = erasure_count(connection)
+        if self._erasures not in (None, count):
+            self._file_cache.drop_all()
+            self._said.clear()
+            self._filtered_through.clear()  # an erased chat numbers its messages afresh
+        self._erasures = count
+        return count
+
+    def command_for(self, bot_id: str, chat_id: str, sender_id: str, text: str) -> TurnContext | None:
+        """The learned answer to a game bot's prompt, unless one was given within the cooldown."""
+        files, now = self._files(chat_id), self._workspace.clock()
+        match = files and files.protocols.command_for(sender_id, text, self._workspace.safety(chat_id))
+        if not (files and match):
+            return None
+        with self._workspace.store.read() as connection:
+            delivered = last_delivery(connection, files.chat.id, bot_id, DeliverySource.PROTOCOL_DIRECT)
+        last = max(delivered or 0, self._last_command.get((bot_id, chat_id), 0))
+        if now - last < self._workspace.settings.for_group(chat_id).protocols.cooldown_seconds:
+            return None
+        self._last_command[bot_id, chat_id] = now
+        return replace(
+            self.bare(bot_id, chat_id, sender_id),
+            direct_reply=match.command,
+            delivery_source=DeliverySource.PROTOCOL_DIRECT,
+            source_ids=tuple(match.source_ids),
+        )
+
+    def note_filtered(self, chat_id: str, through: int) -> None:
+        """The provider's filter refused a prompt that held messages up to this one. Any may be to blame."""
+        self._filtered_through[chat_id] = max(through, self.filtered_through(chat_id))
+
+    def filtered_through(self, chat_id: str) -> int:
+        return self._filtered_through.get(chat_id, 0)
+
+    def note_said(self, chat_id: str, text: str) -> None:
+        self._said[chat_id].append(Said(text, self._workspace.clock()))
+
+    def said(self, chat_id: str, within: float = float("inf")) -> list[str]:
+        """The bot's last replies in this chat, oldest first."""
+        now = self._workspace.clock()
+        return [each.text for each in self._said.get(chat_id, ()) if now - each.time < within]
+
+    def _files(self, chat_id: str) -> GroupFiles | None:
+        return (
+            None if self._workspace.settings.mode_of(chat_id) is Mode.OFF else self._file_cache.group(chat_id)
+        )
+
+    def _with_style(
+        self, context: TurnContext, files: GroupFiles, text: str, may_skip_model: bool
+    ) -> TurnContext:
+        chat = files.chat
+        settings = self._workspace.settings.for_group(chat.group_id)
+        if not (files.breaker.allows_injection() and self._file_cache.fleet_breaker.allows_injection()):
+            return context
+        lookup = text, settings, self._workspace.safety(chat.group_id), self.said(chat.group_id)
+        guidance = files.style.guidance(*lookup)
+        context = replace(
+            context,
+            injection_types=tuple(guidance.injection_types),
+            source_ids=tuple(guidance.source_ids),
+            control=is_control(chat.bot_id, chat.group_id, context.day, settings),
+        )
+        if context.control:
+            return context
+        was_direct = self._was_direct[chat.group_id]
+        has_quota = sum(was_direct) + 1 <= round(settings.guidance.direct_share * _TURNS_COUNTED)
+        direct = files.style.direct_reply(*lookup) if has_quota and may_skip_model else None
+        was_direct.extend([direct is not None] if may_skip_model else [])
+        if direct is None:
+            return replace(context, prompt=guidance.render())
+        return replace(
+            context,
+            prompt=guidance.render(),
+            direct_reply=direct.text,
+            delivery_source=DeliverySource.SEMANTIC_DIRECT,
+            source_ids=tuple(dict.fromkeys((*direct.source_ids, *context.source_ids))),
+        )

@@ -1,0 +1,38 @@
+"""The messages that a woken turn is shown."""
+
+from collections.abc import Sequence
+
+from chat_runtime.ingest.incoming import IncomingMessage
+from insight_core.base.clock import HOUR
+from insight_core.base.messages.model import Message, Speaker
+from insight_core.db.chats import Chat
+from insight_core.db.history import read_by_seq, read_latest
+from insight_core.workspace import Workspace
+
+_LATEST_BESIDE_A_TOPIC = 4
+
+
+def read_history(
+    workspace: Workspace, chat: Chat, calls: Sequence[IncomingMessage], topic_seqs: Sequence[int] = ()
+) -> tuple[list[Message], list[Message]]:
+    """The calls, and the chat around them, less whatever has been recalled since.
+
+    A call that belongs to a topic gets that topic in place of most of the latest lines.
+    """
+    limits = workspace.settings.for_group(chat.group_id).turn
+    since, called = (
+        workspace.clock() - limits.context_hours * HOUR,
+        {incoming.message.seq for incoming in calls},
+    )
+    in_topic = set(topic_seqs[-limits.context_messages :]) - called
+    count = limits.context_messages if len(in_topic) < _LATEST_BESIDE_A_TOPIC else _LATEST_BESIDE_A_TOPIC
+    with workspace.store.read() as connection:
+        speakers = workspace.speakers(connection, chat.group_id)
+        recent = [each for each in read_latest(connection, chat, speakers, count) if each.time >= since]
+        wanted = called | in_topic | {incoming.quoted.seq for incoming in calls if incoming.quoted}
+        older = read_by_seq(connection, chat, speakers, wanted - {each.seq for each in recent})
+    around = (
+        sorted((each for each in older if each.speaker is not Speaker.NOBODY), key=lambda each: each.seq)
+        + recent
+    )
+    return [message for message in around if message.seq in called], around

@@ -1,0 +1,1 @@
+"""The assets that are partitioned by group, with their checks, jobs and schedules."""

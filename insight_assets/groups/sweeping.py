@@ -1,0 +1,51 @@
+"""What a sweep tells Dagster, whether it runs in one step or in shards."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+import dagster as dg
+
+from insight_assets.events import materialization
+from insight_assets.groups.checks import CheckTally
+from insight_core.admin.pallas.following import pull
+from insight_core.db.chats import Chat, get_group
+from insight_core.pipeline.options import SweepOptions
+from insight_core.pipeline.planning import due_for_sweep
+from insight_core.pipeline.run import GroupOutcome
+from insight_core.workspace import Workspace
+from resources.partitions import register
+from resources.sweep_config import SweepConfig
+
+Context = dg.AssetExecutionContext | dg.OpExecutionContext
+
+
+def take_groups(
+    context: Context, config: SweepConfig, workspace: Workspace, keys: list[str], options: SweepOptions
+) -> list[Chat]:
+    """These groups or, with no keys, those that are due. Each has its partition afterwards."""
+    if config.pull_first:
+        for problem in pull(workspace).problems:
+            context.log.warning(problem)
+    if keys:
+        with workspace.store.read() as connection:
+            chats = [get_group(connection, key) for key in keys]
+    else:
+        chats = due_for_sweep(workspace, options)[: workspace.settings.sweep.max_groups]
+    register(context.instance, chats)
+    return chats
+
+
+def group_events(outcomes: Iterable[GroupOutcome], checks: CheckTally) -> Iterator[object]:
+    for outcome in outcomes:
+        for asset, report in outcome.news.items():
+            yield materialization(asset, outcome.chat, report)
+        yield from checks.changes(outcome)
+
+
+def log_holdups(context: Context, holdups: Iterable[str]) -> None:
+    for holdup in holdups:
+        context.log.warning(f"Pairs are left pending, {holdup}")
+
+
+def log_failures(context: Context, failures: Mapping[Chat, str]) -> None:
+    for chat, failure in failures.items():
+        context.log.error(f"{chat.key} failed: {failure}")

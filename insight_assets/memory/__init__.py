@@ -1,0 +1,1 @@
+"""The memory assets, with their jobs and schedules."""

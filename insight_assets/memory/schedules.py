@@ -1,0 +1,65 @@
+"""The jobs and schedules of the memory assets. A bot with nothing to read or sum up gets no run."""
+
+from collections.abc import Callable
+from functools import partial
+
+import dagster as dg
+
+from insight_assets.memory.assets import (
+    ExtractionConfig,
+    MemoryConfig,
+    chapters,
+    diaries,
+    memory_events,
+    private_messages,
+)
+from insight_core.admin.memories import known_bots
+from insight_core.base.settings import Settings
+from insight_core.memory.extraction.batches import has_work
+from insight_core.memory.extraction.summaries import spare_requests, unwritten
+from insight_core.models.memories import Layer
+from insight_core.workspace import Workspace
+from resources.database import Database
+from resources.partitions import register_bots
+
+extract_job = dg.define_asset_job("extract", [private_messages, memory_events])
+diary_job = dg.define_asset_job("write_diaries", [diaries])
+chapter_job = dg.define_asset_job("write_chapters", [chapters])
+MEMORY_JOBS = [extract_job, diary_job, chapter_job]
+
+
+def memory_schedules(settings: Settings) -> list[dg.ScheduleDefinition]:
+    def schedule(
+        job: str, cron: str, op: str, config: dg.Config, is_due: Callable[[Workspace, str], object]
+    ) -> dg.ScheduleDefinition:
+        @dg.schedule(
+            name=f"{job}_schedule",
+            job_name=job,
+            cron_schedule=cron,
+            execution_timezone=settings.timezone.key,
+            default_status=dg.DefaultScheduleStatus.RUNNING,
+        )
+        def tick(
+            context: dg.ScheduleEvaluationContext, database: Database
+        ) -> list[dg.RunRequest] | dg.SkipReason:
+            with database.open() as workspace:
+                due = [bot_id for bot_id in known_bots(workspace) if is_due(workspace, bot_id)]
+            register_bots(context.instance, due)
+            run_config = dg.RunConfig(ops={op: config})
+            requests = [dg.RunRequest(run_config=run_config, partition_key=bot_id) for bot_id in due]
+            return requests or dg.SkipReason("No bot has anything waiting.")
+
+        return tick
+
+    def can_extract(workspace: Workspace, bot_id: str) -> bool:
+        return spare_requests(workspace, bot_id) > 0 and has_work(workspace, bot_id)
+
+    cadence, paid = settings.memory, MemoryConfig(call_llm=True)
+    patient = ExtractionConfig(call_llm=True, send_partial=False)
+    return [
+        schedule(extract_job.name, cadence.extract_cron, "memory_events", patient, can_extract),
+        schedule(diary_job.name, cadence.diary_cron, "diaries", paid, partial(unwritten, layer=Layer.DIARY)),
+        schedule(
+            chapter_job.name, cadence.chapter_cron, "chapters", paid, partial(unwritten, layer=Layer.CHAPTER)
+        ),
+    ]

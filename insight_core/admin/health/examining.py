@@ -1,0 +1,70 @@
+"""Applying every rule that can be applied."""
+
+import time
+from dataclasses import replace
+
+from insight_core.admin.health import rules
+from insight_core.admin.health.heartbeats import RuntimeHeartbeat, daemon_heartbeat, runtime_heartbeat
+from insight_core.admin.health.problems import Problem, Report
+from insight_core.base.errors import NotFoundError, StoreError
+from insight_core.base.home import Home
+from insight_core.base.settings import Settings
+from insight_core.base.settings.alerts import Rule
+from insight_core.workspace import Workspace
+
+_READ_THE_STORE = frozenset({Rule.CONNECTION, Rule.SWEEP, Rule.CAP, Rule.BREAKER})
+
+
+def examine(workspace: Workspace, heartbeat: RuntimeHeartbeat | None = None) -> Report:
+    """The runtime passes its own `pulse`, which is newer than the one on disk."""
+    now, heartbeat = workspace.clock(), heartbeat or runtime_heartbeat(workspace.home)
+    try:
+        found = [
+            *(rules.silence(workspace) if heartbeat and heartbeat.is_alive(now) else ()),
+            *rules.stale_sweep(workspace),
+            *rules.nearly_spent(workspace),
+            *rules.tripped_breakers(workspace),
+        ]
+    except StoreError as error:
+        return _without_store(workspace.home, workspace.settings, now, heartbeat, error)
+    return _completed(found, workspace.home, workspace.settings, now, heartbeat)
+
+
+def examine_home(home: Home, settings: Settings) -> Report:
+    """For a process that has no store open. It creates none."""
+    try:
+        workspace = Workspace.open(home, settings, create=False)
+    except (NotFoundError, StoreError, OSError) as error:
+        heartbeat = runtime_heartbeat(home)
+        if isinstance(error, NotFoundError) and heartbeat is None:  # nothing has run here yet
+            return _completed([], home, settings, time.time(), None)
+        return _without_store(home, settings, time.time(), heartbeat, error)
+    with workspace:
+        return examine(workspace)
+
+
+def _without_store(
+    home: Home, settings: Settings, now: float, heartbeat: RuntimeHeartbeat | None, error: Exception
+) -> Report:
+    advice = "Check database_url, that the server is running, and that its disk has room."
+    problem = Problem(Rule.DATABASE, "", f"{str(error).rstrip('.')}.", advice)
+    report = _completed([problem], home, settings, now, heartbeat)
+    return replace(report, unjudged=report.unjudged | _READ_THE_STORE)
+
+
+def _completed(
+    found: list[Problem], home: Home, settings: Settings, now: float, heartbeat: RuntimeHeartbeat | None
+) -> Report:
+    """Adds the rules that need no database."""
+    alive = heartbeat is not None and heartbeat.is_alive(now)
+    problems = [
+        *found,
+        *(rules.runtime_down(heartbeat, settings, now) if heartbeat else ()),
+        *(rules.lost_accounts(heartbeat) if heartbeat and alive else ()),
+        *rules.daemon_down(daemon_heartbeat(home), settings, now),
+        *rules.dead_endpoints(home, settings),
+        *rules.filling_disks(home, settings),
+        *rules.undelivered_alerts(home, settings),
+    ]
+    problems.sort(key=lambda each: (not each.is_failure, list(Rule).index(each.rule)))
+    return Report(problems, frozenset(() if alive else [Rule.CONNECTION]))

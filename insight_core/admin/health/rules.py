@@ -1,0 +1,194 @@
+"""The rules. Each only reads, and none calls the model."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from insight_core.admin.health.heartbeats import DaemonHeartbeat, RuntimeHeartbeat
+from insight_core.admin.health.ledger import read_ledger
+from insight_core.admin.health.problems import Problem
+from insight_core.base.clock import HOUR, minute_of
+from insight_core.base.home import Home
+from insight_core.base.settings import Settings
+from insight_core.base.settings.alerts import Rule
+from insight_core.db.activity import failing_groups, last_message_time, unswept_since
+from insight_core.db.usage import month_cost, month_of, usage_since
+from insight_core.llm.budget import MILLION, Purpose, daily_cap
+from insight_core.llm.outages import Endpoint, current_outage
+from insight_core.pipeline.settlement import trips
+from insight_core.workspace import Workspace
+
+_GIGABYTE = 10**9
+_AS_GOOD_AS_FULL = _GIGABYTE // 10
+_NAMED = 3
+
+
+def runtime_down(heartbeat: RuntimeHeartbeat, settings: Settings, now: float) -> Iterator[Problem]:
+    if not heartbeat.is_alive(now):
+        state = "was stopped at" if heartbeat.stopped else "has shown no sign of life since"
+        yield Problem(
+            Rule.RUNTIME,
+            "",
+            f"The chat runtime {state} {minute_of(heartbeat.at, settings.timezone)}.",
+            "Start `insight up`. If that is running, its output says why the runtime is not.",
+            is_failure=not heartbeat.stopped,
+        )
+    elif heartbeat.faults:
+        yield Problem(
+            Rule.RUNTIME,
+            "",
+            f"The chat runtime reports: {'; '.join(heartbeat.faults)}.",
+            "Its output has the details.",
+        )
+
+
+def lost_accounts(heartbeat: RuntimeHeartbeat) -> Iterator[Problem]:
+    for bot_id, account in heartbeat.accounts.items():
+        if account.problem:
+            yield Problem(
+                Rule.CONNECTION,
+                bot_id,
+                f"Account {bot_id}: {account.problem}.",
+                "Check that NapCat is running and logged in, and has the right URL and token.",
+            )
+
+
+def silence(workspace: Workspace) -> Iterator[Problem]:
+    """The only sign when a sidecar's host stops posting, or QQ stops delivering on an open socket."""
+    settings = workspace.settings
+    with workspace.store.read() as connection:
+        incoming = last_message_time(connection)
+    if incoming is not None and workspace.clock() - incoming > settings.alerts.silent_hours * HOUR:
+        yield Problem(
+            Rule.CONNECTION,
+            "silence",
+            f"No message has arrived in any chat since {minute_of(incoming, settings.timezone)}.",
+            "Check NapCat or the host bot. If the chats are just quiet, raise alerts.silent_hours.",
+            is_failure=False,
+        )
+
+
+def daemon_down(heartbeat: DaemonHeartbeat | None, settings: Settings, now: float) -> Iterator[Problem]:
+    if heartbeat and not heartbeat.is_alive(now):
+        yield Problem(
+            Rule.DAEMON,
+            "",
+            f"Dagster's daemon has run no health check since {minute_of(heartbeat.at, settings.timezone)}.",
+            "Start `insight up`, or read its output. In Dagster, the sensor health_watch must be on.",
+            is_failure=False,
+        )
+
+
+def stale_sweep(workspace: Workspace) -> Iterator[Problem]:
+    hours = workspace.settings.alerts.stale_sweep_hours
+    with workspace.store.read() as connection:
+        stale = unswept_since(connection, workspace.clock() - hours * HOUR)
+        failing = failing_groups(connection)
+    if stale:
+        yield Problem(
+            Rule.SWEEP,
+            "stale",
+            f"Messages have waited over {hours:g} hours for a sweep in {_groups(stale)}.",
+            "Run `insight sweep`. Check that `insight up` is running, and sweep_schedule is on in Dagster.",
+        )
+    if failing:
+        yield Problem(
+            Rule.SWEEP,
+            "failed",
+            f"The last sweep failed in {_groups(failing)}.",
+            "Run `insight sweep`, which tries again and prints the cause.",
+        )
+
+
+def dead_endpoints(home: Home, settings: Settings) -> Iterator[Problem]:
+    endpoints: dict[str, Endpoint] = {"llm": settings.llm, "embedder": settings.embedder}
+    for section, endpoint in endpoints.items():
+        outage = current_outage(home, endpoint)
+        if outage and (outage.is_refusal or outage.failures >= settings.alerts.failed_requests):
+            since = minute_of(outage.since, settings.timezone)
+            yield Problem(
+                Rule.ENDPOINT,
+                section,
+                f"Every request to the {section} endpoint since {since} has failed: {outage.cause}.",
+                f"Check the provider, your credit and [{section}]. The next request that works ends this.",
+            )
+
+
+def nearly_spent(workspace: Workspace) -> Iterator[Problem]:
+    budget, today = workspace.settings.budget, workspace.today()
+    with workspace.store.read() as connection:
+        lines = [line for line in usage_since(connection, today) if line.day == today]
+        this_month = month_cost(connection, month_of(today))
+    allowances: list[tuple[str, str, float, float | None]] = [
+        (
+            "daily_money",
+            "Today's money",
+            sum(line.amounts.cost for line in lines) / MILLION,
+            budget.daily_money,
+        ),
+        ("monthly_money", "This month's money", this_month / MILLION, budget.monthly_money),
+    ]
+    for purpose in Purpose:
+        requests = sum(line.amounts.requests for line in lines if line.purpose == purpose)
+        allowances.append(
+            (purpose.value, f"Today's {purpose} requests", requests, daily_cap(budget, purpose))
+        )
+    for setting, name, used, cap in allowances:
+        if cap and used / cap >= workspace.settings.alerts.spent_share:
+            yield Problem(
+                Rule.CAP,
+                setting,
+                f"{name}: {used:g} of {cap:g} spent.",
+                f"`insight usage` shows on what. Raise budget.{setting}, or let it run out.",
+                is_failure=False,
+            )
+
+
+def filling_disks(home: Home, settings: Settings) -> Iterator[Problem]:
+    # An erasure rewrites SQLite's file, by way of a copy and the log.
+    to_rewrite = 2 * home.database_file.stat().st_size if home.database_file.exists() else 0
+    needed = max(settings.alerts.min_free_gb * _GIGABYTE, to_rewrite)
+    folders = {nearest_existing(folder).stat().st_dev: folder for folder in (home.dagster, home.data)}
+    for folder in folders.values():
+        if (free := shutil.disk_usage(nearest_existing(folder)).free) < needed:
+            yield Problem(
+                Rule.DISK,
+                folder.name,
+                f"The disk that holds {folder} has {free / _GIGABYTE:.1f} GB free, "
+                f"and should have {needed / _GIGABYTE:.1f}.",
+                "Make room, move old backups away, or set retention_days.",
+                is_failure=free < _AS_GOOD_AS_FULL,
+            )
+
+
+def tripped_breakers(workspace: Workspace) -> Iterator[Problem]:
+    for trip in trips(workspace):
+        group_id = trip.chat.group_id if trip.chat else None
+        option = f" --group {group_id}" if group_id else ""
+        yield Problem(
+            Rule.BREAKER,
+            group_id or "fleet",
+            f"No style is injected in {f'group {group_id}' if group_id else 'any group'}: "
+            "replies with it fared worse than those without.",
+            f"Read `insight experiment`, then run `insight resume{option}`.",
+            is_failure=False,
+        )
+
+
+def undelivered_alerts(home: Home, settings: Settings) -> Iterator[Problem]:
+    if settings.alerts.webhook_url and (ledger := read_ledger(home)).failure:
+        yield Problem(
+            Rule.WEBHOOK,
+            "",
+            f"Alerts are not getting through ({len(ledger.unsent)} waiting): {ledger.failure}.",
+            "Check alerts.webhook_url and alerts.format with `insight alert --test`.",
+        )
+
+
+def _groups(group_ids: Sequence[str]) -> str:
+    more = f" and {len(group_ids) - _NAMED:,} more" if len(group_ids) > _NAMED else ""
+    return f"group{'s' * (len(group_ids) > 1)} {', '.join(group_ids[:_NAMED])}{more}"
+
+
+def nearest_existing(folder: Path) -> Path:
+    return next(each for each in (folder, *folder.parents) if each.exists())

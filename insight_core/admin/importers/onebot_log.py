@@ -1,0 +1,33 @@
+"""A log of OneBot v11 events, one a line."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import IO
+
+from insight_core.admin.importers.items import Item, Unwanted, read_each
+from insight_core.admin.importers.json_text import first_text, json_object
+from insight_core.admin.importers.lines import numbered_lines
+from insight_core.admin.importers.placing import Placement
+from insight_core.base.messages.events import MessageEvent, RecallEvent, parse_event
+
+
+def read_log(file: IO[bytes], placement: Placement) -> Iterator[Item]:
+    return read_each(numbered_lines(file), partial(_read_event, placement))
+
+
+def _read_event(placement: Placement, line: str) -> Iterator[Item]:
+    raw = json_object(line)
+    logger = first_text(raw, "self_id")
+    if placement.bot_id or not logger:
+        raw["self_id"] = placement.bot()
+        if logger and first_text(raw, "user_id") == logger:
+            raw["user_id"] = raw["self_id"]
+    if placement.group_id:
+        raw["group_id"] = placement.group_id
+    match parse_event(raw, placement.zone):
+        case MessageEvent(raw_message):
+            yield raw_message
+        case RecallEvent() as recall:
+            yield recall
+        case _:
+            yield Unwanted("that are events other than messages and recalls")

@@ -1,0 +1,152 @@
+"""The .txt that the classic QQ client for Windows exports."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import IO
+
+from insight_core.admin.importers.dates import spelled_time
+from insight_core.admin.importers.items import BadLine, Item, Unwanted, read_each
+from insight_core.admin.importers.lines import NOT_TEXT, is_undecoded, numbered_lines
+from insight_core.admin.importers.placing import Destination, Placement
+from insight_core.admin.importers.rendered import rendered_segments, segment
+from insight_core.base.errors import InputError
+from insight_core.base.messages.event_fields import MAX_TEXT_LENGTH
+
+BANNER = "消息记录（此消息记录为文本格式"
+_HEADER = re.compile(
+    r"(?P<time>\d{4}[-/]\d\d?[-/]\d\d?\s+(?:[上下]午\s?)?\d\d?:\d\d:\d\d(?: [AP]M\b)?)(?:\s+(?P<who>.*))?"
+)
+_ACCOUNT = re.compile(r"(?P<name>.*)(?:\((?P<number>\d+)\)|<(?P<email>[^<>@\s]+@[^<>\s]+)>)")
+_TITLES = re.compile(r"^(?:【[^】]*】)+(?=.)")
+_RULE = re.compile("={20,}")
+_LABEL = re.compile(r"消息(?P<key>分组|对象)[:：](?P<value>.*)")
+_GROUP_FOLDER = re.compile("(?:我的|已退出的)?(?:QQ群|群聊?|讨论组|多人聊天)")
+_PRIVATE_FOLDER = re.compile("我的好友|朋友|家人|同学|陌生人|黑名单|临时会话")
+_NOTICE = re.compile(r"(?P<who>.{0,100}?)\s?(?:撤回了一条消息|加入了群聊|加入本群)。?")
+_SYSTEM_NAME = "系统消息"
+
+
+def is_qq_text(lines: list[str]) -> bool:
+    """By its banner or, where that was cut away, by a header with an account at the top."""
+    headers = (_HEADER.fullmatch(line) for line in lines[:3])
+    return any(line.startswith(BANNER) or _LABEL.fullmatch(line) for line in lines[:5]) or any(
+        header and _ACCOUNT.fullmatch(header["who"] or "") for header in headers
+    )
+
+
+def read_text(file: IO[bytes], placement: Placement) -> Iterator[Item]:
+    return read_each(_Scanner(placement).entries(file), _read_entry)
+
+
+@dataclass
+class _Chat:
+    to: Destination | Unwanted
+    has_accounts: bool
+
+
+@dataclass
+class _Entry:
+    chat: _Chat
+    time: int
+    who: str
+    body: list[str] = field(default_factory=list)
+    length: int = 0
+    has_pasted_log: bool = False
+
+    def add(self, line: str) -> None:
+        if line and self.length <= MAX_TEXT_LENGTH:
+            self.body.append(line)
+            self.length += len(line)
+
+
+@dataclass
+class _Scanner:
+    placement: Placement
+    labels: dict[str, str] = field(default_factory=dict)
+    chat: _Chat | None = None
+    entry: _Entry | None = None
+    start: int = 0
+    previous: str = ""
+    first_group: str | None = None
+
+    def entries(self, file: IO[bytes]) -> Iterator[tuple[int, _Entry] | BadLine]:
+        for item in numbered_lines(file, verbatim=True):
+            if isinstance(item, BadLine):
+                yield from self._close()
+                yield item
+                continue
+            number, line = item
+            try:
+                yield from self._take(number, line.strip())
+            except InputError as error:
+                yield from self._close()
+                yield BadLine(number, str(error))
+            self.previous = line.strip()
+        yield from self._close()
+
+    def _take(self, number: int, line: str) -> Iterator[tuple[int, _Entry]]:
+        if header := _HEADER.fullmatch(line):
+            time, who = spelled_time(header["time"], self.placement.zone), header["who"] or ""
+            if self.entry and self._is_pasted(self.entry, time, who):
+                self.entry.has_pasted_log = True
+                return
+            if self.entry and self.previous and self.entry.chat.has_accounts and not _ACCOUNT.fullmatch(who):
+                self.entry.add(line)  # someone is naming a time to meet
+                return
+            yield from self._close()
+            self.chat = self.chat or self._new_chat(who)
+            self.entry, self.start = _Entry(self.chat, time, who), number
+        elif (label := _LABEL.fullmatch(line)) and (self.entry is None or _RULE.fullmatch(self.previous)):
+            if self.entry and self.entry.body[-1:] == [self.previous]:
+                self.entry.body.pop()
+            yield from self._close()
+            self.labels[label["key"]], self.chat = label["value"].strip(), None
+        elif self.entry:
+            self.entry.add(line)
+        elif line and self.chat:
+            raise InputError("no readable header comes before it")
+
+    def _is_pasted(self, entry: _Entry, time: int, who: str) -> bool:
+        """A pasted log goes back in time, and starts with no empty line before it."""
+        lacks_account = entry.chat.has_accounts and not _ACCOUNT.fullmatch(who)
+        return time < entry.time and (entry.has_pasted_log or lacks_account or bool(self.previous))
+
+    def _new_chat(self, who: str) -> _Chat:
+        folder, name = self.labels.get("分组", ""), self.labels.get("对象", "")
+        has_accounts = bool(_ACCOUNT.fullmatch(who)) and who != name and not _PRIVATE_FOLDER.fullmatch(folder)
+        if not (has_accounts or _GROUP_FOLDER.fullmatch(folder)):
+            return _Chat(self.placement.to_private(), has_accounts=False)
+        self.first_group = name if self.first_group is None else self.first_group
+        if self.placement.group_id and name != self.first_group:
+            return _Chat(Unwanted("in groups after the first, since --group names only one"), has_accounts)
+        return _Chat(self.placement.to_group(name=name), has_accounts)
+
+    def _close(self) -> Iterator[tuple[int, _Entry]]:
+        if self.entry:
+            yield self.start, self.entry
+        self.entry = None
+
+
+def _read_entry(entry: _Entry) -> Iterator[Item]:
+    if isinstance(entry.chat.to, Unwanted):
+        yield entry.chat.to
+        return
+    text = "\n".join(entry.body)
+    if is_undecoded(entry.who + text):
+        raise InputError(NOT_TEXT)
+    account = _ACCOUNT.fullmatch(entry.who)
+    if entry.chat.has_accounts and not account:
+        raise InputError("the header ends in no (QQ number) or <email>")
+    name = _TITLES.sub("", account["name"] if account else entry.who).strip()
+    notice = _NOTICE.fullmatch(text)
+    # The client leaves the body empty for whatever it cannot write as text.
+    segments = rendered_segments(text) if text else [segment("file")]
+    yield entry.chat.to.raw_message(
+        message_id="",
+        time=entry.time,
+        sender=(account["number"] or account["email"]) if account else name,
+        name=name,
+        segments=[segment("forward")] if entry.has_pasted_log else segments,
+        is_speech=name != _SYSTEM_NAME and not (notice and notice["who"] in ("", "你", name)),
+    )

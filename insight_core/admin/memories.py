@@ -1,0 +1,88 @@
+"""Memories as the operator sees them: every chat's, with their state."""
+
+from sqlalchemy import ColumnElement
+
+from insight_core.base.clock import day_of
+from insight_core.db.chats import local_bots
+from insight_core.db.memories import accounts_of, read_memories, remembering_bots
+from insight_core.db.schema.memory import memories
+from insight_core.db.scope import Operator, Viewer
+from insight_core.llm import Gate
+from insight_core.memory.fading import certainty, is_living
+from insight_core.memory.recall import Recaller
+from insight_core.models.memories import Layer, Memory, Scope
+from insight_core.workspace import Workspace
+
+
+def find_memories(
+    workspace: Workspace,
+    bot_id: str | None = None,
+    user_id: str | None = None,
+    group_id: str | None = None,
+    *,
+    everything: bool = False,
+) -> list[Memory]:
+    column = memories.c
+    conditions: list[ColumnElement[bool]] = []
+    with workspace.store.read() as connection:
+        if user_id:
+            accounts = accounts_of(connection, user_id)
+            in_their_chat = (column.scope == Scope.PRIVATE.value) & column.place.in_(accounts)
+            conditions.append(column.subject.in_(accounts) | in_their_chat)
+        if group_id:
+            conditions += [column.scope == Scope.GROUP.value, column.place == group_id]
+        found = read_memories(connection, Operator(bot_id), *conditions)
+    return [each for each in found if everything or _is_held(workspace, each)]
+
+
+def memories_about(workspace: Workspace, bot_id: str, user_id: str) -> list[Memory]:
+    """Those still held about this very account."""
+    with workspace.store.read() as connection:
+        found = read_memories(connection, Operator(), memories.c.subject == user_id)
+    # Narrowed here, or the planner may walk all of the bot's rows for each person.
+    return [each for each in found if each.place.bot_id == bot_id and _is_held(workspace, each)]
+
+
+def _is_held(workspace: Workspace, memory: Memory) -> bool:
+    return state_of(workspace, memory) in {"pinned", "held"}
+
+
+def state_of(workspace: Workspace, memory: Memory) -> str:
+    if memory.closed_at is not None:
+        return "closed" if memory.superseded_by is None else "superseded"
+    if memory.layer is Layer.EVENT and not is_living(memory, workspace.clock(), workspace.settings.memory):
+        return "faded"
+    return "pinned" if memory.pinned else "held"
+
+
+def memory_row(workspace: Workspace, memory: Memory) -> dict[str, object]:
+    return {
+        "id": str(memory.id),
+        "bot_id": memory.place.bot_id,
+        "scope": memory.place.scope,
+        "place": memory.place.key,
+        "layer": memory.layer,
+        "user_id": memory.subject,
+        "author_id": memory.author,
+        "topic": memory.topic,
+        "text": memory.text,
+        "detail": memory.detail,
+        "affect": memory.affect,
+        "pinned": memory.pinned,
+        "time": int(memory.time),
+        "day": day_of(memory.time, workspace.settings.timezone),
+        "state": state_of(workspace, memory),
+        "certainty": certainty(memory, workspace.clock(), workspace.settings.memory),
+        "superseded_by": memory.superseded_by and str(memory.superseded_by),
+        "attributes": memory.attributes,
+    }
+
+
+def known_bots(workspace: Workspace) -> list[str]:
+    with workspace.store.read() as connection:
+        return sorted(local_bots(connection) | remembering_bots(connection))
+
+
+async def recall_once(workspace: Workspace, viewer: Viewer, text: str, limit: int) -> list[Memory]:
+    async with Gate(workspace) as gate:
+        return await Recaller(workspace, gate).recall(viewer, text, limit)

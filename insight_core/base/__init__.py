@@ -1,0 +1,1 @@
+"""What every layer stands on: errors, time, files, settings, messages, text and safety."""

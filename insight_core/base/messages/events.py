@@ -1,0 +1,131 @@
+"""OneBot v11 events, as NapCat, LLOneBot, Lagrange and go-cqhttp send them."""
+
+from dataclasses import dataclass
+from zoneinfo import ZoneInfo
+
+from insight_core.base.errors import InputError
+from insight_core.base.messages import event_fields as read
+from insight_core.base.messages.event_fields import Fields
+from insight_core.base.messages.model import RawMessage
+from insight_core.base.messages.private import private_chat_id
+
+UNTIL_LIFTED = 2**62
+_EVERYONE = "0"
+
+
+@dataclass(slots=True)
+class MessageEvent:
+    raw_message: RawMessage
+    is_admin: bool  # the sender owns or administers the group
+
+    @property
+    def bot_id(self) -> str:
+        return self.raw_message.bot_id
+
+
+@dataclass(frozen=True, slots=True)
+class RecallEvent:
+    bot_id: str
+    chat_id: str
+    message_id: str
+    time: int
+
+
+@dataclass(frozen=True, slots=True)
+class MuteEvent:
+    """The bot, or its whole group, may not speak. An `until` of 0 lifts that."""
+
+    bot_id: str
+    chat_id: str
+    until: int
+    whole_group: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Heartbeat:
+    bot_id: str
+    online: bool
+    interval: float  # seconds to the next one; 0 if it does not say
+
+
+Event = MessageEvent | RecallEvent | MuteEvent | Heartbeat
+
+
+def parse_event(raw: object, zone: ZoneInfo) -> Event | None:
+    """Read decoded JSON. None is a valid event that we have no use for; a bad one raises InputError."""
+    if not isinstance(raw, dict):
+        raise InputError("an event must be a JSON object")
+    post_type = _kind(raw, "post_type")
+    bot_id = read.folder_id(raw, "self_id")
+    if post_type in ("message", "message_sent"):
+        return _message(raw, bot_id, zone)
+    if post_type == "notice":
+        return _notice(raw, bot_id, zone)
+    if post_type == "meta_event" and raw.get("meta_event_type") == "heartbeat":
+        interval = max(read.number(raw, "interval"), 0) / 1000 if raw.get("interval") else 0
+        return Heartbeat(bot_id, read.optional_object(raw, "status").get("online") is not False, interval)
+    return None
+
+
+def _message(raw: Fields, bot_id: str, zone: ZoneInfo) -> MessageEvent | None:
+    message_type = _kind(raw, "message_type")
+    if message_type == "guild":  # go-cqhttp's channels
+        return None
+    user_id = read.opaque_id(raw, "user_id")
+    if message_type == "group":
+        chat_id = read.folder_id(raw, "group_id")
+    elif message_type == "private":
+        chat_id = private_chat_id(bot_id, read.opaque_id(raw, "target_id") if user_id == bot_id else user_id)
+    else:
+        raise InputError("message_type must be group or private")
+    content = read.content(raw)
+    sender = read.optional_object(raw, "sender")
+    from_member = raw.get("sub_type") not in ("anonymous", "notice") and not raw.get("anonymous")
+    raw_message = RawMessage(
+        bot_id,
+        chat_id,
+        read.opaque_id(raw, "message_id"),
+        read.moment(raw, zone),
+        bot_id if raw["post_type"] == "message_sent" else user_id,
+        read.display_name(sender),
+        content.text,
+        content.mentions,
+        content.quote_id,
+        content.is_speech and from_member,
+    )
+    is_admin = from_member and message_type == "group" and sender.get("role") in ("owner", "admin")
+    return MessageEvent(raw_message, is_admin)
+
+
+def _notice(raw: Fields, bot_id: str, zone: ZoneInfo) -> RecallEvent | MuteEvent | None:
+    match _kind(raw, "notice_type"):
+        case "group_recall":
+            chat_id = read.folder_id(raw, "group_id")
+        case "friend_recall":
+            chat_id = private_chat_id(bot_id, read.opaque_id(raw, "user_id"))
+        case "group_ban":
+            return _mute(raw, bot_id, zone)
+        case _:
+            return None
+    return RecallEvent(bot_id, chat_id, read.opaque_id(raw, "message_id"), read.moment(raw, zone))
+
+
+def _mute(raw: Fields, bot_id: str, zone: ZoneInfo) -> MuteEvent | None:
+    muted = read.opaque_id(raw, "user_id")
+    if muted not in (bot_id, _EVERYONE):
+        return None
+    if raw.get("sub_type") == "lift_ban":
+        until = 0
+    elif muted == _EVERYONE:
+        until = UNTIL_LIFTED
+    else:
+        duration = int(read.number(raw, "duration"))
+        until = min(read.moment(raw, zone) + duration, UNTIL_LIFTED) if duration > 0 else 0
+    return MuteEvent(bot_id, read.folder_id(raw, "group_id"), until, whole_group=muted == _EVERYONE)
+
+
+def _kind(raw: Fields, name: str) -> str:
+    kind = raw.get(name)
+    if not isinstance(kind, str):
+        raise InputError(f"{name} is missing" if kind is None else f"{name} must be a string")
+    return kind

@@ -1,0 +1,87 @@
+"""Deciding whether a sighting is a message that is already stored."""
+
+import re
+from collections import OrderedDict, defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from insight_core.base.messages.model import RawMessage
+from insight_core.base.text import PLACEHOLDER
+
+# Two accounts may stamp one message a second apart; one account always gives the same time.
+CLOCK_SKEW = 1
+_CLAIMS_KEPT = 50_000
+_WRITTEN_MENTION = re.compile(r"@\S+")
+
+
+class Delivery(NamedTuple):
+    """What repeats exactly when a message is delivered twice."""
+
+    bot_id: str
+    message_id: str
+    time: int
+    user_id: str
+
+
+class Stored(NamedTuple):
+    seq: int
+    bot_id: str
+    time: int
+    user_id: str
+    text: str
+    is_speech: bool = True
+
+
+class Source:
+    """One file, or one live connection.
+
+    It remembers the messages that each of its accounts has lately shown. An account shows a message
+    once, so equal text under a new id is a real repeat: the nth occurrence matches the nth.
+    """
+
+    def __init__(self, *, is_live: bool = False) -> None:
+        self.is_live = is_live
+        self._claims: OrderedDict[tuple[str, str, int], None] = OrderedDict()
+
+    def has_shown(self, raw_message: RawMessage, seq: int) -> bool:
+        return (raw_message.bot_id, raw_message.group_id, seq) in self._claims
+
+    def claim(self, raw_message: RawMessage, seq: int) -> None:
+        self._claims[raw_message.bot_id, raw_message.group_id, seq] = None
+        if len(self._claims) > _CLAIMS_KEPT:
+            self._claims.popitem(last=False)
+
+
+class Lookalikes:
+    """One chat's messages around the time of some sightings, by sender, text and time."""
+
+    def __init__(self, stored: Iterable[Stored]) -> None:
+        self._by_words: defaultdict[tuple[str, str | None], dict[int, list[Stored]]] = defaultdict(dict)
+        for message in stored:
+            self.add(message)
+
+    def add(self, message: Stored) -> None:
+        words = _words(message.text) if message.text or message.is_speech else None  # None: it was recalled
+        self._by_words[message.user_id, words].setdefault(message.time, []).append(message)
+
+    def match(self, raw_message: RawMessage, source: Source) -> int | None:
+        """A recalled message matches any words, or another export would bring them back."""
+        for words in (_words(raw_message.text), None):
+            by_time = self._by_words.get((raw_message.user_id, words))
+            if by_time is None:
+                continue
+            for time in range(raw_message.time - CLOCK_SKEW, raw_message.time + CLOCK_SKEW + 1):
+                for message in by_time.get(time, ()):
+                    could_be = time == raw_message.time or message.bot_id != raw_message.bot_id
+                    if could_be and not source.has_shown(raw_message, message.seq):
+                        return message.seq
+        return None
+
+
+def _words(text: str) -> str:
+    """What every format agrees on. Some write a mention into the text, and each places media its own way."""
+    if "[" in text:
+        text = PLACEHOLDER.sub(" ", text)
+    if "@" in text:
+        text = _WRITTEN_MENTION.sub("", text)
+    return "".join(text.split())

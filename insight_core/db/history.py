@@ -1,0 +1,138 @@
+"""Reading a chat's messages back, in time order and with their quotes resolved."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from itertools import batched
+from typing import Any
+
+from sqlalchemy import Connection, Row, bindparam, func, select
+
+from insight_core.base.clock import DAY
+from insight_core.base.messages.model import Message, Speaker
+from insight_core.base.messages.speakers import Speakers
+from insight_core.base.settings.learning import WindowSettings
+from insight_core.db.chats import Chat
+from insight_core.db.schema.chat import STAND_IN, aliases, messages
+
+_IN_CLAUSE = 5000
+AnyRow = Row[*tuple[Any, ...]]
+
+_IN_CHAT = messages.c.chat_id == bindparam("chat")
+_IN_HISTORY = _IN_CHAT & (messages.c.bot_id != STAND_IN)
+_NEWEST_FIRST = (
+    select(messages)
+    .where(_IN_HISTORY, messages.c.seq <= bindparam("last_seq"))
+    .order_by(messages.c.time.desc(), messages.c.seq.desc())
+    .execution_options(yield_per=500)
+)
+# The "+ 0" keeps the planner on the range of new rows instead of walking the time index from its start.
+_OLDEST_NEW = select(func.min(messages.c.time + 0)).where(_IN_HISTORY, messages.c.seq > bindparam("after"))
+_LATEST = (
+    select(messages)
+    .where(_IN_HISTORY, messages.c.is_speech | (messages.c.text != ""))
+    .order_by(messages.c.time.desc(), messages.c.seq.desc())
+    .limit(bindparam("count"))
+)
+_BY_SEQ = select(messages).where(_IN_CHAT, messages.c.seq.in_(bindparam("seqs")))
+_ALIASES = select(aliases).where(
+    aliases.c.chat_id == bindparam("chat"), aliases.c.message_id.in_(bindparam("ids"))
+)
+_LATEST_NAMED = (
+    select(aliases.c.seq)
+    .filter_by(chat_id=bindparam("chat"), message_id=bindparam("id"), bot_id=bindparam("bot"))
+    .where(aliases.c.time <= bindparam("until"))
+    .order_by(aliases.c.time.desc(), aliases.c.seq.desc())
+    .limit(1)
+)
+
+
+@dataclass(frozen=True)
+class Window:
+    messages: list[Message]
+    start: int  # the messages before this index are only context
+
+
+def read_window(
+    connection: Connection,
+    chat: Chat,
+    speakers: Speakers,
+    size: WindowSettings,
+    *,
+    after_seq: int = 0,
+    context: int = 0,
+) -> Window:
+    """The chat's recent history, back to the oldest message past `after_seq`, and `context` more."""
+    oldest_new = connection.scalar(_OLDEST_NEW, {"chat": chat.id, "after": after_seq}) if after_seq else 0
+    if oldest_new is None:
+        return Window([], 0)
+    floor = chat.newest_time - size.window_days * DAY
+    rows: list[AnyRow] = []
+    inside = humans = 0
+    with connection.execute(_NEWEST_FIRST, {"chat": chat.id, "last_seq": chat.last_seq}) as newest_first:
+        for row in newest_first:
+            wanted = row.time >= floor or humans < size.window_min_messages
+            if wanted and row.time >= oldest_new and inside < size.window_max_messages:
+                inside += 1
+                humans += speakers.of(row.user_id, row.is_speech) is Speaker.HUMAN
+            elif len(rows) - inside == context:
+                break
+            rows.append(row)
+    return Window(_as_messages(connection, chat, speakers, rows[::-1]), len(rows) - inside)
+
+
+def read_latest(connection: Connection, chat: Chat, speakers: Speakers, count: int) -> list[Message]:
+    """Oldest first, and without recalled messages."""
+    rows = connection.execute(_LATEST, {"chat": chat.id, "count": count}).all()
+    return _as_messages(connection, chat, speakers, rows[::-1])
+
+
+def read_by_seq(
+    connection: Connection, chat: Chat, speakers: Speakers, seqs: Collection[int]
+) -> list[Message]:
+    rows = [
+        row
+        for part in batched(seqs, _IN_CLAUSE)
+        for row in connection.execute(_BY_SEQ, {"chat": chat.id, "seqs": part})
+    ]
+    return _as_messages(connection, chat, speakers, rows)
+
+
+def find_seq(connection: Connection, chat: Chat, bot_id: str, message_id: str, until: float) -> int | None:
+    """The latest message up to `until` that this account saw under this id."""
+    place = {"chat": chat.id, "bot": bot_id, "id": message_id, "until": int(until)}
+    seq: int | None = connection.scalar(_LATEST_NAMED, place)
+    return seq
+
+
+def count_messages(connection: Connection, chat: Chat) -> int:
+    return connection.execute(select(func.count()).where(_IN_HISTORY), {"chat": chat.id}).scalar_one()
+
+
+def _as_messages(
+    connection: Connection, chat: Chat, speakers: Speakers, rows: Sequence[AnyRow]
+) -> list[Message]:
+    named: defaultdict[tuple[str, str], list[tuple[int, int]]] = defaultdict(list)
+    for part in batched({row.quote_id for row in rows} - {None}, _IN_CLAUSE):
+        for alias in connection.execute(_ALIASES, {"chat": chat.id, "ids": part}):
+            named[alias.bot_id, alias.message_id].append((alias.time, alias.seq))
+
+    def quoted_seq(bot_id: str, quote_id: str, place: tuple[int, int]) -> int | None:
+        earlier = [each for each in named.get((bot_id, quote_id), ()) if each < place]
+        _, seq = max(earlier, default=(0, None))
+        return seq
+
+    return [
+        Message(
+            seq,
+            message_id,
+            time,
+            user_id,
+            name,
+            text,
+            tuple(mentions.split()),
+            quoted_seq(bot_id, quote_id, (time, seq)) if quote_id else None,
+            speakers.of(user_id, is_speech),
+        )
+        for _, seq, time, bot_id, message_id, quote_id, user_id, name, text, mentions, is_speech, _ in rows
+    ]

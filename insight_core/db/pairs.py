@@ -1,0 +1,206 @@
+"""The pool of candidate pairs, and their labels."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, and_, bindparam, case, func, select, union
+
+from insight_core.base.messages.matching import CLOCK_SKEW
+from insight_core.db.progress import revise
+from insight_core.db.schema.chat import messages
+from insight_core.db.schema.style import pairs
+from insight_core.models.labels import Action, Form, Intensity, Label, Labeller, Manner, Relation
+from insight_core.models.pairs import Candidate, Example, PairKind, PairState
+
+_CANDIDATE_COLUMNS = [field.name for field in fields(Candidate)]
+_MANNER_COLUMNS = [field.name for field in fields(Manner)]
+_IN_CHAT = pairs.c.chat_id == bindparam("chat")
+_THIS_PAIR = _IN_CHAT & (pairs.c.reply_seq == bindparam("number"))
+_SIDES = (pairs.c.reply_seq, pairs.c.trigger_seq)  # each has an index, which an OR would not use
+_PENDING = pairs.c.state == PairState.PENDING.value
+_BEST_FIRST = (pairs.c.score.desc(), pairs.c.reply_seq.desc())
+_CANDIDATES = select(*(pairs.c[name] for name in _CANDIDATE_COLUMNS)).where(_IN_CHAT)
+_NEWEST = _CANDIDATES.order_by(pairs.c.time.desc(), pairs.c.reply_seq.desc()).limit(bindparam("limit"))
+_EXAMPLES = _CANDIDATES.add_columns(
+    *(pairs.c[name] for name in [*_MANNER_COLUMNS, "labeller", "model", "prompt_hash"])
+).where(pairs.c.state == PairState.ACCEPTED.value)
+
+
+@dataclass(frozen=True, slots=True)
+class Backlog:
+    """What an LLM could still do for one group."""
+
+    pairs: int
+    waiting_since: int
+
+
+def add_pairs(connection: Connection, chat_id: int, found: Sequence[Candidate], now: float) -> None:
+    shared = {"chat_id": chat_id, "pooled_at": int(now), "state": PairState.PENDING.value}
+    rows = [shared | {name: getattr(pair, name) for name in _CANDIDATE_COLUMNS} for pair in found]
+    if rows:
+        connection.execute(pairs.insert(), rows)
+
+
+def remove_pending(connection: Connection, chat_id: int, reply_seqs: set[int]) -> None:
+    if rows := [{"chat": chat_id, "number": seq} for seq in reply_seqs]:
+        connection.execute(pairs.delete().where(_THIS_PAIR, _PENDING), rows)
+
+
+def pairs_naming(connection: Connection, chat_id: int, seqs: Collection[int]) -> list[Candidate]:
+    """The pairs with one of these messages on either side."""
+    query = union(*(_CANDIDATES.where(side.in_(seqs)) for side in _SIDES))
+    return [_candidate(row) for row in connection.execute(query, {"chat": chat_id})]
+
+
+def remove_pairs_naming(connection: Connection, chat_id: int, seqs: Collection[int]) -> None:
+    for side in _SIDES:
+        connection.execute(pairs.delete().where(_IN_CHAT, side.in_(seqs)), {"chat": chat_id})
+
+
+def replies_involving(connection: Connection, chat_id: int, user_ids: Collection[str]) -> list[int]:
+    """The pairs, by reply, with the words of one of these members on either side."""
+    involved = pairs.c.reply_user_id.in_(user_ids) | pairs.c.trigger_user_id.in_(user_ids)
+    query = select(pairs.c.reply_seq).where(_IN_CHAT, involved)
+    return list(connection.scalars(query, {"chat": chat_id})) if user_ids else []
+
+
+def paired_replies(connection: Connection, chat_id: int, since: int) -> set[int]:
+    """With the messages that were stored only after an example of them was imported."""
+    query = select(pairs.c.reply_seq).where(_IN_CHAT, pairs.c.time >= since - CLOCK_SKEW)
+    same_message = and_(
+        messages.c.chat_id == pairs.c.chat_id,
+        messages.c.time.between(pairs.c.time - CLOCK_SKEW, pairs.c.time + CLOCK_SKEW),
+        messages.c.user_id == pairs.c.reply_user_id,
+        (messages.c.message_id == pairs.c.reply_id) | (messages.c.text == pairs.c.reply_text),
+    )
+    latecomers = query.with_only_columns(messages.c.seq).where(
+        pairs.c.labeller == Labeller.IMPORTED, same_message
+    )
+    return set(connection.scalars(union(query, latecomers), {"chat": chat_id}))
+
+
+def newest_pairs(connection: Connection, chat_id: int, limit: int) -> list[Candidate]:
+    return [_candidate(row) for row in connection.execute(_NEWEST, {"chat": chat_id, "limit": limit})]
+
+
+def pending_pairs(connection: Connection, chat_id: int) -> list[Candidate]:
+    query = _CANDIDATES.where(_PENDING).order_by(*_BEST_FIRST)
+    return [_candidate(row) for row in connection.execute(query, {"chat": chat_id})]
+
+
+def pairs_with_states(connection: Connection, chat_id: int) -> Iterator[tuple[Candidate, PairState]]:
+    query = _CANDIDATES.add_columns(pairs.c.state).order_by(pairs.c.time, pairs.c.reply_seq)
+    for row in connection.execute(query, {"chat": chat_id}):
+        yield _candidate(row), PairState(row.state)
+
+
+def label_queue(
+    connection: Connection, chat_id: int, limit: int, *, redo_unless: Labeller | None = None
+) -> list[Candidate]:
+    """The next pairs for an LLM: pending ones, then those that only the local labeller has seen."""
+    wanted = _awaits_llm() if redo_unless is None else _PENDING | _is_stale(redo_unless)
+    query = _CANDIDATES.where(wanted).order_by(case((_PENDING, 0), else_=1), *_BEST_FIRST).limit(limit)
+    return [_candidate(row) for row in connection.execute(query, {"chat": chat_id})]
+
+
+def backlog(connection: Connection, chat_id: int, *, pending_only: bool = False) -> Backlog:
+    query = select(func.count(), func.coalesce(func.min(pairs.c.pooled_at), 0))
+    query = query.where(_IN_CHAT, _PENDING if pending_only else _awaits_llm())
+    return Backlog(*connection.execute(query, {"chat": chat_id}).one())
+
+
+def save_labels(
+    connection: Connection, chat_id: int, labels: Mapping[int, Label | None], labeller: Labeller
+) -> None:
+    """Store labels by reply. None sets a pair aside."""
+    if not labels:
+        return
+    origin = {"labeller": labeller.name, "model": labeller.model, "prompt_hash": labeller.prompt_hash}
+    rows = [{"chat": chat_id, "number": seq, **origin, **_label_row(label)} for seq, label in labels.items()]
+    connection.execute(pairs.update().where(_THIS_PAIR), rows)
+    revise(connection, chat_id)
+
+
+def count_miss(connection: Connection, chat_id: int, reply_seq: int) -> int:
+    """Note that an answer left this pair out. Returns how often that has happened."""
+    statement = pairs.update().where(_THIS_PAIR).values(misses=pairs.c.misses + 1).returning(pairs.c.misses)
+    return connection.scalar(statement, {"chat": chat_id, "number": reply_seq}) or 0
+
+
+def paid_labels(
+    connection: Connection, chat_id: int, replies: set[str], labeller: Labeller
+) -> dict[tuple[str, str], Label]:
+    """The labels that this labeller already gave to these reply texts, by trigger and reply."""
+    query = select(pairs).where(
+        _IN_CHAT, pairs.c.reply_text.in_(replies), pairs.c.is_reply_pair.is_not(None), ~_is_stale(labeller)
+    )
+    return {
+        (row.trigger_text, row.reply_text): Label(
+            row.is_reply_pair, row.transferable, _manner(row) if row.action else None
+        )
+        for row in connection.execute(query, {"chat": chat_id})
+    }
+
+
+def read_examples(connection: Connection, chat_id: int, since: float, at_least: int) -> list[Example]:
+    """Accepted pairs, oldest first: all those `since`, and older ones while there are not `at_least`."""
+    query = _EXAMPLES.order_by(pairs.c.time.desc(), pairs.c.reply_seq.desc()).execution_options(yield_per=500)
+    examples: list[Example] = []
+    with connection.execute(query, {"chat": chat_id}) as newest_first:
+        for row in newest_first:
+            if row.time < since and len(examples) >= at_least:
+                break
+            examples.append(
+                Example(_candidate(row), _manner(row), Labeller(row.labeller, row.model, row.prompt_hash))
+            )
+    return examples[::-1]
+
+
+def count_states(connection: Connection, chat_id: int) -> Counter[PairState]:
+    query = select(pairs.c.state, func.count()).where(_IN_CHAT).group_by(pairs.c.state)
+    return Counter({PairState(state): count for state, count in connection.execute(query, {"chat": chat_id})})
+
+
+def count_stale(connection: Connection, chat_id: int, current: Labeller) -> int:
+    query = select(func.count()).where(_IN_CHAT, _is_stale(current))
+    return connection.execute(query, {"chat": chat_id}).scalar_one()
+
+
+def stale_local_pairs(connection: Connection, chat_id: int, current: Labeller) -> list[Candidate]:
+    query = _CANDIDATES.where(pairs.c.labeller == Labeller.LOCAL, _is_stale(current))
+    return [_candidate(row) for row in connection.execute(query, {"chat": chat_id})]
+
+
+def _awaits_llm() -> ColumnElement[bool]:
+    return _PENDING | (pairs.c.labeller == Labeller.LOCAL)
+
+
+def _is_stale(current: Labeller) -> ColumnElement[bool]:
+    """Labelled with another model or prompt. The local labeller never outdates an LLM."""
+    differs = (pairs.c.model != current.model) | (pairs.c.prompt_hash != current.prompt_hash)
+    if current.name == Labeller.LOCAL:
+        return differs & (pairs.c.labeller == Labeller.LOCAL)
+    return differs & (pairs.c.labeller != Labeller.IMPORTED)
+
+
+def _candidate(row: Row[Any]) -> Candidate:
+    *source, kind, quoted, confidence, score = row[: len(_CANDIDATE_COLUMNS)]
+    return Candidate(*source, kind=PairKind(kind), quoted=quoted, confidence=confidence, score=score)  # type: ignore[misc]
+
+
+def _manner(row: Row[Any]) -> Manner:
+    return Manner(Action(row.action), Relation(row.relation), Form(row.form), Intensity(row.intensity))
+
+
+def _label_row(label: Label | None) -> dict[str, object]:
+    if label is None:
+        return {"state": PairState.SET_ASIDE.value} | dict.fromkeys(
+            ["is_reply_pair", "transferable", *_MANNER_COLUMNS]
+        )
+    return {
+        "state": (PairState.ACCEPTED if label.accepted else PairState.REJECTED).value,
+        "is_reply_pair": label.is_reply_pair,
+        "transferable": label.transferable,
+    } | {name: label.manner and getattr(label.manner, name).value for name in _MANNER_COLUMNS}

@@ -1,0 +1,44 @@
+"""Quick lookups among a chat's newest messages, for a turn's prompt."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from sqlalchemy import Connection, bindparam, select
+
+from insight_core.db.chats import Chat
+from insight_core.db.schema.chat import messages
+
+# There is no index by sender, so these read a bounded range of the primary key.
+_REMARKS_WITHIN = 500
+_NAMES_WITHIN = 5000
+_REMARKS_READ = 20
+
+_NEWEST = (messages.c.chat_id == bindparam("chat")) & (messages.c.seq > bindparam("after"))
+_THEIRS = _NEWEST & (messages.c.user_id == bindparam("user"))
+_REMARKS = (
+    select(messages.c.seq, messages.c.time, messages.c.text)
+    .where(_THEIRS, messages.c.is_speech)
+    .order_by(messages.c.seq.desc())
+    .limit(_REMARKS_READ)
+)
+_NAME = select(messages.c.sender_name).where(_THEIRS).order_by(messages.c.seq.desc()).limit(1)
+
+
+class Remark(NamedTuple):
+    seq: int
+    time: int
+    text: str
+
+
+def latest_remarks(connection: Connection, chat: Chat, user_id: str, since: float) -> list[Remark]:
+    """Newest first."""
+    rows = connection.execute(
+        _REMARKS, {"chat": chat.id, "after": chat.last_seq - _REMARKS_WITHIN, "user": user_id}
+    )
+    return [Remark(*row) for row in rows if row.time >= since]
+
+
+def latest_names(connection: Connection, chat: Chat, user_ids: Collection[str]) -> dict[str, str]:
+    """Nicknames in this chat, of those who have spoken lately."""
+    place = {"chat": chat.id, "after": chat.last_seq - _NAMES_WITHIN}
+    return {user: name for user in user_ids if (name := connection.scalar(_NAME, place | {"user": user}))}

@@ -1,0 +1,148 @@
+"""LLM requests, tokens and money, by day, purpose, chat and member."""
+
+from dataclasses import asdict, dataclass, fields, replace
+
+from sqlalchemy import ColumnElement, Connection, delete, exists, func, select
+
+from insight_core.base.messages.private import private_peer
+from insight_core.db.database import upsert
+from insight_core.db.schema.llm import llm_months, llm_usage
+
+
+def month_of(day: str) -> str:
+    return day[: len("YYYY-MM")]
+
+
+@dataclass(frozen=True, slots=True)
+class Account:
+    """The row that a request is charged to."""
+
+    day: str
+    purpose: str
+    group_id: str
+    user_id: str = ""
+
+    @property
+    def month(self) -> str:
+        return month_of(self.day)
+
+    def anonymous(self) -> Account:
+        """The id of a private chat names its member too."""
+        return replace(self, user_id="", group_id="" if private_peer(self.group_id) else self.group_id)
+
+
+@dataclass(frozen=True, slots=True)
+class Amounts:
+    requests: int = 0
+    prompt_tokens: int = 0  # the cached ones included
+    cached_tokens: int = 0
+    completion_tokens: int = 0
+    cost: int = 0  # in millionths
+
+
+@dataclass(frozen=True, slots=True)
+class Tally:
+    """How much of one allowance is used: in all, and by an account's chat, its member and the owner."""
+
+    total: int
+    by_group: int = 0
+    by_member: int = 0
+    by_owner: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Spent:
+    requests: Tally  # on the day, for the purpose
+    day_cost: Tally
+    month_cost: Tally
+
+
+@dataclass(frozen=True, slots=True)
+class UsageLine:
+    day: str
+    purpose: str
+    group_id: str
+    amounts: Amounts
+
+
+_AMOUNTS = [llm_usage.c[field.name] for field in fields(Amounts)]
+
+
+def lock_month(connection: Connection, month: str, cost: int = 0) -> None:
+    """Add `cost` to the month, and make every other charge in it wait until this transaction ends."""
+    insert = upsert(connection, llm_months).values(month=month, cost=cost)
+    connection.execute(
+        insert.on_conflict_do_update(index_elements=["month"], set_={"cost": llm_months.c.cost + cost})
+    )
+
+
+def read_spent(connection: Connection, account: Account, owner: str | None, unshared: str) -> Spent:
+    """What the purpose `unshared` cost counts in the totals, but against no chat's share."""
+    row = llm_usage.c
+
+    def tally(amount: ColumnElement[int], *conditions: ColumnElement[bool]) -> Tally:
+        parties = (
+            (row.group_id == account.group_id) & (row.purpose != unshared),
+            row.user_id == account.user_id,
+            row.user_id == (owner or None),
+        )
+        sums = select(func.sum(amount), *(func.sum(amount).filter(party) for party in parties))
+        found = connection.execute(sums.where(row.day == account.day, *conditions)).one()
+        return Tally(*(int(value or 0) for value in found))
+
+    return Spent(
+        tally(row.requests, row.purpose == account.purpose),
+        tally(row.cost),
+        Tally(month_cost(connection, account.month)),
+    )
+
+
+def month_cost(connection: Connection, month: str) -> int:
+    return connection.scalar(select(llm_months.c.cost).filter_by(month=month)) or 0
+
+
+def charge(connection: Connection, account: Account, amounts: Amounts) -> None:
+    lock_month(connection, account.month, amounts.cost)
+    _add(connection, account, amounts)
+
+
+def correct(connection: Connection, account: Account, amounts: Amounts) -> None:
+    """Amend an earlier charge, without bringing back a member who was forgotten in the meantime."""
+    lock_month(connection, account.month, amounts.cost)
+    still_named = connection.scalar(select(exists(select(llm_usage).filter_by(**asdict(account)))))
+    _add(connection, account if still_named else account.anonymous(), amounts)
+
+
+def forget_member_usage(connection: Connection, user_id: str) -> int:
+    """Take a member's id off what they used, which stays spent. Returns how many rows named them."""
+    if not user_id:
+        return 0
+    row = llm_usage.c
+    named = (row.user_id == user_id) | row.group_id.endswith(f"/{user_id}", autoescape=True)
+    for month in connection.scalars(select(llm_months.c.month).order_by(llm_months.c.month)).all():
+        lock_month(connection, month)
+    removed = connection.execute(delete(llm_usage).where(named).returning(*llm_usage.c)).all()
+    for day, purpose, group_id, member, *amounts in removed:
+        _add(connection, Account(day, purpose, group_id, member).anonymous(), Amounts(*amounts))
+    return len(removed)
+
+
+def move_usage(connection: Connection, chat_id: str, new_chat_id: str) -> None:
+    removed = connection.execute(delete(llm_usage).filter_by(group_id=chat_id).returning(*llm_usage.c)).all()
+    for day, purpose, _, member, *amounts in removed:
+        _add(connection, Account(day, purpose, new_chat_id, member), Amounts(*amounts))
+
+
+def usage_since(connection: Connection, first_day: str) -> list[UsageLine]:
+    keys = (llm_usage.c.day, llm_usage.c.purpose, llm_usage.c.group_id)
+    query = select(*keys, *map(func.sum, _AMOUNTS)).where(llm_usage.c.day >= first_day)
+    return [
+        UsageLine(day, purpose, group_id, Amounts(*map(int, sums)))
+        for day, purpose, group_id, *sums in connection.execute(query.group_by(*keys).order_by(*keys))
+    ]
+
+
+def _add(connection: Connection, account: Account, amounts: Amounts) -> None:
+    insert = upsert(connection, llm_usage).values(**asdict(account), **asdict(amounts))
+    totals = {column.name: column + insert.excluded[column.name] for column in _AMOUNTS}
+    connection.execute(insert.on_conflict_do_update(index_elements=list(llm_usage.primary_key), set_=totals))

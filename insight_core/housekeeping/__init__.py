@@ -1,5 +1,0 @@
-"""Deleting old by-products. Messages, labels and memories are not among them."""
-
-from insight_core.housekeeping.chores import Tidied, tidy_up
-
-__all__ = ["Tidied", "tidy_up"]

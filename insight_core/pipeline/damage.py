@@ -1,0 +1,30 @@
+"""Noticing that a group's files are not as its last sweep left them."""
+
+from pathlib import Path
+
+from insight_core.base.files import digest
+from insight_core.db.chats import Chat
+from insight_core.db.progress import Progress
+from insight_core.pipeline.views import VIEWS
+from insight_core.style.bans import REVIEW_FILE
+from insight_core.workspace import Workspace
+
+FILES = "files"  # their digest's key in `Progress.reports`
+_NAMES = [*(view.file for view in VIEWS.values() if view.file), REVIEW_FILE]
+
+
+def files_digest(workspace: Workspace, chat: Chat) -> str:
+    """By content, since damage can leave a file valid, and its size and time unchanged."""
+    folder = workspace.folder(chat)
+    return digest(" ".join(_state_of(folder / name) for name in _NAMES).encode())
+
+
+def files_differ(workspace: Workspace, chat: Chat, progress: Progress) -> bool:
+    return progress.reports.get(FILES) != files_digest(workspace, chat)
+
+
+def _state_of(path: Path) -> str:
+    try:
+        return digest(path.read_bytes())
+    except OSError as error:  # the sweep that this makes due writes the file, or reports why it cannot
+        return type(error).__name__

@@ -1,0 +1,32 @@
+"""Stage two with no LLM: the local labeller takes the whole pool."""
+
+from itertools import batched
+
+from insight_core.base.settings import Settings
+from insight_core.db import pairs as pair_store
+from insight_core.db.chats import Chat
+from insight_core.models.labels import Labeller
+from insight_core.style.label_request import llm_labeller
+from insight_core.style.local import LocalLabeller
+from insight_core.style.pairs import Pair
+from insight_core.workspace import Workspace
+
+_LABELS_PER_TRANSACTION = 1000
+
+
+def current_labeller(settings: Settings) -> Labeller:
+    if settings.llm.configured:
+        return llm_labeller(settings.llm)
+    return Labeller(Labeller.LOCAL, "shipped", LocalLabeller.shipped().version)
+
+
+def label_locally(workspace: Workspace, chat: Chat, *, redo_stale: bool = False) -> None:
+    classifier, labeller = LocalLabeller.shipped(), current_labeller(workspace.settings)
+    with workspace.store.read() as connection:
+        queue = pair_store.pending_pairs(connection, chat.id)
+        if redo_stale:
+            queue += pair_store.stale_local_pairs(connection, chat.id, labeller)
+    for part in batched(queue, _LABELS_PER_TRANSACTION):
+        labels = {each.reply_seq: classifier.label(Pair.of(each)) for each in part}
+        with workspace.store.write() as connection:
+            pair_store.save_labels(connection, chat.id, labels, labeller)

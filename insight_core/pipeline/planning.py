@@ -1,0 +1,107 @@
+"""Which groups a sweep takes, and in what order they are served."""
+
+from collections.abc import Sequence
+
+from insight_core.base.clock import DAY, HOUR, day_of
+from insight_core.base.files import digest
+from insight_core.db.chats import Chat, all_groups
+from insight_core.db.lexicon import read_marks
+from insight_core.db.pairs import backlog
+from insight_core.db.progress import Progress, all_progress, claim_retries
+from insight_core.db.usage import usage_since
+from insight_core.llm.gate import Purpose, requests_left
+from insight_core.pipeline.damage import files_differ
+from insight_core.pipeline.options import SweepOptions
+from insight_core.workspace import Workspace
+
+
+def due_for_sweep(workspace: Workspace, options: SweepOptions) -> list[Chat]:
+    """Groups with something new, or with pairs waiting and a share of the budget, longest-waiting first."""
+    with workspace.store.read() as connection:
+        chats, progress = all_groups(connection), all_progress(connection)
+    due = {chat for chat in chats if _has_changed(workspace, chat, progress[chat.id])}
+    waiting = in_serving_order(workspace, chats, options)
+    due.update(
+        waiting[: requests_left(workspace, Purpose.LABEL)] if workspace.settings.llm.configured else waiting
+    )
+    due.update(_denied_a_lexicon_call(workspace, chats))
+    return sorted(due, key=lambda chat: (progress[chat.id].swept_at, chat.id))
+
+
+def due_for_refresh(workspace: Workspace) -> list[Chat]:
+    with workspace.store.read() as connection:
+        chats, progress = all_groups(connection), all_progress(connection)
+    return [chat for chat in chats if chat.last_seq > progress[chat.id].refreshed_seq]
+
+
+def never_swept(workspace: Workspace) -> list[Chat]:
+    with workspace.store.read() as connection:
+        chats, progress = all_groups(connection), all_progress(connection)
+    return [chat for chat in chats if not progress[chat.id].swept_at]
+
+
+def groups_to_retry(workspace: Workspace) -> list[Chat]:
+    """The groups that are due a run of their own. Each is handed out once."""
+    with workspace.store.write() as connection:
+        claimed = claim_retries(connection)
+        return [chat for chat in all_groups(connection) if chat.id in claimed] if claimed else []
+
+
+def in_serving_order(workspace: Workspace, chats: Sequence[Chat], options: SweepOptions) -> list[Chat]:
+    """The groups with a batch to send: whoever has gone longest without a turn, then full batches."""
+    llm = workspace.settings.llm
+    ready = {}
+    with workspace.store.read() as connection:
+        progress = all_progress(connection)
+        for chat in chats:
+            waiting = backlog(connection, chat.id, pending_only=not llm.configured)
+            partial = waiting.pairs < llm.batch_size
+            hold = workspace.settings.for_group(chat.group_id).labelling.hold_hours * HOUR
+            held = partial and llm.configured and workspace.clock() - waiting.waiting_since < hold
+            if options.redo_stale or (waiting.pairs and (options.send_partial or not held)):
+                ready[chat] = (progress[chat.id].served_at, partial, waiting.waiting_since)
+    served = [chat for chat in ready if quota(workspace, chat, options) or not llm.configured]
+    return sorted(served, key=ready.__getitem__)
+
+
+def quota(workspace: Workspace, chat: Chat, options: SweepOptions) -> int:
+    own = workspace.settings.for_group(chat.group_id).labelling.max_pairs
+    return own if options.max_pairs is None else options.max_pairs
+
+
+def settings_digest(workspace: Workspace, chat: Chat) -> str:
+    """Changes when the group's files have to be built again, as after a new word on the blocklist."""
+    shaping = {"other_bots", "blocklist", "profile", "shape", "protocols", "lexicon"}
+    own = workspace.settings.for_group(chat.group_id).model_dump_json(include=shaping)
+    return digest(f"{own}{workspace.settings.timezone}".encode())
+
+
+def _denied_a_lexicon_call(workspace: Workspace, chats: Sequence[Chat]) -> set[Chat]:
+    """After a day that spent the cap, all who have earned one. Or only early talkers would get any."""
+    settings, purpose = workspace.settings, Purpose.LEXICON
+    yesterday = day_of(workspace.clock() - DAY, settings.timezone)
+    if not (settings.llm.configured and requests_left(workspace, purpose)):
+        return set()
+    with workspace.store.read() as connection:
+        lines = usage_since(connection, yesterday)
+        spent = sum(
+            line.amounts.requests for line in lines if (line.day, line.purpose) == (yesterday, purpose)
+        )
+        return {
+            chat
+            for chat in (chats if spent >= settings.budget.lexicon else ())
+            if chat.last_seq - read_marks(connection, chat.id).asked_seq
+            >= settings.for_group(chat.group_id).lexicon.messages_per_call
+        }
+
+
+def _has_changed(workspace: Workspace, chat: Chat, progress: Progress) -> bool:
+    return (
+        chat.last_seq > progress.swept_seq
+        or progress.revision > progress.swept_revision
+        or progress.failure is not None
+        or not progress.reports
+        or (progress.holdup is not None and not workspace.settings.llm.configured)
+        or progress.swept_settings != settings_digest(workspace, chat)
+        or files_differ(workspace, chat, progress)
+    )

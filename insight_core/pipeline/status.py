@@ -1,0 +1,72 @@
+"""What a group holds, and in one phrase why."""
+
+from collections import Counter
+from dataclasses import dataclass
+from enum import StrEnum
+
+from sqlalchemy import Connection
+
+from insight_core.base.errors import BudgetSpent, Denied, LlmError
+from insight_core.db.chats import Chat
+from insight_core.db.pairs import count_states
+from insight_core.db.progress import Progress, get_progress
+from insight_core.models.pairs import PairState
+from insight_core.pipeline.pairing import CONSIDERED
+from insight_core.style.candidates import Unpaired
+
+
+class State(StrEnum):
+    NOT_SWEPT = "not swept yet"
+    FAILED = "failed"
+    NO_INPUT = "no input"
+    ALL_FILTERED = "all filtered"
+    AWAITING_LABELS = "awaiting labels"
+    AWAITING_BUDGET = "awaiting budget"
+    ENDPOINT_DOWN = "endpoint down"
+    ENDPOINT_REFUSED = "endpoint refused"
+    LEARNING = "learning"
+
+
+UNHEALTHY = frozenset({State.ENDPOINT_DOWN, State.ENDPOINT_REFUSED})
+
+
+def holdup_note(error: LlmError | None) -> str | None:
+    """What `Progress.holdup` stores: the state, then its cause."""
+    if error is None:
+        return None
+    state = {BudgetSpent: State.AWAITING_BUDGET, Denied: State.ENDPOINT_REFUSED}.get(
+        type(error), State.ENDPOINT_DOWN
+    )
+    return f"{state}: {error}"
+
+
+@dataclass(frozen=True)
+class GroupStatus:
+    state: State
+    cause: str
+    pairs: dict[PairState, int]
+    funnel: dict[str, int]
+
+
+def group_status(connection: Connection, chat: Chat) -> GroupStatus:
+    return status_of(get_progress(connection, chat.id), count_states(connection, chat.id))
+
+
+def status_of(progress: Progress, counts: Counter[PairState] | Counter[str]) -> GroupStatus:
+    """`counts` are the group's pairs, by state."""
+    pairs = {state: counts[state] for state in PairState}
+    state, _, cause = (progress.holdup or "").partition(": ")
+    if progress.failure:
+        return GroupStatus(State.FAILED, progress.failure, pairs, progress.funnel)
+    return GroupStatus(State(state) if state else _state(progress, pairs), cause, pairs, progress.funnel)
+
+
+def _state(progress: Progress, pairs: dict[PairState, int]) -> State:
+    if pairs[PairState.ACCEPTED]:
+        return State.LEARNING
+    if pairs[PairState.PENDING]:
+        return State.AWAITING_LABELS
+    if not progress.paired_seq:
+        return State.NOT_SWEPT
+    human = progress.funnel.get(CONSIDERED, 0) - progress.funnel.get(Unpaired.NOT_HUMAN, 0)
+    return State.ALL_FILTERED if human > 1 else State.NO_INPUT

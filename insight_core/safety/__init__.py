@@ -1,6 +1,0 @@
-"""The one filter that learned text passes before a prompt, and outgoing text before a chat."""
-
-from insight_core.safety.filter import SafetyFilter
-from insight_core.safety.rules import Hazard
-
-__all__ = ["Hazard", "SafetyFilter"]

@@ -1,9 +1,0 @@
-"""Settings for following a Pallas-Bot deployment."""
-
-from pydantic import SecretStr
-
-from insight_core.settings.section import Section
-
-
-class PallasSettings(Section):
-    database_url: SecretStr | None = None

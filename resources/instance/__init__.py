@@ -1,0 +1,1 @@
+"""All that touches Dagster's own storage."""
