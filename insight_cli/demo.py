@@ -7,10 +7,10 @@ from insight_assets.launching import launcher
 from insight_assets.memory.schedules import MEMORY_JOBS
 from insight_cli.demo_scenes import stage_scenes
 from insight_cli.history import import_file
-from insight_cli.learning import run_sweep
 from insight_cli.options import chosen_groups
 from insight_cli.output import say
 from insight_cli.profile_view import guidance_for, print_group
+from insight_cli.sweep import run_sweep
 from insight_core.base.home import Home
 from insight_core.workspace import Workspace
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from subprocess import DEVNULL, PIPE, Popen
 from typing import Self
 
-from insight_cli import reaper
+from insight_cli import process_cleanup
 from insight_cli.output import complain
 from insight_core.base.errors import InsightError
 
@@ -58,7 +58,7 @@ class Supervisor:
     def __exit__(self, kind: type[BaseException] | None, *_exception: object) -> bool:
         for stop in _stop_signals():
             signal.signal(stop, signal.SIG_IGN)  # a second Ctrl-C must not orphan the rest
-        reaper.end_marked(self._mark)
+        process_cleanup.end_marked(self._mark)
         for child in self._children:
             child.process.poll()
         self._reaper.communicate()
@@ -82,7 +82,7 @@ class Supervisor:
             for child in self._children:
                 if child.restart_at is None and (status := child.process.poll()) is not None:
                     # What it started may hold its port, or a lock.
-                    reaper.end_marked(self._mark_of(child.service))
+                    process_cleanup.end_marked(self._mark_of(child.service))
                     self._put_off(child, f"stopped with status {status}")
                 elif child.restart_at is not None and time.monotonic() >= child.restart_at:
                     self._restart(child)
@@ -103,11 +103,11 @@ class Supervisor:
         return f"{self._mark}/{service.name}/"
 
     def _spawn(self, service: Service) -> Popen[bytes]:
-        marked = {**self._environment, reaper.MARK: self._mark_of(service)}
+        marked = {**self._environment, process_cleanup.MARK: self._mark_of(service)}
         return Popen(service.command, env=marked, stdin=DEVNULL)
 
     def _spawn_reaper(self) -> Popen[bytes]:
-        command = [sys.executable, "-P", "-m", reaper.__name__, self._mark]
+        command = [sys.executable, "-P", "-m", process_cleanup.__name__, self._mark]
         return Popen(command, stdin=PIPE, start_new_session=True)
 
 

@@ -16,8 +16,8 @@ import httpx
 from chat_runtime.app import create_app
 from chat_runtime.runtime import Runtime
 from insight_cli.doctor.findings import Finding
-from insight_cli.learning import run_sweep
 from insight_cli.options import chosen_groups
+from insight_cli.sweep import run_sweep
 from insight_core.base.clock import HOUR
 from insight_core.base.errors import InsightError, describe
 from insight_core.base.home import Home

@@ -12,8 +12,8 @@ import dagster as dg
 import pytest
 
 from insight_assets.launching import launcher, sharded_job
-from insight_cli.learning import run_sweep
 from insight_cli.options import chosen_groups
+from insight_cli.sweep import run_sweep
 from insight_core.base.errors import SettingsError, SweepError
 from insight_core.base.home import Home
 from insight_core.base.settings import load_settings

@@ -10,9 +10,9 @@ from typing import Annotated
 import typer
 from rich import filesize
 
-from insight_cli.learning import run_sweep
 from insight_cli.options import AsJson, chosen_groups, open_workspace
 from insight_cli.output import complain, err, print_json, say
+from insight_cli.sweep import run_sweep
 from insight_core.base.errors import InputError
 from insight_core.base.home import Home
 
