@@ -16,7 +16,6 @@ import dagster as dg
 from sqlalchemy import text
 
 from bench.measure import environment, report, scratch_home
-from bench.simulation import MIDNIGHT, TICK, Clock, Talk, is_due, scripted_answer
 from insight_assets.launching import launcher
 from insight_core.base.clock import DAY, HOUR
 from insight_core.base.home import Home
@@ -28,6 +27,7 @@ from resources.database import Database
 from resources.instance.event_log import EventLog
 from tests.support.pipeline import Pipeline
 from tests.support.scripted_llm import ScriptedLlm
+from tests.support.simulation import MIDNIGHT, TICK, Clock, Talk, is_due, scripted_answer
 
 TICKS_A_SWEEP = 6 * HOUR // TICK
 QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}

@@ -6,7 +6,6 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
-from bench.chatter import Row
 from bench.measure import report
 from bench.runtime import (
     FLOOD,
@@ -19,6 +18,7 @@ from bench.runtime_rig import copy_of, home_options, learned_home, serving, stor
 from insight_core.base.home import Home
 from insight_core.base.messages.addressing import names_the_bot
 from insight_core.base.settings import Settings
+from tests.support.chatter import Row
 from tests.support.scripted_llm import ScriptedLlm, completion
 
 # Words of the bundled sample, so that every group keeps drawing the bot.

@@ -5,8 +5,8 @@ import json
 import sys
 from pathlib import Path
 
-from bench.chatter import Row, group_chat, write_chat
 from bench.measure import insight, report, scratch_home
+from tests.support.chatter import Row, group_chat, write_chat
 
 GROUPS = 1000
 

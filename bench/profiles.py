@@ -5,7 +5,6 @@ import random
 import time
 from statistics import median
 
-from bench.chatter import sample_rows
 from bench.measure import percentile, report, scratch_home
 from insight_core.base.materialized import read_document
 from insight_core.base.messages.matching import Source
@@ -21,6 +20,7 @@ from insight_core.pipeline.rebuild import rebuild
 from insight_core.style.documents import PROFILES_FILE, Profiles
 from insight_core.style.guidance import StyleGuide
 from insight_core.workspace import Workspace
+from tests.support.chatter import sample_rows
 
 STYLE = (Asset.LABELED_EXAMPLES, Asset.STYLE_PROFILES)
 TEXTS = [row["plain_text"] for row in sample_rows() if row["plain_text"]]

@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from statistics import fmean
 
-from bench.chatter import Row
 from bench.measure import report, scratch_home
 from bench.recall_load import speed
 from bench.runtime_rig import Server, serving, time_route
+from tests.support.chatter import Row
 
 MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 DEPTH = 5

@@ -11,7 +11,6 @@ from pathlib import Path
 import psutil
 from websockets.sync.client import ClientConnection
 
-from bench.chatter import Row, group_chat, interleaved, sample_rows
 from bench.measure import insight, report
 from bench.runtime_rig import (
     MESSAGES_LEARNED,
@@ -28,6 +27,7 @@ from bench.runtime_rig import (
 from insight_core.base.home import Home
 from insight_core.base.settings import Settings
 from insight_core.workspace import Workspace
+from tests.support.chatter import Row, group_chat, interleaved, sample_rows
 from tests.support.scripted_llm import ScriptedLlm, completion
 from tests.support.scripted_onebot import message_event
 

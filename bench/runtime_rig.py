@@ -18,7 +18,6 @@ from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import func, select
 from websockets.sync.client import ClientConnection, connect
 
-from bench.chatter import Row, sample_rows, write_chat
 from bench.measure import environment, insight, percentile, scratch_home
 from insight_core.base.home import Home
 from insight_core.base.settings import Settings
@@ -27,6 +26,7 @@ from insight_core.db.schema.chat import messages
 from insight_core.pipeline.options import SweepOptions
 from insight_core.pipeline.run import Sweep
 from insight_core.workspace import Workspace
+from tests.support.chatter import Row, sample_rows, write_chat
 
 TOKEN = "only-for-this-benchmark"
 MESSAGES_LEARNED = 170

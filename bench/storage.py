@@ -9,9 +9,9 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from bench.chatter import write_chat
 from bench.measure import insight, python, report, scratch_home
 from insight_core.base.home import Home
+from tests.support.chatter import write_chat
 from tests.support.postgres import Postgres, find_binaries
 
 LEARNED_GROUPS, MESSAGES_EACH = 4, 2000

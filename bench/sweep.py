@@ -2,9 +2,9 @@
 
 import argparse
 
-from bench.chatter import write_chat
 from bench.measure import Cost, insight, python, report, scratch_home
 from insight_core.base.home import Home
+from tests.support.chatter import write_chat
 
 TIMED_RUNS = 10
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import psutil
 
-from bench.chatter import write_chat
 from bench.measure import environment, insight, report, scratch_home
 from insight_core.base.home import Home
 from resources.instance.opening import open_instance
+from tests.support.chatter import write_chat
 from tests.support.postgres import Postgres, find_binaries
 from tests.support.scripted_llm import ScriptedLlm
 from tests.support.workers import Redis, steps_taken, workers

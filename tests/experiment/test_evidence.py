@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bench.breaker import SCENARIOS, SETTINGS, simulate
 from insight_core.experiment.evidence import Arm, GroupDay, decide
+from tests.support.breaker_trials import SCENARIOS, SETTINGS, simulate
 
 
 def arm(negatives, turns=100):

@@ -42,8 +42,8 @@ from insight_core.memory.recall.embedder import embed
 from insight_core.memory.recall.rewriting import read_keywords
 from insight_core.models.memories import Layer, Memory, Place, Scope
 from insight_core.style.label_request import read_labels
-from tests.importers import exports
-from tests.pallas.test_folders import examples, v2_entry
+from tests.admin.importers import exports
+from tests.admin.pallas.test_folders import examples, v2_entry
 from tests.support.chat import BOT, START, group, raw_message, store
 from tests.support.scripted_llm import completion, label
 from tests.support.scripted_onebot import message_event

@@ -4,8 +4,8 @@ from insight_core.admin.importers.importing import import_messages
 from insight_core.base.messages.model import Speaker
 from insight_core.db.chats import all_groups, find_chat
 from insight_core.db.history import read_latest
-from tests.importers import exports
-from tests.importers.exports import FORMATS, GROUP, TALK, document, lines, read
+from tests.admin.importers import exports
+from tests.admin.importers.exports import FORMATS, GROUP, TALK, document, lines, read
 
 
 def bring(workspace, path, **options):

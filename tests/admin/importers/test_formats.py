@@ -10,8 +10,8 @@ from insight_core.admin.importers.documents import MAX_VALUE_LENGTH
 from insight_core.admin.importers.items import BadLine, Unwanted
 from insight_core.base.errors import InputError
 from insight_core.base.messages.model import RawMessage
-from tests.importers import exports
-from tests.importers.exports import DOCUMENTS, FORMATS, GROUP, NAMES, TALK, document, lines, read
+from tests.admin.importers import exports
+from tests.admin.importers.exports import DOCUMENTS, FORMATS, GROUP, NAMES, TALK, document, lines, read
 
 WRITTEN_MENTIONS = {"qq-text", "chatlab", "chatlab-lines"}
 

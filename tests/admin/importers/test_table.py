@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from insight_core.admin.importers.dates import spelled_time
 from insight_core.base.errors import InputError
-from tests.importers.exports import TALK, ZONE, read, table
+from tests.admin.importers.exports import TALK, ZONE, read, table
 from tests.support.chat import START
 
 

@@ -2,12 +2,12 @@
 
 import asyncio
 
-from bench.simulation import scripted_answer
 from insight_core.base.clock import DAY
 from insight_core.db.usage import usage_since
 from insight_core.llm import Gate
 from insight_core.memory.extraction.run import extract
 from tests.support.chat import BOT, START, raw_message, store, sweep
+from tests.support.simulation import scripted_answer
 from tests.support.slang import store_a_due_batch
 
 

@@ -1,6 +1,6 @@
 """A few days of `bench.month`."""
 
-from bench.month import KEPT_DAYS, simulate
+from tests.support.month import KEPT_DAYS, simulate
 
 
 def test_caps_hold_groups_take_turns_and_by_products_level_off(home, llm):

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import count, islice
 
-from bench.chatter import group_chat
 from insight_core.base.messages.matching import Source
 from insight_core.base.messages.model import RawMessage
 from insight_core.base.settings import Settings
@@ -15,6 +14,7 @@ from insight_core.db.exposures import record_exposure
 from insight_core.db.recording import record
 from insight_core.models.exposures import DeliverySource, Exposure
 from insight_core.workspace import Workspace
+from tests.support.chatter import group_chat
 from tests.support.scripted_llm import Request, Response, accept_all, completion
 
 BOT = "10001"
