@@ -17,9 +17,7 @@ from insight_core.db.memories import add_memory, memory_row
 from insight_core.db.schema.memory import memories
 from insight_core.db.schema.recall import event_revisions
 from insight_core.db.scope import Viewer
-from insight_core.llm import Gate
 from insight_core.memory.layers import add_fact, add_gap, add_skill, adjust_relation
-from insight_core.memory.recall import Recaller
 from insight_core.models.memories import Layer, Memory, Place, Scope
 from insight_core.workspace import Workspace
 
@@ -69,8 +67,8 @@ def further_layers(connection: Connection, lines: Sequence[str], rng: random.Ran
 
 async def time_recall(workspace: Workspace, texts: Sequence[str], *, writing: bool = False) -> Timings:
     viewer, seconds = Viewer(Place(BOT, Scope.PRIVATE, PERSON), PERSON), []
-    async with Gate(workspace) as gate:
-        recaller = Recaller(workspace, gate)
+    async with workspace.gate() as gate:
+        recaller = workspace.recaller(gate)
         for text in texts:
             if writing:
                 with workspace.store.write() as connection:

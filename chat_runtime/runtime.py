@@ -27,8 +27,6 @@ from chat_runtime.turn.outgoing import Outgoing
 from insight_core.admin.erasure import finish_erasures
 from insight_core.base.materialized import Watched
 from insight_core.base.settings import load_settings
-from insight_core.llm import Gate
-from insight_core.memory.recall import Recaller
 from insight_core.workspace import Workspace
 
 _RELOAD_SECONDS = 0.5
@@ -41,8 +39,8 @@ class Runtime:
         self.workspace = workspace
         self.metrics = metrics = Metrics()
         self.file_cache = GroupFileCache(workspace)
-        self.gate = Gate(workspace)
-        self.recaller = Recaller(workspace, self.gate)
+        self.gate = workspace.gate()
+        self.recaller = workspace.recaller(self.gate)
         self.contexts = ContextBuilder(
             workspace, self.file_cache, Recollector(workspace, self.recaller), metrics
         )

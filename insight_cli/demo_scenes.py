@@ -45,7 +45,7 @@ def _decisions(workspace: Workspace, chat: Chat, messages: list[Message]) -> Non
     person = next(message.user_id for message in messages if message.speaker is Speaker.HUMAN)
     place = {"bot_id": chat.bot_id, "scope": "group", "group_id": chat.group_id, "user_id": person}
     notes = [Note.model_validate(place | {"text": text, "pinned": pinned}) for text, pinned in _NOTES.items()]
-    memory, *_ = add_notes(workspace, notes)
+    memory, *_ = add_notes(workspace.store, notes, workspace.settings, workspace.clock())
     some_examples = [row["example_id"] for row in example_rows(workspace, chat)[:2]]
     topic = [message.seq for message in messages[-12:]]
     silence = Decision(

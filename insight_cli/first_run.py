@@ -91,7 +91,7 @@ def _failure(home: Home, settings: Settings) -> LlmError | None:
     err.print("Sending one test request...")
     with Workspace.open(home, settings) as workspace:
         try:
-            asyncio.run(probe(workspace))
+            asyncio.run(probe(workspace.gate(), workspace.settings.owner))
         except LlmError as error:
             return error
     say("The endpoint accepted the key and the model.")

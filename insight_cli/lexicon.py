@@ -67,8 +67,8 @@ def _terms(workspace: Workspace, chat: Chat) -> list[Term]:
 
 
 async def _explain(workspace: Workspace, chat: Chat) -> None:
-    from insight_core.llm import Gate, Purpose
+    from insight_core.llm import Purpose
     from insight_core.pipeline.lexicon_refresh import refresh_lexicon
 
-    async with Gate(workspace) as gate:
+    async with workspace.gate() as gate:
         await refresh_lexicon(workspace, chat, partial(gate.ask, Purpose.LEXICON, group_id=chat.group_id))

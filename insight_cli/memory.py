@@ -46,7 +46,7 @@ def add(
     with open_workspace(create=bot is not None) as workspace:
         fields = {"text": text, "topic": topic, "affect": affect, "pinned": pin, "scope": scope}
         note = validated(Note, fields | {"bot_id": _bot(workspace, bot), "user_id": user, "group_id": group})
-        _print(workspace, add_notes(workspace, [note]), as_json)
+        _print(workspace, add_notes(workspace.store, [note], workspace.settings, workspace.clock()), as_json)
 
 
 @memory.command("list")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from filelock import FileLock
 from sqlalchemy import URL, Connection
@@ -21,6 +21,10 @@ from insight_core.base.settings import Settings, load_settings
 from insight_core.db import Store
 from insight_core.db.chats import Chat, bot_accounts
 from insight_core.db.database import database_url
+
+if TYPE_CHECKING:  # imported when needed, so that a command that uses neither starts sooner
+    from insight_core.llm import Gate
+    from insight_core.memory.recall import Recaller
 
 _safety_filter = lru_cache(maxsize=64)(SafetyFilter)
 
@@ -75,6 +79,16 @@ class Workspace:
 
     def speakers(self, connection: Connection, group_id: str) -> Speakers:
         return Speakers(bot_accounts(connection), frozenset(self.settings.for_group(group_id).other_bots))
+
+    def gate(self) -> Gate:
+        from insight_core.llm import Gate
+
+        return Gate(self.home, self.store, lambda: self.settings, self.clock)
+
+    def recaller(self, gate: Gate) -> Recaller:
+        from insight_core.memory.recall import Recaller
+
+        return Recaller(self.store, gate, lambda: self.settings, self.clock)
 
 
 @contextmanager

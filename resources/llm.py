@@ -12,4 +12,4 @@ class Llm(dg.ConfigurableResource[Gate]):
 
     def gate(self, workspace: Workspace) -> Gate | None:
         """None when no endpoint is configured."""
-        return Gate(workspace) if workspace.settings.llm.configured else None
+        return workspace.gate() if workspace.settings.llm.configured else None

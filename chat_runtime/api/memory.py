@@ -61,7 +61,9 @@ def memory_router(runtime: Runtime) -> APIRouter:
     @router.post("/memories")
     async def memories(notes: Notes) -> NotesAnswer:
         """Remember one thing, or a list of them."""
-        stored = await asyncio.to_thread(add_notes, workspace, notes.root)
+        stored = await asyncio.to_thread(
+            add_notes, workspace.store, notes.root, workspace.settings, workspace.clock()
+        )
         return NotesAnswer(ids=[str(memory.id) for memory in stored])
 
     @router.post("/recall")

@@ -20,7 +20,6 @@ from insight_core.base.settings.recall import EmbedderSettings
 from insight_core.db.chats import find_chat
 from insight_core.db.remarks import latest_names
 from insight_core.llm import Prompt
-from insight_core.memory.recall import Recaller
 from insight_core.workspace import Workspace
 
 
@@ -38,7 +37,7 @@ async def rehearse(runtime: Runtime, turn: ContextRequest) -> Rehearsal:
 
 def _rehearse(runtime: Runtime, turn: ContextRequest, said: Sequence[str]) -> Rehearsal:
     workspace, chat_id = _spending_nothing(runtime.workspace), turn.chat_id
-    recollector = Recollector(workspace, Recaller(workspace, runtime.gate))
+    recollector = Recollector(workspace, workspace.recaller(runtime.gate))
     contexts = ContextBuilder(workspace, GroupFileCache(workspace), recollector, Metrics())
     contexts.note_filtered(chat_id, runtime.contexts.filtered_through(chat_id))
     for reply in said:

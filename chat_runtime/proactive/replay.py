@@ -21,7 +21,6 @@ from insight_core.db.chats import Chat, get_group, local_bots
 from insight_core.db.decisions import Decision, Kind
 from insight_core.llm import Gate, Prompt, Purpose
 from insight_core.llm.client import Tokens
-from insight_core.memory.recall import Recaller
 from insight_core.pipeline.lexicon_refresh import refresh_lexicon
 from insight_core.pipeline.link_model import LinkedHistory, link_history
 from insight_core.threads import LinkModel
@@ -37,7 +36,10 @@ class CountingGate(Gate):
     """Counts every call. Unless `really`, it sends none, and answers as a model that always declines."""
 
     def __init__(self, workspace: Workspace, *, really: bool) -> None:
-        super().__init__(workspace)
+        # The replay sets the workspace's clock later, and the budget's days are the log's.
+        super().__init__(
+            workspace.home, workspace.store, lambda: workspace.settings, lambda: workspace.clock()
+        )
         self.really = really
         self.calls: Counter[str] = Counter()
         self._prompt_bytes = 0
@@ -73,7 +75,7 @@ class Replay:
         workspace.clock = lambda: self._now
         self._file_cache = GroupFileCache(workspace)
         self._contexts = ContextBuilder(
-            workspace, self._file_cache, Recollector(workspace, Recaller(workspace, self.gate)), Metrics()
+            workspace, self._file_cache, Recollector(workspace, workspace.recaller(self.gate)), Metrics()
         )
         self._composer = Composer(workspace, self._contexts, self.gate)
         self._decider = Decider(workspace, self._contexts, self._composer, self.gate, self._send)

@@ -73,7 +73,7 @@ def _model(settings: Settings, ask: bool) -> Finding:
     err.print("Spending one small LLM request, outside the budget. --no-llm skips it.")
     with scratch_workspace(settings) as scratch:
         try:
-            asyncio.run(probe(scratch))
+            asyncio.run(probe(scratch.gate(), scratch.settings.owner))
         except BudgetSpent as error:
             return Finding("model", "skipped", f"No request was sent: {error}.")
         except LlmError as error:

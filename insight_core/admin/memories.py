@@ -7,9 +7,7 @@ from insight_core.db.chats import local_bots
 from insight_core.db.memories import accounts_of, read_memories, remembering_bots
 from insight_core.db.schema.memory import memories
 from insight_core.db.scope import Operator, Viewer
-from insight_core.llm import Gate
 from insight_core.memory.fading import certainty, is_living
-from insight_core.memory.recall import Recaller
 from insight_core.models.memories import Layer, Memory, Scope
 from insight_core.workspace import Workspace
 
@@ -84,5 +82,5 @@ def known_bots(workspace: Workspace) -> list[str]:
 
 
 async def recall_once(workspace: Workspace, viewer: Viewer, text: str, limit: int) -> list[Memory]:
-    async with Gate(workspace) as gate:
-        return await Recaller(workspace, gate).recall(viewer, text, limit)
+    async with workspace.gate() as gate:
+        return await workspace.recaller(gate).recall(viewer, text, limit)

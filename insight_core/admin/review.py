@@ -104,7 +104,7 @@ def withdraw_messages(
         with workspace.store.write() as connection:
             blank_messages(connection, chat.id, part)
         if not keep_memories:
-            erase_memories(workspace, resting_on(chat.id, part))
+            erase_memories(workspace.home, workspace.store, resting_on(chat.id, part))
     # A sweep that read them before they were blanked holds the lock until its pairs are stored.
     with workspace.lock(chat):
         _withdraw_from_lexicon(workspace, chat, parts)

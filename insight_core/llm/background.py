@@ -6,8 +6,9 @@ from collections.abc import Callable
 from tenacity import RetryCallState
 
 from insight_core.base.errors import BudgetSpent, Denied, LlmError, Rejected, Unavailable, UnusableAnswer
+from insight_core.llm.budget import Purpose
 from insight_core.llm.client import Prompt
-from insight_core.llm.gate import Gate, Purpose
+from insight_core.llm.gate import Gate
 from insight_core.llm.retrying import retrying
 
 _ATTEMPTS = 3

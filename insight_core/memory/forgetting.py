@@ -8,10 +8,10 @@ from urllib.parse import quote, unquote
 from sqlalchemy import ColumnElement, select
 
 from insight_core.base.home import Home
+from insight_core.db import Store
 from insight_core.db.memories import accounts_of, delete_memories
 from insight_core.db.schema.memory import memories, memory_sources
 from insight_core.models.memories import Scope
-from insight_core.workspace import Workspace
 
 PORTRAITS_LOCK = "portraits"  # held from reading a person's memories to writing their portrait
 _PER_TRANSACTION = 200
@@ -32,20 +32,20 @@ def resting_on(chat_id: int, seqs: Collection[int]) -> ColumnElement[bool]:
     return _with_source((memory_sources.c.chat_id == chat_id) & memory_sources.c.seq.in_(seqs))
 
 
-def erase_memories(workspace: Workspace, condition: ColumnElement[bool]) -> int:
+def erase_memories(home: Home, store: Store, condition: ColumnElement[bool]) -> int:
     column = memories.c
     query = select(column.id, column.subject, column.author, column.place).where(condition)
-    with workspace.store.read() as connection:
+    with store.read() as connection:
         rows = connection.execute(query).all()
         named = {user for row in rows for user in (row.subject, row.author, row.place) if user}
         people = {account for user in named for account in accounts_of(connection, user)}
     if not rows:
         return 0
-    with workspace.home.lock(PORTRAITS_LOCK):
+    with home.lock(PORTRAITS_LOCK):
         # Files before rows: after a crash in between, the rows still tell a second call whose to delete.
-        delete_portraits(workspace.home, people)
+        delete_portraits(home, people)
         for ids in batched((row.id for row in rows), _PER_TRANSACTION):
-            with workspace.store.write() as connection:
+            with store.write() as connection:
                 delete_memories(connection, column.id.in_(ids))
     return len(rows)
 

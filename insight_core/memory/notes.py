@@ -11,11 +11,12 @@ from insight_core.base.errors import InputError
 from insight_core.base.messages.ids import FolderId, OpaqueId
 from insight_core.base.messages.segments import tidy
 from insight_core.base.messages.times import unix_seconds
+from insight_core.base.settings import Settings
+from insight_core.db import Store
 from insight_core.db.erasures import is_forgotten
 from insight_core.db.scope import filing_place
 from insight_core.memory.events import remember
 from insight_core.models.memories import Memory, Place, Scope
-from insight_core.workspace import Workspace
 
 _NOTES_PER_TRANSACTION = 40
 
@@ -58,27 +59,27 @@ class Note(BaseModel):
         return self
 
 
-def add_notes(workspace: Workspace, notes: Sequence[Note]) -> list[Memory]:
+def add_notes(store: Store, notes: Sequence[Note], settings: Settings, now: float) -> list[Memory]:
     """The stored memories, in order. If any note is refused, none is stored."""
-    events = [_event(workspace, note) for note in notes]
-    with workspace.store.read() as connection:
+    events = [_event(note, settings, now) for note in notes]
+    with store.read() as connection:
         if any(is_forgotten(connection, subject) for subject in {event.subject for event in events}):
             raise InputError("user_id: this member asked to be forgotten, and has not opted back in")
     stored = []
     for part in batched(zip(events, notes, strict=True), _NOTES_PER_TRANSACTION):
-        with workspace.store.write() as connection:
+        with store.write() as connection:
             stored += [
-                remember(connection, event, workspace.settings.memory, correction=note.correction)
+                remember(connection, event, settings.memory, correction=note.correction)
                 for event, note in part
             ]
     return stored
 
 
-def _event(workspace: Workspace, note: Note) -> Memory:
-    settings, person = workspace.settings, note.user_id or ""
+def _event(note: Note, settings: Settings, now: float) -> Memory:
+    person = note.user_id or ""
     key = {Scope.GROUP: note.group_id, Scope.PRIVATE: person}.get(note.scope) or ""
     try:
-        moment = workspace.clock() if note.time is None else unix_seconds(note.time, settings.timezone)
+        moment = now if note.time is None else unix_seconds(note.time, settings.timezone)
     except ValueError as error:
         raise InputError(str(error)) from None
     return Memory(

@@ -7,7 +7,7 @@ from typing import TypedDict
 from insight_core.db.chats import Chat
 from insight_core.db.history import count_messages
 from insight_core.db.pairs import count_stale
-from insight_core.llm.gate import Purpose, requests_left
+from insight_core.llm import Purpose
 from insight_core.models.pairs import PairState
 from insight_core.pipeline.local_labelling import current_labeller
 from insight_core.pipeline.status import State, group_status
@@ -58,5 +58,5 @@ def sweep_summary(workspace: Workspace, rows: Sequence[StatusRow]) -> Iterator[s
     for (state, cause), groups in Counter((row["state"], row["cause"]) for row in rows).most_common():
         yield f"{groups:>7,} {state}" + (f": {cause}" if cause else "")
     if workspace.settings.llm.configured:
-        left = requests_left(workspace, Purpose.LABEL)
+        left = workspace.gate().requests_left(Purpose.LABEL)
         yield f"Label budget: {left:,} of {workspace.settings.budget.label:,} requests left today."

@@ -9,7 +9,7 @@ from insight_core.db.lexicon import read_marks
 from insight_core.db.pairs import backlog
 from insight_core.db.progress import Progress, all_progress, claim_retries
 from insight_core.db.usage import usage_since
-from insight_core.llm.gate import Purpose, requests_left
+from insight_core.llm import Purpose
 from insight_core.pipeline.damage import files_differ
 from insight_core.pipeline.options import SweepOptions
 from insight_core.workspace import Workspace
@@ -22,7 +22,9 @@ def due_for_sweep(workspace: Workspace, options: SweepOptions) -> list[Chat]:
     due = {chat for chat in chats if _has_changed(workspace, chat, progress[chat.id])}
     waiting = in_serving_order(workspace, chats, options)
     due.update(
-        waiting[: requests_left(workspace, Purpose.LABEL)] if workspace.settings.llm.configured else waiting
+        waiting[: workspace.gate().requests_left(Purpose.LABEL)]
+        if workspace.settings.llm.configured
+        else waiting
     )
     due.update(_denied_a_lexicon_call(workspace, chats))
     return sorted(due, key=lambda chat: (progress[chat.id].swept_at, chat.id))
@@ -80,7 +82,7 @@ def _denied_a_lexicon_call(workspace: Workspace, chats: Sequence[Chat]) -> set[C
     """After a day that spent the cap, all who have earned one. Or only early talkers would get any."""
     settings, purpose = workspace.settings, Purpose.LEXICON
     yesterday = day_of(workspace.clock() - DAY, settings.timezone)
-    if not (settings.llm.configured and requests_left(workspace, purpose)):
+    if not (settings.llm.configured and workspace.gate().requests_left(purpose)):
         return set()
     with workspace.store.read() as connection:
         lines = usage_since(connection, yesterday)

@@ -11,7 +11,6 @@ from insight_core.base.errors import SweepError
 from insight_core.base.home import Home
 from insight_core.base.settings import Settings
 from insight_core.db.chats import Chat
-from insight_core.llm import Gate
 from insight_core.pipeline.run import GroupOutcome, Sweep
 from insight_core.pipeline.sharding import Shard
 from insight_core.workspace import Workspace
@@ -51,7 +50,7 @@ def _write(home: Home, settings: Settings, has_llm: bool, shard: Shard, sender: 
     """Sends each outcome and then the failures. It ends at its next send if the parent is gone."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     with suppress(BrokenPipeError), Workspace.open(home, settings) as workspace:
-        sweep = shard.sweep(shard.as_begun(workspace), Gate(workspace) if has_llm else None)
+        sweep = shard.sweep(shard.as_begun(workspace), workspace.gate() if has_llm else None)
         for outcome in sweep.write_files(shard.chats):
             sender.send(outcome)
         sender.send(sweep.failures)

@@ -8,8 +8,7 @@ from insight_core.base.errors import BudgetSpent, Denied, LlmError, Unavailable,
 from insight_core.base.settings import Settings
 from insight_core.db.schema.llm import llm_usage
 from insight_core.db.usage import forget_member_usage
-from insight_core.llm import Gate, Prompt, Purpose, ask_live, json_object
-from insight_core.llm.gate import requests_left
+from insight_core.llm import Prompt, Purpose, ask_live, json_object
 from insight_core.llm.report import usage_report
 from tests.support.scripted_llm import Response, completion
 
@@ -27,7 +26,7 @@ def budgeted(open_workspace, llm):
 
 def through(workspace, call):
     async def run():
-        async with Gate(workspace) as gate:
+        async with workspace.gate() as gate:
             return await call(gate)
 
     return asyncio.run(run())
@@ -70,9 +69,9 @@ def test_a_share_is_never_zero_and_labels_take_none(budgeted):
 
 def test_ceilings_bind_every_purpose_by_day_and_month(both_databases, budgeted, clock):
     workspace = budgeted(prices=PRICES, daily_money=2, monthly_money=2.4)
-    assert requests_left(workspace, Purpose.LABEL) == 2
+    assert workspace.gate().requests_left(Purpose.LABEL) == 2
     assert drain(workspace, "daily_money", purpose=Purpose.LABEL) == 6
-    assert drain(workspace, "daily_money") == requests_left(workspace, Purpose.LABEL) == 0
+    assert drain(workspace, "daily_money") == workspace.gate().requests_left(Purpose.LABEL) == 0
     clock.now += DAY
     assert drain(workspace, "monthly_money", purpose=Purpose.LABEL) == 2
     assert usage_report(workspace, 2).money_this_month == 1.6
@@ -133,7 +132,10 @@ def test_a_member_forgotten_mid_request_stays_forgotten_and_paid_for(both_databa
     with workspace.store.read() as connection:
         rows = {(row.group_id, row.user_id, row.requests) for row in connection.execute(select(llm_usage))}
     assert rows == {("1", "", 1), ("1", "1777", 1), ("", "", 1)}
-    assert (usage_report(workspace, 1).money_today, requests_left(workspace, Purpose.CHAT)) == (0.6, 997)
+    assert (usage_report(workspace, 1).money_today, workspace.gate().requests_left(Purpose.CHAT)) == (
+        0.6,
+        997,
+    )
 
 
 def test_an_open_gate_follows_reloaded_settings(budgeted, llm):

@@ -15,7 +15,7 @@ from insight_core.llm import Gate, Prompt, Purpose
 from insight_core.workspace import Workspace
 
 async def spend(workspace):
-    async with Gate(workspace) as gate:
+    async with workspace.gate() as gate:
         print("ready", flush=True)
         group = input()
         with contextlib.suppress(BudgetSpent):

@@ -12,7 +12,7 @@ from sqlalchemy import select
 
 from insight_core.base.errors import Denied, Filtered, Rejected, Unavailable, UnusableAnswer
 from insight_core.db.schema.llm import llm_usage
-from insight_core.llm import Gate, Prompt, Purpose, json_object, providers
+from insight_core.llm import Prompt, Purpose, json_object, providers
 from insight_core.llm.answers import without_reasoning
 from tests.support.scripted_llm import Response, completion
 
@@ -26,7 +26,7 @@ def workspace(open_workspace, llm):
 
 def ask(workspace):
     async def once():
-        async with Gate(workspace) as gate:
+        async with workspace.gate() as gate:
             return await gate.ask(Purpose.LABEL, Prompt("system", "user", 100, json=True), "1")
 
     return json_object(asyncio.run(once()))

@@ -10,7 +10,6 @@ from insight_core.admin.erasure import forget
 from insight_core.admin.memories import find_memories
 from insight_core.base.clock import DAY, HOUR
 from insight_core.db.schema.chat import messages
-from insight_core.llm import Gate
 from insight_core.memory.extraction.run import extract
 from insight_core.memory.extraction.summaries import write_summaries
 from insight_core.models.memories import Layer, Scope
@@ -38,7 +37,7 @@ def workspace(open_workspace, llm, clock):
 
 
 def run(workspace, **options):
-    return asyncio.run(extract(workspace, Gate(workspace), BOT, **{"patient": False, **options}))
+    return asyncio.run(extract(workspace, workspace.gate(), BOT, **{"patient": False, **options}))
 
 
 def held(workspace, layer=Layer.EVENT):
@@ -151,7 +150,7 @@ def test_diaries_and_chapters_stay_in_their_place_and_go_with_their_people(works
     clock.now += 10 * DAY
     for _ in range(2):
         for layer in (Layer.DIARY, Layer.CHAPTER):
-            asyncio.run(write_summaries(workspace, Gate(workspace), BOT, layer))
+            asyncio.run(write_summaries(workspace, workspace.gate(), BOT, layer))
     assert len(llm.requests) == 2 + 1 + 1  # a lone note is copied
     by_group = {each.place.key: each.text for each in find_memories(workspace) if each.layer is Layer.CHAPTER}
     assert [user in by_group["1"] for user in "2345"] == [True, True, True, False]
@@ -192,7 +191,7 @@ def test_history_is_read_only_after_an_estimate_and_a_yes(llm, insight, tmp_path
 
 def summarize(workspace):
     for layer in (Layer.DIARY, Layer.CHAPTER):
-        asyncio.run(write_summaries(workspace, Gate(workspace), BOT, layer))
+        asyncio.run(write_summaries(workspace, workspace.gate(), BOT, layer))
 
 
 def test_a_rejected_message_at_the_head_of_a_full_batch_does_not_block_its_chat(workspace, llm):

@@ -8,7 +8,6 @@ from insight_core.base.messages.matching import Source
 from insight_core.base.messages.model import RawMessage
 from insight_core.db.chats import all_groups, get_group
 from insight_core.db.recording import record
-from insight_core.llm import Gate
 from insight_core.pipeline.options import SweepOptions
 from insight_core.pipeline.planning import due_for_sweep
 from insight_core.pipeline.run import Sweep
@@ -83,5 +82,5 @@ def sweep(workspace, *, everything=False, **options):
         chats = all_groups(connection) if everything else due_for_sweep(workspace, options)
     if options.is_whole:
         try_deletions(workspace)
-    run = Sweep(workspace, Gate(workspace) if workspace.settings.llm.configured else None, options)
+    run = Sweep(workspace, workspace.gate() if workspace.settings.llm.configured else None, options)
     return run, list(run.run(chats))

@@ -5,8 +5,6 @@ import asyncio
 from insight_core.base.clock import DAY
 from insight_core.db.memories import add_memory
 from insight_core.db.scope import Viewer
-from insight_core.llm import Gate
-from insight_core.memory.recall import Recaller
 from insight_core.models.memories import Memory, Place, Scope
 
 PRIVATE, GROUP = Place("1", Scope.PRIVATE, "ann"), Place("1", Scope.GROUP, "100")
@@ -15,8 +13,8 @@ PRIVATE, GROUP = Place("1", Scope.PRIVATE, "ann"), Place("1", Scope.GROUP, "100"
 class Mind:
     def __init__(self, open_workspace, **settings):
         self.writer, self.workspace = open_workspace(), open_workspace(**settings)
-        self._runner, self._gate = asyncio.Runner(), Gate(self.workspace)
-        self._recaller = Recaller(self.workspace, self._gate)
+        self._runner, self._gate = asyncio.Runner(), self.workspace.gate()
+        self._recaller = self.workspace.recaller(self._gate)
 
     def __enter__(self):
         self._runner.run(self._gate.__aenter__())

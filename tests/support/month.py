@@ -25,7 +25,7 @@ from insight_core.db.lexicon import read_marks
 from insight_core.db.schema import metadata
 from insight_core.db.usage import usage_since
 from insight_core.lexicon.building import Survey
-from insight_core.llm import Gate, Prompt, Purpose
+from insight_core.llm import Prompt, Purpose
 from insight_core.llm.budget import daily_cap
 from insight_core.memory.extraction.batches import bookmarks_of, has_work, is_ripe, stretches
 from insight_core.memory.extraction.run import extract
@@ -137,7 +137,7 @@ class Month:
 
     def _reply(self, talk: Talk) -> None:
         async def ask() -> None:
-            async with Gate(self.workspace) as gate:
+            async with self.workspace.gate() as gate:
                 await gate.ask(Purpose.CHAT, Prompt("", '{"chat": []}', 100), talk.group_id)
 
         with suppress(BudgetSpent):
@@ -151,7 +151,7 @@ class Month:
         options = replace(options, assets=FREQUENT_ASSETS) if refresh else options
         if options.is_whole:
             try_deletions(self.workspace)
-        sweep = Sweep(self.workspace, Gate(self.workspace), options)
+        sweep = Sweep(self.workspace, self.workspace.gate(), options)
         with self._serving({"label": "labels", "lexicon": "lexicon"}):
             list(sweep.run(chats))
         if sweep.failures:
@@ -160,11 +160,11 @@ class Month:
     def _extract(self) -> None:
         if (spare := spare_requests(self.workspace, BOT)) and has_work(self.workspace, BOT):
             with self._serving({"memory": "extraction"}):
-                asyncio.run(extract(self.workspace, Gate(self.workspace), BOT, most_requests=spare))
+                asyncio.run(extract(self.workspace, self.workspace.gate(), BOT, most_requests=spare))
 
     def _sum_up(self, queue: str, layer: Layer) -> None:
         with self._serving({"memory": queue}):
-            asyncio.run(write_summaries(self.workspace, Gate(self.workspace), BOT, layer))
+            asyncio.run(write_summaries(self.workspace, self.workspace.gate(), BOT, layer))
 
     def _tidy_up(self) -> None:
         if problems := tidy_up(self.workspace).problems:

@@ -103,7 +103,7 @@ def _finish(workspace: Workspace) -> Counter[str]:
 
 def _erase(workspace: Workspace, accounts: Collection[str]) -> Counter[str]:
     clear_moved_folders(workspace)  # what a killed rebind left belongs to no chat
-    counts = Counter(memories=erase_memories(workspace, of_people(accounts)))
+    counts = Counter(memories=erase_memories(workspace.home, workspace.store, of_people(accounts)))
     with workspace.home.lock(PORTRAITS_LOCK):
         delete_portraits(workspace.home, accounts)
     with workspace.store.read() as connection:

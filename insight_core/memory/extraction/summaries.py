@@ -18,7 +18,6 @@ from insight_core.db.remarks import latest_names
 from insight_core.db.schema.memory import memories
 from insight_core.db.scope import Operator, chat_id_of, filed_at
 from insight_core.llm import BackgroundCalls, Gate, Prompt, Purpose, json_object
-from insight_core.llm.gate import requests_left
 from insight_core.memory.extraction.run import Tally
 from insight_core.memory.layers.rendering import fit_names, is_fit
 from insight_core.models.memories import Layer, Memory, Place, Scope, SourceMessage
@@ -67,7 +66,7 @@ def unwritten(workspace: Workspace, bot_id: str, layer: Layer) -> dict[tuple[Pla
 
 def spare_requests(workspace: Workspace, bot_id: str) -> int:
     """What scheduled extraction may spend. It runs first each day, and must leave summaries up to half."""
-    left = requests_left(workspace, Purpose.MEMORY)
+    left = workspace.gate().requests_left(Purpose.MEMORY)
     due = (notes for layer in _KINDS for notes in unwritten(workspace, bot_id, layer).values())
     return left and max(
         0, left - min(sum(len(notes) > 1 for notes in due), workspace.settings.budget.memory // 2)

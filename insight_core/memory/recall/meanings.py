@@ -6,8 +6,10 @@ import time
 from collections.abc import Sequence
 from itertools import batched
 
+from insight_core.base.clock import Clock
 from insight_core.base.errors import BudgetSpent, InsightError, SettingsError
 from insight_core.base.settings.recall import EmbedderSettings
+from insight_core.db import Store
 from insight_core.db.memories import read_memories
 from insight_core.db.scope import Viewer
 from insight_core.db.vectors import StoredVector, save_vectors
@@ -17,7 +19,6 @@ from insight_core.memory.recall.index import STORED_NUMBER, Index, checksum
 from insight_core.memory.recall.index_cache import IndexCache
 from insight_core.memory.recall.ranking import Meaning
 from insight_core.models.memories import Memory, Place
-from insight_core.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
@@ -25,16 +26,15 @@ _LONGEST_TEXT = 500  # characters; some endpoints refuse more than 512 tokens
 
 
 class Meanings:
-    def __init__(self, workspace: Workspace, gate: Gate, index_cache: IndexCache) -> None:
-        self._workspace, self._gate, self._index_cache = workspace, gate, index_cache
+    def __init__(self, store: Store, gate: Gate, index_cache: IndexCache, clock: Clock) -> None:
+        self._store, self._gate, self._index_cache, self._clock = store, gate, index_cache, clock
         self._catching_up: set[Place] = set()
         self._retry_at = 0.0
         self._last_problem = ""
 
-    async def of(self, text: str, viewer: Viewer, index: Index) -> Meaning | None:
+    async def of(self, text: str, viewer: Viewer, index: Index, settings: EmbedderSettings) -> Meaning | None:
         """Also embeds those of the chat's events that have no vector yet, for a limited time."""
-        settings = self._workspace.settings.embedder
-        if self._workspace.clock() < self._retry_at:
+        if self._clock() < self._retry_at:
             return None
         try:
             (vector,) = await embed(
@@ -48,7 +48,7 @@ class Meanings:
                 log.warning("Recall is lexical only, as the embedder failed: %s", error)
             self._last_problem = str(error)
             if not isinstance(error, BudgetSpent):  # which may be only one member's share
-                self._retry_at = self._workspace.clock() + settings.retry_seconds
+                self._retry_at = self._clock() + settings.retry_seconds
             return None
         self._last_problem = ""
         return Meaning(vector, settings.min_similarity)
@@ -56,7 +56,7 @@ class Meanings:
     async def _catch_up(self, viewer: Viewer, index: Index, settings: EmbedderSettings) -> None:
         if viewer.place in self._catching_up:
             return
-        waiting = index.ids[index.living(self._workspace.clock()) & ~index.events["is_embedded"]].tolist()
+        waiting = index.ids[index.living(self._clock()) & ~index.events["is_embedded"]].tolist()
         deadline = time.monotonic() + settings.catch_up_seconds
         self._catching_up.add(viewer.place)
         try:
@@ -79,10 +79,10 @@ class Meanings:
             await asyncio.to_thread(self._save, viewer.place, settings.model, stored)
 
     def _read(self, viewer: Viewer, ids: Sequence[int]) -> list[Memory]:
-        with self._workspace.store.read() as connection:
+        with self._store.read() as connection:
             return read_memories(connection, viewer, among=ids)
 
     def _save(self, place: Place, model: str, vectors: list[StoredVector]) -> None:
-        with self._workspace.store.write() as connection:
+        with self._store.write() as connection:
             save_vectors(connection, model, vectors)
         self._index_cache.attach(place, model, vectors)

@@ -1,7 +1,11 @@
 """Recall as its callers see it: a message in, living events out."""
 
 import asyncio
+from collections.abc import Callable
 
+from insight_core.base.clock import Clock
+from insight_core.base.settings import Settings
+from insight_core.db import Store
 from insight_core.db.memories import read_memories
 from insight_core.db.scope import Viewer
 from insight_core.llm import Gate
@@ -13,7 +17,6 @@ from insight_core.memory.recall.ranking import Query, rank
 from insight_core.memory.recall.rewriting import other_words
 from insight_core.memory.recall.words import asks_about_the_past
 from insight_core.models.memories import Memory
-from insight_core.workspace import Workspace
 
 _LONGEST_MESSAGE = 2000  # characters; of a longer one, the end is read
 
@@ -21,20 +24,21 @@ _LONGEST_MESSAGE = 2000  # characters; of a longer one, the end is read
 class Recaller:
     """Keep one for as long as the process lives: it holds the indexes."""
 
-    def __init__(self, workspace: Workspace, gate: Gate) -> None:
-        self._workspace, self._gate, self._index_cache = workspace, gate, IndexCache()
-        self._meanings = Meanings(workspace, gate, self._index_cache)
+    def __init__(self, store: Store, gate: Gate, settings: Callable[[], Settings], clock: Clock) -> None:
+        self._store, self._gate, self._settings, self._clock = store, gate, settings, clock
+        self._index_cache = IndexCache()
+        self._meanings = Meanings(store, gate, self._index_cache, clock)
 
     async def recall(
         self, viewer: Viewer, text: str, limit: int, *, may_rewrite: bool = False
     ) -> list[Memory]:
         """Living events that the viewer may see, best first. `may_rewrite` lets a miss cost one LLM call."""
-        settings, text = self._workspace.settings, text[-_LONGEST_MESSAGE:].strip()
+        settings, text = self._settings(), text[-_LONGEST_MESSAGE:].strip()
         if limit < 1 or not text:
             return []
         meaning = None
         if settings.embedder.model and (index := await asyncio.to_thread(self._living_index, viewer)):
-            meaning = await self._meanings.of(text, viewer, index)
+            meaning = await self._meanings.of(text, viewer, index, settings.embedder)
         found = await asyncio.to_thread(self._search, viewer, Query(text, viewer.user_id, meaning), limit)
         if found or not (may_rewrite and await self._is_worth_rewriting(viewer, text)):
             return found
@@ -44,21 +48,21 @@ class Recaller:
         )
 
     async def _is_worth_rewriting(self, viewer: Viewer, text: str) -> bool:
-        settings = self._workspace.settings
+        settings = self._settings()
         if not (settings.recall.rewrite and settings.llm.configured and asks_about_the_past(text)):
             return False
         return await asyncio.to_thread(self._living_index, viewer) is not None
 
     def _living_index(self, viewer: Viewer) -> Index | None:
         """None for a chat that has nothing to recall."""
-        now = self._workspace.clock()
-        with self._workspace.store.read() as connection:
-            index = self._index_cache.index_for(connection, viewer, now, self._workspace.settings)
+        now = self._clock()
+        with self._store.read() as connection:
+            index = self._index_cache.index_for(connection, viewer, now, self._settings())
         return index if index.living(now).any() else None
 
     def _search(self, viewer: Viewer, query: Query, limit: int) -> list[Memory]:
-        now, settings = self._workspace.clock(), self._workspace.settings
-        with self._workspace.store.read() as connection:
+        now, settings = self._clock(), self._settings()
+        with self._store.read() as connection:
             ids = rank(self._index_cache.index_for(connection, viewer, now, settings), query, now, limit)
             found = read_memories(connection, viewer, among=ids) if ids else []
         living = [each for each in found if is_living(each, now, settings.memory)]

@@ -92,7 +92,7 @@ def test_an_outage_is_learned_from_requests_sent_anyway(open_workspace, llm, sta
     for _ in range(failures):
         assert keys(workspace) == []
         with pytest.raises(LlmError):
-            asyncio.run(probe(workspace))
+            asyncio.run(probe(workspace.gate(), workspace.settings.owner))
     (outage,) = examine(workspace).problems
     assert outage.key == "endpoint:llm"
     assert f"HTTP {status}" in outage.detail
@@ -101,7 +101,7 @@ def test_an_outage_is_learned_from_requests_sent_anyway(open_workspace, llm, sta
     assert keys(open_workspace(llm=llm.settings | {"api_key": "another"})) == []
 
     llm.script = lambda request: completion("pong")
-    asyncio.run(probe(workspace))
+    asyncio.run(probe(workspace.gate(), workspace.settings.owner))
     assert keys(workspace) == []
 
 

@@ -4,7 +4,6 @@ import asyncio
 
 from insight_core.base.clock import DAY
 from insight_core.db.usage import usage_since
-from insight_core.llm import Gate
 from insight_core.memory.extraction.run import extract
 from tests.support.chat import BOT, START, raw_message, store, sweep
 from tests.support.simulation import scripted_answer
@@ -24,7 +23,7 @@ def test_extraction(open_workspace, llm, clock):
     lines = [raw_message("我下周要去北京面试", group=name, at=at) for name in "12" for at in (0, 600)]
     store(workspace, lines, live=True)
     for _ in range(2):
-        asyncio.run(extract(workspace, Gate(workspace), BOT))
+        asyncio.run(extract(workspace, workspace.gate(), BOT))
         clock.now += DAY
     assert served(workspace) == ["1", "2"]
 
