@@ -2,6 +2,7 @@
 
 import logging
 import sys
+from typing import Annotated
 
 import typer
 
@@ -25,7 +26,7 @@ from insight_cli import (
     usage,
     worker,
 )
-from insight_cli.output import complain
+from insight_cli.output import complain, say
 from insight_core.base.errors import InsightError
 
 app = typer.Typer(
@@ -55,6 +56,22 @@ for commands in (
     worker,
 ):
     app.add_typer(commands.app)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        say(f"insight {version('group-insight')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+    ] = False,
+) -> None: ...
 
 
 def run() -> None:

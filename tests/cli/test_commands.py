@@ -1,7 +1,9 @@
 import os
 import subprocess
 import sys
+import tomllib
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -21,6 +23,15 @@ def learned(open_workspace):
     store(workspace, exchanges(12))
     sweep(workspace)
     return workspace
+
+
+def test_the_version_is_the_projects_and_loads_nothing_heavy(insight):
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text("utf-8"))["project"]
+    done = insight("--version", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert done.stdout == f"insight {project['version']}\n"
+    loaded = set(done.stderr.split())
+    assert "typer" in loaded
+    assert not loaded & {"dagster", "numpy", "sqlalchemy"}
 
 
 def test_importing_twice_changes_nothing(both_databases, insight, history):
