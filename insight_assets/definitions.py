@@ -16,6 +16,7 @@ from insight_core.base.settings import load_settings
 from resources.artifacts import ArtifactFolder
 from resources.database import Database
 from resources.llm import Llm
+from resources.sweep_config import sweep_job_name
 from sensors.failed_partitions import failed_partitions
 from sensors.new_groups import new_groups_sensor
 from sensors.settlement import exposure_settlement
@@ -23,12 +24,11 @@ from sensors.settlement import exposure_settlement
 
 def build_definitions(home: Home) -> dg.Definitions:
     artifacts, settings = ArtifactFolder(path=str(home.root)), load_settings(home)
-    sharded = settings.workers.configured
     learning = dg.Definitions(
         assets=[group_assets, reply_link_model, *MEMORY_ASSETS],
-        jobs=[*JOBS, *MEMORY_JOBS, *([sharded_sweep_job] if sharded else [])],
+        jobs=[*JOBS, *MEMORY_JOBS, *([sharded_sweep_job] if settings.workers.configured else [])],
         schedules=[*schedules(settings), *memory_schedules(settings)],
-        sensors=[new_groups_sensor(sharded=sharded), failed_partitions, exposure_settlement],
+        sensors=[new_groups_sensor(sweep_job_name(settings)), failed_partitions, exposure_settlement],
         resources={"artifacts": artifacts, "database": Database(artifacts=artifacts), "llm": Llm()},
         executor=dg.in_process_executor,
     )

@@ -5,14 +5,14 @@ from contextlib import contextmanager
 from typing import Any
 
 import dagster as dg
+from resources.instance.partition_keys import register_bots
 
 from insight_assets.definitions import build_definitions
 from insight_core.base.errors import SweepError
 from insight_core.base.home import Home
 from resources.instance.opening import open_instance
 from resources.instance.storage_errors import storage_errors
-from resources.partitions import register_bots
-from resources.sweep_config import SHARDED_JOB
+from resources.sweep_config import SHARDED_JOB, SweepConfig
 
 # The CLI reports in its own words; the run's log is in the Dagster UI.
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
@@ -30,11 +30,18 @@ class Launcher:
         _raise_failure(result.run_id, result.get_step_failure_events())
         return result
 
-    def run_on_workers(self, config: dg.RunConfig) -> None:
-        job = dg.reconstructable(sharded_job)
+    def sweep(self, job: str, config: SweepConfig) -> None:
+        if job == SHARDED_JOB:
+            self._run_on_workers(config.as_run_config(job))
+        else:
+            self.run(job, config.as_run_config(job))
+
+    def _run_on_workers(self, config: dg.RunConfig) -> None:
         run_config = config.to_config_dict() | _QUIET  # type: ignore[no-untyped-call]
         try:
-            result = dg.execute_job(job, self.instance, run_config, raise_on_error=True)
+            result = dg.execute_job(
+                dg.reconstructable(sharded_job), self.instance, run_config, raise_on_error=True
+            )
         except dg.DagsterExecutionInterruptedError:
             raise KeyboardInterrupt from None
         _raise_failure(result.run_id, result.get_step_failure_events())

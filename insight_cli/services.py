@@ -8,6 +8,7 @@ import sys
 import sysconfig
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from filelock import Timeout
 
@@ -19,7 +20,7 @@ from insight_core.base.errors import InsightError
 from insight_core.base.files import write_if_changed
 from insight_core.base.settings import Settings
 from insight_core.workspace import Workspace
-from resources.instance.opening import dagster_environment, prepare_dagster_home
+from resources.instance.opening import dagster_environment
 
 # Dagster has no login, so it never listens anywhere else.
 _LOOPBACK = "127.0.0.1"
@@ -34,7 +35,8 @@ def run_services(workspace: Workspace) -> None:
         raise InsightError(f"`insight up` is already running in {home.root}") from None
     check_ports(workspace.settings)
     code_port = _free_port(0, "")
-    dagster_home = prepare_dagster_home(home)
+    environment = os.environ | dagster_environment(home)
+    dagster_home = Path(environment["DAGSTER_HOME"])
     # One code server for both the UI and the daemon, which would otherwise each start their own.
     locations = dagster_home / "workspace.yaml"
     server = {"host": _LOOPBACK, "port": code_port, "location_name": _LOCATION}
@@ -49,7 +51,6 @@ def run_services(workspace: Workspace) -> None:
         Service("Dagster UI", _dagster("dagster-webserver", "-w", locations, *_listening(ui_port)), ui_port),
         Service("Dagster daemon", _dagster("dagster-daemon", "run", "-w", locations)),
     ]
-    environment = os.environ | dagster_environment(home)
     with only_one, _watched(workspace), Supervisor(environment) as supervisor:
         say("Starting.")
         for service in services:

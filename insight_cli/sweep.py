@@ -96,13 +96,12 @@ def run_sweep(
     from insight_assets.launching import launcher
     from insight_core.pipeline.planning import groups_to_retry
     from insight_core.pipeline.workers import broker_url
-    from resources.sweep_config import SWEEP_JOB, SweepConfig
+    from resources.sweep_config import SWEEP_JOB, SweepConfig, sweep_job_name
 
-    per_run, sharded = workspace.settings.sweep.max_groups, workspace.settings.workers.configured
-    if sharded:
+    if workspace.settings.workers.configured:
         broker_url(workspace.home, workspace.settings)  # a mistake in the set-up needs no failed run
     with err.status(f"Sweeping {len(chats):,} groups"), launcher(workspace.home) as dagster:
-        for part in batched(chats, per_run):
+        for part in batched(chats, workspace.settings.sweep.max_groups):
             config = SweepConfig(
                 groups=[chat.key for chat in part],
                 rebuild=rebuild,
@@ -110,10 +109,7 @@ def run_sweep(
                 redo_stale=redo_stale,
                 max_pairs=max_pairs,
             )
-            if sharded:
-                dagster.run_on_workers(config.as_run_config(sharded=True))
-            else:
-                dagster.run(SWEEP_JOB, config.as_run_config())
+            dagster.sweep(sweep_job_name(workspace.settings), config)
         # The sensor would do this, but no daemon need be running.
         for chat in groups_to_retry(workspace):
             dagster.run_partition(SWEEP_JOB, chat.key)

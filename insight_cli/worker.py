@@ -17,7 +17,7 @@ def worker() -> None:
 
     home = Home.from_environment()
     url = broker_url(home, load_settings(home))
-    from resources import broker
+    from insight_assets.workers import broker
 
     with broker.connected(url) as celery, open_workspace(create=True), broker.worker(celery, home) as running:
         say(f"{running.hostname} takes shards of the sweeps in {home.root}.")

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import dagster as dg
 from pydantic import Field
 
+from insight_core.base.settings import Settings
 from insight_core.db.chats import Chat
 from insight_core.pipeline.options import Asset, SweepOptions
 
@@ -31,8 +32,8 @@ class SweepConfig(dg.Config):
         default=None, ge=0, description="Pairs a group may send, if not its setting."
     )
 
-    def as_run_config(self, *, sharded: bool = False) -> dg.RunConfig:
-        return dg.RunConfig(ops={PLAN_OP if sharded else SWEEP_OP: self})
+    def as_run_config(self, job: str = SWEEP_JOB) -> dg.RunConfig:
+        return dg.RunConfig(ops={PLAN_OP if job == SHARDED_JOB else SWEEP_OP: self})
 
     def options(
         self, assets: frozenset[Asset], checks: frozenset[str], *, partitioned: bool = False
@@ -50,13 +51,13 @@ class SweepConfig(dg.Config):
         )
 
 
-def unattended_sweep(
-    chats: Iterable[Chat], *, pull_first: bool = False, sharded: bool = False
-) -> dg.RunConfig:
+def sweep_job_name(settings: Settings) -> str:
+    """The job that sweeps many groups at once."""
+    return SHARDED_JOB if settings.workers.configured else SWEEP_JOB
+
+
+def unattended_sweep(job: str, chats: Iterable[Chat], *, pull_first: bool = False) -> dg.RunConfig:
+    keys = [chat.key for chat in chats]
     return SweepConfig(
-        groups=[chat.key for chat in chats],
-        pull_first=pull_first,
-        label_pending=True,
-        explain_slang=True,
-        send_partial=False,
-    ).as_run_config(sharded=sharded)
+        groups=keys, pull_first=pull_first, label_pending=True, explain_slang=True, send_partial=False
+    ).as_run_config(job)

@@ -5,12 +5,10 @@ import dagster as dg
 from insight_core.pipeline.planning import never_swept
 from resources.database import Database
 from resources.partitions import register
-from resources.sweep_config import SHARDED_JOB, SWEEP_JOB, unattended_sweep
+from resources.sweep_config import unattended_sweep
 
 
-def new_groups_sensor(*, sharded: bool) -> dg.SensorDefinition:
-    job = SHARDED_JOB if sharded else SWEEP_JOB
-
+def new_groups_sensor(job: str) -> dg.SensorDefinition:
     @dg.sensor(job_name=job, minimum_interval_seconds=60, default_status=dg.DefaultSensorStatus.RUNNING)
     def new_groups(context: dg.SensorEvaluationContext, database: Database) -> dg.RunRequest | dg.SkipReason:
         """Sweeps a group as soon as it is first seen, so that nobody waits six hours for a result."""
@@ -23,6 +21,6 @@ def new_groups_sensor(*, sharded: bool) -> dg.SensorDefinition:
             return dg.SkipReason("No new group.")
         register(context.instance, new)
         context.update_cursor(str(new[-1].id))
-        return dg.RunRequest(run_config=unattended_sweep(new, sharded=sharded))
+        return dg.RunRequest(run_config=unattended_sweep(job, new))
 
     return new_groups

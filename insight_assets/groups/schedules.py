@@ -2,28 +2,21 @@
 
 import dagster as dg
 
-from insight_assets.groups.jobs import refresh_job, sweep_job, tune_job
-from insight_assets.groups.sharded import sharded_sweep_job
+from insight_assets.groups.jobs import refresh_job, tune_job
 from insight_core.admin.erasure.upkeep import deletions_due
 from insight_core.base.settings import Settings
 from insight_core.pipeline.options import SweepOptions
 from insight_core.pipeline.planning import due_for_refresh, due_for_sweep
 from resources.database import Database
-from resources.sweep_config import SweepConfig, unattended_sweep
+from resources.sweep_config import SweepConfig, sweep_job_name, unattended_sweep
 
 _ON = dg.DefaultScheduleStatus.RUNNING
 
 
 def schedules(settings: Settings) -> list[dg.ScheduleDefinition]:
-    zone, cadence, sharded = settings.timezone.key, settings.sweep, settings.workers.configured
-    job = sharded_sweep_job if sharded else sweep_job
+    zone, cadence, job = settings.timezone.key, settings.sweep, sweep_job_name(settings)
 
-    @dg.schedule(
-        cron_schedule=cadence.cron,
-        job=job,
-        execution_timezone=zone,
-        default_status=_ON,
-    )
+    @dg.schedule(cron_schedule=cadence.cron, job_name=job, execution_timezone=zone, default_status=_ON)
     def sweep_schedule(
         context: dg.ScheduleEvaluationContext, database: Database
     ) -> dg.RunRequest | dg.SkipReason:
@@ -31,12 +24,12 @@ def schedules(settings: Settings) -> list[dg.ScheduleDefinition]:
         with database.open() as workspace:
             if workspace.settings.pallas.database_url:
                 # A pull can outlast a tick, so the run makes it, and then finds what is due.
-                config = unattended_sweep([], pull_first=True, sharded=sharded)
+                config = unattended_sweep(job, [], pull_first=True)
                 return dg.RunRequest(run_key=_slot(context), run_config=config)
             due = due_for_sweep(workspace, SweepOptions())[: cadence.max_groups]
             if not (due or deletions_due(workspace)):
                 return dg.SkipReason("No group has anything new or pending.")
-        return dg.RunRequest(run_key=_slot(context), run_config=unattended_sweep(due, sharded=sharded))
+        return dg.RunRequest(run_key=_slot(context), run_config=unattended_sweep(job, due))
 
     @dg.schedule(
         cron_schedule=cadence.refresh_cron, job=refresh_job, execution_timezone=zone, default_status=_ON

@@ -94,7 +94,7 @@ def on_workers(_context: dg.InitExecutorContext) -> dg.Executor:
     home = Home.from_environment()
     settings = load_settings(home)
     url = broker_url(home, settings)
-    from resources.worker_executor import WorkerExecutor
+    from insight_assets.workers.executor import WorkerExecutor
 
     return WorkerExecutor(home, settings, url)
 

@@ -100,6 +100,20 @@ class Home:
         self.data.mkdir(mode=0o700, parents=True, exist_ok=True)  # the lock would make it for all to read
         return FileLock(self.data / "locks" / f"{name}.lock")
 
+    @contextmanager
+    def holding(self, name: str, *, blocking: bool = True) -> Iterator[None]:
+        """For a lock that is named after its one holder, so that its file can go with it."""
+        with self.lock(name).acquire(blocking=blocking) as lock:
+            yield
+        with suppress(PermissionError):  # on Windows, while another process has it open
+            Path(lock.lock_file).unlink(missing_ok=True)
+
+    def is_held(self, name: str) -> bool:
+        """Whether whoever was `holding` it still lives."""
+        with suppress(Timeout), self.holding(name, blocking=False):
+            return False
+        return True
+
     def lock_names(self, pattern: str) -> list[str]:
         """Those that may be held."""
         return sorted(path.stem for path in (self.data / "locks").glob(f"{pattern}.lock"))
@@ -121,9 +135,7 @@ class Home:
     @contextmanager
     def serving(self, kind: str = "serve") -> Iterator[None]:
         """Wait for whoever needs to be `alone`, and keep the next one out."""
-        with self.lock(SOLE_USE_LOCK):
-            held = self.lock(f"{kind}-{os.getpid()}").acquire()
-        with held as lock:
+        with ExitStack() as held:
+            with self.lock(SOLE_USE_LOCK):
+                held.enter_context(self.holding(f"{kind}-{os.getpid()}"))
             yield
-        with suppress(PermissionError):  # on Windows, while `alone` has it open
-            Path(lock.lock_file).unlink(missing_ok=True)

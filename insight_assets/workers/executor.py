@@ -14,11 +14,11 @@ from celery.result import AsyncResult, denied_join_result
 from dagster_celery.core_execution_loop import core_celery_execution_loop
 from dagster_celery.executor import CeleryExecutor, _submit_task
 
+from insight_assets.workers.broker import CELERY_SETTINGS, connected, roll_call
 from insight_core.base.errors import SweepError
 from insight_core.base.home import Home
 from insight_core.base.settings import Settings
 from insight_core.pipeline.workers import common_ground
-from resources.broker import CELERY_SETTINGS, connected, is_alive, roll_call
 from resources.instance.liveness import attending
 from resources.sweep_config import COMMON_GROUND_TAG
 
@@ -101,7 +101,7 @@ class _WatchedStep:
         task = app.backend.get_task_meta(self._result.id)
         if task["status"] == states.STARTED:
             name = task["result"]["hostname"]
-            gone = not is_alive(self._home, name) and not self._result.ready()
+            gone = not self._home.is_held(name) and not self._result.ready()
             return f"{name} is gone" if gone else None
         if task["status"] != states.PENDING or time.monotonic() < self._next_roll_call:
             return None

@@ -1,4 +1,4 @@
-"""The Redis server at which sweeps and workers meet, and who is there. Needs the extra `celery`."""
+"""The Redis server at which sweeps and workers meet, and who is there."""
 
 import os
 import secrets
@@ -17,7 +17,6 @@ from dagster_celery.tasks import create_task
 
 from insight_core.base.errors import SweepError
 from insight_core.base.home import Home
-from resources.instance.liveness import holding, is_held
 from resources.instance.opening import dagster_environment
 
 _TIMEOUT_SECONDS = 10
@@ -51,17 +50,12 @@ def roll_call(app: Celery, home: Home, patience: float) -> list[str]:
     if not names:
         raise SweepError("No worker is listening at workers.broker_url. Start one with `insight worker`.")
     for name in names:
-        if not is_alive(home, name):
+        if not home.is_held(name):
             raise SweepError(
                 f"The data folder of {name} is not the shared {home.data}, or its file locks do not reach "
                 "this machine."
             )
     return names
-
-
-def is_alive(home: Home, worker: str) -> bool:
-    """A worker holds a lock of its own name in the shared folder, for as long as it lives."""
-    return is_held(home, worker)
 
 
 @contextmanager
@@ -70,7 +64,7 @@ def worker(app: Celery, home: Home) -> Iterator[Any]:
     name = f"worker-{secrets.token_hex(3)}@{socket.gethostname()}"
     os.environ.update(dagster_environment(home))
     create_task(app)
-    with holding(home, name):
+    with home.holding(name):  # in the shared folder, which tells the others that it lives
         yield app.Worker(
             hostname=name,
             pool="threads",

@@ -1,0 +1,1 @@
+"""Celery workers and their broker. Needs the extra `celery`."""
