@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from insight_core.style.local.linear import stable_hash
+from insight_core.base.text import stable_hash
 
 SHIPPED_BACKGROUND = Path(__file__).with_name("background.npz")
 

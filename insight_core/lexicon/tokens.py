@@ -1,10 +1,10 @@
-"""Cutting chat into the units that terms are made of: single Chinese characters, and other scripts' words."""
+"""The grams that terms are made of: runs of Chinese characters, and of other scripts' words."""
 
 import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from insight_core.style.local.utterance import EMOTICON, fold_chat
+from insight_core.base.text import CHINESE, EMOTICON, fold_chat, tokens
 
 Gram = tuple[str, ...]
 
@@ -12,12 +12,8 @@ BREAK = ""  # stands for whatever no term can span
 MENTION = re.compile(r"@([^\s@,:]+)")
 
 _LONGEST_MESSAGE = 300  # characters; anything longer was pasted
-_CHINESE = "\u3400-\u9fff"
 _NOT_PROSE = re.compile(rf"`+[^`]*`*|\[[^\]]{{1,8}}\]|<[^>]*>|://[!-~]*|{MENTION.pattern}|{EMOTICON}")
-_TOKEN = re.compile(
-    rf"([{_CHINESE}]|[^\W{_CHINESE}]+(?:['./-][a-z0-9]+)*)(?:(?<![{_CHINESE}]) (?=[^\W{_CHINESE}]))?|\W+"
-)
-_SPACE_BESIDE_CHINESE = re.compile(rf" (?=[{_CHINESE}])|(?<=[{_CHINESE}]) ")
+_SPACE_BESIDE_CHINESE = re.compile(rf" (?=[{CHINESE}])|(?<=[{CHINESE}]) ")
 
 
 @lru_cache(4096)  # a replay counts the same messages again and again
@@ -25,7 +21,7 @@ def tokenize(text: str) -> Gram:
     """Ends with a BREAK. Code, emoticons and @names are left out."""
     if len(text) > _LONGEST_MESSAGE:
         return (BREAK,)
-    return (*_TOKEN.findall(_NOT_PROSE.sub(",", fold_chat(text))), BREAK)
+    return (*tokens(_NOT_PROSE.sub(",", fold_chat(text)), for_phrases=True), BREAK)
 
 
 def is_chinese(token: str) -> bool:

@@ -1,21 +1,19 @@
 """Whether a new statement says the same thing as an earlier one."""
 
 import re
+from collections.abc import Collection
 
-from insight_core.base.text import fold, terms
+from insight_core.base.text import chinese_runs, fold, terms, words
 
 _NEGATION = re.compile(
     r"[不没未无]|(?<![特分告])别(?![人的])|\b(?:not|no|never|nor|quit|stopped|anymore)\b|n['’]t\b"
 )
 _NUMBER = re.compile(r"\d+(?:\.\d+)?|[零二两三四五六七八九十百千万]+")
-_UNIT = re.compile(r"[\u3400-\u9fff]|[^\W_\u3400-\u9fff]+")
 # Words that can come and go without changing what is claimed.
-_FILLERS = frozenset(
-    _UNIT.findall(
-        "的地得了着过啊呀啦吧嘛呢哦哈很太真好挺超特别非常也都就还又是在有个点儿说 "
-        "a an the is are am was were be really very so just still also too do does did to of"
-    )
-)
+_FILLERS = {
+    *"的地得了着过啊呀啦吧嘛呢哦哈很太真好挺超特别非常也都就还又是在有个点儿说",
+    *words("a an the is are am was were be really very so just still also too do does did to of"),
+}
 
 
 def restates(new: str, old: str, min_overlap: float) -> bool:
@@ -30,10 +28,11 @@ def restates(new: str, old: str, min_overlap: float) -> bool:
     )
 
 
-def _claims(folded: str) -> list[str]:
-    return [unit for unit in _UNIT.findall(folded) if unit not in _FILLERS]
+def _claims(folded: str) -> set[str]:
+    """An apostrophe splits a word, so that "he's" adds to "he" and does not replace it."""
+    return {*words(folded.replace("'", " ")), *"".join(chinese_runs(folded))} - _FILLERS
 
 
-def _swaps(first: list[str], second: list[str]) -> bool:
+def _swaps(first: Collection[str], second: Collection[str]) -> bool:
     """Each has something that the other lacks: "likes cats" against "likes dogs"."""
     return bool(set(first) - set(second)) and bool(set(second) - set(first))

@@ -3,7 +3,8 @@
 import re
 
 from insight_core.base.safety import SafetyFilter
-from insight_core.base.safety.disguises import squeeze, unmask
+from insight_core.base.safety.disguises import unmask
+from insight_core.base.text import squeeze
 
 OPENING_MARK = "「"
 OFFERING = r"(?:[发發]送|回[复覆復]|\bsend|\breply(?: with)?)[ :：]{0,2}"

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from insight_core.base.settings.learning import ProfileSettings
-from insight_core.base.text import PLACEHOLDER, fold
+from insight_core.base.text import CHINESE, PLACEHOLDER, chinese_runs, fold
 from insight_core.models.labels import Action, Labeller, Relation
 from insight_core.style.documents import DirectTrigger, ExampleRow, Gesture
 from insight_core.style.similarity import PARTICLES
@@ -43,10 +43,9 @@ _PHRASES = {
     ),
     Gesture.SYMPATHIZE: _Phrases(("辛苦了",), ("hang in there",), r"辛苦|hang in there\b"),
 }
-_CHINESE = re.compile(r"[\u3400-\u9fff]")
 _CLOSING_PARTICLES = re.compile(rf"(?<=[^\W{PARTICLES}])[{PARTICLES}]+\b")
 _QUESTION = re.compile(
-    r"\?|吗|(?<![这那多])么|[谁哪啥咋]|为何|如何|多少|([\u3400-\u9fff])[不没]\1"
+    rf"\?|吗|(?<![这那多])么|[谁哪啥咋]|为何|如何|多少|([{CHINESE}])[不没]\1"
     r"|^(?:who|what|when|where|which|why|how|is|are|do|does|did|can|could|should|would|will|any\w*)\b"
 )
 _RESERVATION = re.compile(r"但|不过|可是|才怪|个[鬼屁头]|\b(?:but|not|right)\b")
@@ -64,7 +63,7 @@ def trigger_key(text: str) -> str:
 
 def phrases_for(gesture: Gesture, message: str) -> tuple[str, ...]:
     phrases = _PHRASES[gesture]
-    return phrases.chinese if _CHINESE.search(message) else phrases.english
+    return phrases.chinese if chinese_runs(message) else phrases.english
 
 
 def direct_triggers(conversations: Sequence[ExampleRow], settings: ProfileSettings) -> list[DirectTrigger]:

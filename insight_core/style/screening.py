@@ -5,7 +5,7 @@ from enum import StrEnum
 from functools import lru_cache
 
 from insight_core.base.safety import Hazard, SafetyFilter
-from insight_core.base.text import PLACEHOLDER, RECENT_TEXTS, fold
+from insight_core.base.text import CHINESE, PLACEHOLDER, RECENT_TEXTS, fold, squeeze
 
 
 class Drop(StrEnum):
@@ -19,7 +19,7 @@ class Drop(StrEnum):
 
 _COMMAND = re.compile(
     # "/o/", ".o." and "!!" are faces, not commands.
-    r"[/!#.$%][a-z](?:[a-z0-9 ]|$)|[/#][\u3400-\u9fff]|[!.][\u3400-\u9fff]{2,4}(?: |$)"
+    rf"[/!#.$%][a-z](?:[a-z0-9 ]|$)|[/#][{CHINESE}]|[!.][{CHINESE}]{{2,4}}(?: |$)"
     r"|(?:help|menu|ping|签到|打卡|菜单|帮助|功能|指令|(?:功能|指令|命令|帮助)(?:列表|菜单)|抽签|抽卡|单抽|十连"
     r"|今日(?:运势|人品|老婆)|jrrp|运势|排行榜|(?:我的|查看)(?:背包|信息|积分|状态)|每日签到)$"
     r"|(?:点歌|查询|绑定|解绑|搜图) \S"
@@ -38,9 +38,8 @@ _ENGLISH_BOT_TEXT = re.compile(
     r"|type [/!`\"']{1,2}help|\[(?:error|warn|info)\]"
 )
 _ENGLISH_BOT_CUE = re.compile(r"[:\[]|please try|request |error|command|has [jlq]|welcome|help|traceback")
-_MENU_ITEM = re.compile(r"(?:^| )(?:\d[.、)] ?[^\d\s]|/[a-z\u3400-\u9fff]{2})")
+_MENU_ITEM = re.compile(rf"(?:^| )(?:\d[.、)] ?[^\d\s]|/[a-z{CHINESE}]{{2}})")
 _FEWEST_MENU_ITEMS = 3
-_NOT_WORDS = re.compile(r"[\W_]+")
 
 
 def screen(
@@ -81,7 +80,7 @@ def _is_bot_text(folded: str) -> bool:
 
 
 def _is_echo(said: str, answered: str) -> bool:
-    words = _NOT_WORDS.sub("", answered)
+    words = squeeze(answered)
     if not words:
         return said == answered
-    return words[0] in said and words == _NOT_WORDS.sub("", said)
+    return words[0] in said and words == squeeze(said)

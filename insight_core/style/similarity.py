@@ -7,13 +7,11 @@ from math import sqrt
 import numpy as np
 from numpy.typing import NDArray
 
-from insight_core.base.text import PLACEHOLDER, fold
+from insight_core.base.text import PLACEHOLDER, chinese_runs, fold, words
 
 PARTICLES = "啊呀啦吧嘛呢哦噢喔哇呐哟"  # they end a clause and change only its tone
 
-_TOKEN = re.compile(
-    r"([\u3400-\u9fff]+)|([^\W_\u3400-\u9fff]+(?:'[a-z]+)?|[\U0001f300-\U0001faff\u2600-\u27bf])"
-)
+_EMOJI = re.compile("[\U0001f300-\U0001faff\u2600-\u27bf]")
 _DRAWN_OUT = re.compile(r"(.)\1{2,}")
 # A group's few hundred triggers are too few to show which words say little, so those are listed.
 _SLIGHT_CHARACTERS = frozenset(
@@ -34,12 +32,12 @@ def term_weights(text: str) -> dict[str, float]:
     """A unit vector over words, Chinese characters and their bigrams."""
     weights: dict[str, float] = {}
     folded = _DRAWN_OUT.sub(r"\1\1", fold(PLACEHOLDER.sub(" ", text[:_MAX_QUERY_LENGTH])))
-    for chinese, word in _TOKEN.findall(folded):
-        if word:
-            stem = word.removesuffix("s") if len(word) > 3 else word
-            weights[stem] = _SLIGHT if word in _SLIGHT_WORDS else 1.0
+    for word in words(folded) + _EMOJI.findall(folded):
+        stem = word.removesuffix("s") if len(word) > 3 else word
+        weights[stem] = _SLIGHT if word in _SLIGHT_WORDS else 1.0
+    for run in chinese_runs(folded):
         before, weight_before = "", 0.0
-        for character in chinese:
+        for character in run:
             weight = _SLIGHT if character in _SLIGHT_CHARACTERS else 1.0
             weights[character] = 0.7 * weight
             if before:

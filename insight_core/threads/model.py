@@ -1,6 +1,5 @@
 """The weights, and their file: a NumPy archive of plain arrays."""
 
-import hashlib
 import io
 import zipfile
 import zlib
@@ -11,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from insight_core.base.files import digest
 from insight_core.base.messages.model import Message
 from insight_core.threads.arrays import Floats
 from insight_core.threads.network import Choices, Network, softmax
@@ -61,7 +61,7 @@ class LinkModel:
     @cached_property
     def version(self) -> str:
         content = b"".join(array.tobytes() for array in self._arrays().values())
-        return hashlib.sha256(content).hexdigest()[:12]
+        return digest(content)[:12]
 
     def probabilities(self, shortlisted: Choices) -> Floats:
         return softmax(np.mean([judge.activate(shortlisted).scores for judge in self.judges], axis=0))

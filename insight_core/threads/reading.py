@@ -3,12 +3,11 @@
 import re
 from dataclasses import dataclass
 from math import log1p
-from zlib import crc32
 
 import numpy as np
 
 from insight_core.base.messages.model import Message, Speaker
-from insight_core.base.text import PLACEHOLDER, fold, terms
+from insight_core.base.text import PLACEHOLDER, chinese_runs, fold, stable_hashes, terms
 from insight_core.threads.arrays import Floats, Ints
 from insight_core.threads.cues import cues_among
 from insight_core.threads.roster import Naming, Roster
@@ -16,7 +15,6 @@ from insight_core.threads.roster import Naming, Roster
 NO_ONE = -1  # never the result of hash()
 _LONGEST_TEXT = 400  # the rest of a pasted log says little, and would cost without bound
 _STEM_LENGTH = 4
-_CHINESE = re.compile(r"[\u3400-\u9fff]")
 _SMILEY = re.compile(r"[:;=]-?[()dp/](?!\w)|\[\w{1,5}\]|[\U0001f300-\U0001faff]")
 _TECHNICAL = re.compile(r"[`/=_{$]| -\w")
 
@@ -50,7 +48,7 @@ class Reader:
 
         ordered = terms(naming.body)
         words = set(ordered)
-        characters = [] if naming.body.isascii() else _CHINESE.findall(naming.body)
+        characters = "".join(chinese_runs(naming.body))
         stems = {word[:_STEM_LENGTH] for word in words if not characters or word.isascii()}
         stems.update(characters)
         vocabulary = words.union(characters)
@@ -101,7 +99,7 @@ def _shape(message: Message, naming: Naming, length: int) -> list[float]:
 
 def _checksums(distinct: set[str]) -> Ints:
     """In an order that depends on the process's hash seed: sort them before summing floats over them."""
-    return np.fromiter(map(crc32, map(str.encode, distinct)), np.int64, len(distinct))
+    return np.fromiter(stable_hashes(distinct), np.int64, len(distinct))
 
 
 # Stands in for the messages before a chat's first.

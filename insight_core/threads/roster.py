@@ -4,12 +4,11 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from insight_core.base.text import fold
+from insight_core.base.text import SEPARATORS, fold, squeeze
 from insight_core.threads.arrays import WINDOW
 
 _PUNCTUATION = "@:,.;!?()<>'\"。、"
 _CALL = re.compile(r"@([^\s:,]+)[\s:,]*|([!-~]+?)\s?[:,;>]+(?:\s+|$)")
-_DECORATION = re.compile(r"[\W_]+")
 _SHORTEST_PREFIX = 3
 
 
@@ -66,7 +65,7 @@ class Roster:
 
     def _resembling(self, typed: str) -> str | None:
         """People shorten names, and run them into the next word."""
-        typed = _DECORATION.sub("", typed)
+        typed = squeeze(typed)
         if len(typed) >= _SHORTEST_PREFIX:
             for name in reversed(self._names):
                 if name.startswith(typed) or (len(name) > _SHORTEST_PREFIX and typed.startswith(name)):
@@ -77,7 +76,7 @@ class Roster:
 @lru_cache(maxsize=4096)
 def _spellings(sender_name: str) -> tuple[str, ...]:
     name = fold(sender_name).strip()
-    first_part = next((part for part in _DECORATION.split(name) if part), "")
-    shortened = (_DECORATION.sub("", name), first_part)
+    first_part = next((part for part in SEPARATORS.split(name) if part), "")
+    shortened = (squeeze(name), first_part)
     spellings = [name, *(short for short in shortened if len(short) > _SHORTEST_PREFIX)]
     return tuple(spelling for spelling in dict.fromkeys(spellings) if len(spelling) > 1)

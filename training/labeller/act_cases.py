@@ -1,16 +1,15 @@
 """Training cases for the dialogue-act model: CPED's labels, the phrasebook and weakly labelled chat."""
 
 import random
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 
+from insight_core.base.text import chinese_runs
 from insight_core.style.local.acts import HOSTILE_ACTS, Act, act_features
 from insight_core.style.local.utterance import Utterance
 from training.labeller.corpora import Line
 from training.labeller.regression import Case
 
-_CJK = re.compile(r"[\u3400-\u9fff]")
 _LONGEST_CHAT = 80
 _MOST_REPEATS = 3
 _PHRASE_VARIANTS = 8
@@ -50,11 +49,11 @@ def chat_cases(lines: Iterable[Line], phrases: Mapping[str, Act], rng: random.Ra
 def phrase_cases(phrases: Mapping[str, Act], rng: random.Random) -> Iterator[Case]:
     """Show each phrase alone, with different endings, and before a plain statement."""
     statements = [phrase for phrase, act in phrases.items() if act is Act.STATEMENT]
-    chinese_tails = [f",{tail}" for tail in statements if _CJK.search(tail)]
+    chinese_tails = [f",{tail}" for tail in statements if chinese_runs(tail)]
     english_tails = [f", {tail}" for tail in statements if tail.isascii()]
     for phrase, act in phrases.items():
         endings, tails = (
-            (_CHINESE_ENDINGS, chinese_tails) if _CJK.search(phrase) else (_ENDINGS, english_tails)
+            (_CHINESE_ENDINGS, chinese_tails) if chinese_runs(phrase) else (_ENDINGS, english_tails)
         )
         yield _case(phrase, act, 3.0)
         for _ in range(_PHRASE_VARIANTS):

@@ -4,15 +4,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
-from insight_core.style.local.utterance import Utterance
-from insight_core.style.local.vocabulary import (
-    CHINESE_RUN,
-    SUBJECT_BIGRAM,
-    UNKNOWN_WORD,
-    WORD,
-    Vocabulary,
-    plain_spelling,
-)
+from insight_core.base.text import bigrams, chinese_runs, fold_chat, words
+from insight_core.style.local.vocabulary import SUBJECT_BIGRAM, UNKNOWN_WORD, Vocabulary, plain_spelling
 from training.labeller.corpora import Line
 from training.labeller.phrases import Phrasebook
 
@@ -36,11 +29,11 @@ def _english_costs(gitter: Sequence[Line], irc: Sequence[Line], book: Phrasebook
     uses: Counter[str] = Counter()
     shop_uses: Counter[str] = Counter()
     for line in gitter:
-        words = _words(line.text)
-        if len(words) <= 15:
-            uses.update(words)
-            shop_uses.update(word for word in words if (words - {word}) & book.shop_words or "`" in line.text)
-        for word in words:
+        used = _words(line.text)
+        if len(used) <= 15:
+            uses.update(used)
+            shop_uses.update(word for word in used if (used - {word}) & book.shop_words or "`" in line.text)
+        for word in used:
             rooms[word].add(line.group)
     # Needing a second, unrelated community keeps out one site's own words, and other languages.
     irc_uses = Counter(word for line in irc for word in _words(line.text))
@@ -101,9 +94,8 @@ def _chinese_costs(cped: Sequence[Line], weibo: Sequence[Line], book: Phrasebook
 
 
 def _words(text: str) -> set[str]:
-    return set(WORD.findall(plain_spelling(Utterance.of(text).folded)))
+    return set(words(plain_spelling(fold_chat(text))))
 
 
 def _grams(text: str) -> set[str]:
-    runs = CHINESE_RUN.findall(text)
-    return {run[start : start + size] for run in runs for size in (1, 2) for start in range(len(run))}
+    return {gram for run in chinese_runs(text) for gram in (*run, *bigrams(run))}

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from insight_core.base.safety.disguises import squeeze, unmask
+from insight_core.base.safety.disguises import unmask
+from insight_core.base.text import squeeze
 
 _GAP = r"[\W_]*+"
 _SPACED_LETTER = "[a-z\u0400-\u04ff]"  # scripts that put spaces between words

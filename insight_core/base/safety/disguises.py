@@ -12,7 +12,6 @@ _INVISIBLE = re.compile(
 )
 _LOOKALIKES = dict(zip("аеіјорсѕухοιν", "aeijopcsyxoiv", strict=True))  # Cyrillic and Greek
 _LOOKALIKE = re.compile(f"[{''.join(_LOOKALIKES)}]")
-_SEPARATORS = re.compile(r"[\W_]+")
 
 
 def unmask(text: str) -> str:
@@ -21,8 +20,3 @@ def unmask(text: str) -> str:
         return text.lower()
     visible = _INVISIBLE.sub("", unicodedata.normalize("NFKD", text))
     return _LOOKALIKE.sub(lambda letter: _LOOKALIKES[letter.group()], fold(visible))
-
-
-def squeeze(text: str) -> str:
-    """Keep only letters and digits."""
-    return _SEPARATORS.sub("", text)

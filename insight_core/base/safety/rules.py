@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 
-from insight_core.base.safety.disguises import squeeze
+from insight_core.base.text import squeeze
 
 
 class Hazard(StrEnum):

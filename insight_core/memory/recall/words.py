@@ -9,7 +9,7 @@ from importlib.resources import files
 
 from Stemmer import Stemmer
 
-from insight_core.base.text import bigrams, fold, terms
+from insight_core.base.text import bigrams, chinese_runs, fold, words
 
 _LISTS = tomllib.loads(files(__package__).joinpath("common_words.toml").read_text(encoding="utf-8"))
 _GRAMMAR = frozenset(_LISTS["english"].split())
@@ -18,7 +18,6 @@ _LIGHT = frozenset("".join(_LISTS["chinese_light"].split()))
 _SUBJECTS = frozenset("".join(_LISTS["chinese_subjects"].split()))
 _BETWEEN_WORDS = re.compile(f"[{''.join(_LIGHT)}]")
 _STICKER = re.compile(r"\[[^\[\]\s]{1,5}\]")  # [图片], [呲牙]
-_CHINESE = re.compile(r"[\u3400-\u9fff]+")
 _EXCEPTION = "|".join(_LISTS["chinese_exceptions"].split())
 _BETWEEN_PHRASES = re.compile(
     "|".join([f"({_EXCEPTION})", *_LISTS["chinese_everyday"].split(), f"[{_PARTICLES}]"])
@@ -89,9 +88,9 @@ def months_named(text: str) -> list[int]:
 
 
 def _stems(folded: str) -> Iterator[str]:
-    words = terms(_CHINESE.sub(" ", folded).replace("’", "'"))
-    return (_stem(word) for word in words if word not in _GRAMMAR and word.partition("'")[0] not in _GRAMMAR)
+    found = words(folded.replace("’", "'"))
+    return (_stem(word) for word in found if word not in _GRAMMAR and word.partition("'")[0] not in _GRAMMAR)
 
 
 def _phrases(folded: str) -> list[str]:
-    return _CHINESE.findall(_BETWEEN_PHRASES.sub(lambda match: f" {match[1] or ''} ", folded))
+    return chinese_runs(_BETWEEN_PHRASES.sub(lambda match: f" {match[1] or ''} ", folded))

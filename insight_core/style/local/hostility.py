@@ -2,6 +2,7 @@
 
 import re
 
+from insight_core.base.text import CHINESE
 from insight_core.style.local.acts import Act
 
 _YOU_ARE = r"\b(?:you|u|ur|your|you're|youre|he|he's|she|she's|they|they're)\b[a-z' ]{0,20}?"
@@ -44,7 +45,7 @@ _CHINESE = {
 _ENGLISH_PATTERNS = {act: re.compile(pattern) for act, pattern in _ENGLISH.items()}
 _ALL_PATTERNS = {act: re.compile(f"{_CHINESE[act]}|{pattern}") for act, pattern in _ENGLISH.items()}
 
-_GAP_IN_WORD = re.compile(r"(?<=\b[\u3400-\u9fff])[ .*_-]+(?=[\u3400-\u9fff])")  # as in "傻 逼"
+_GAP_IN_WORD = re.compile(rf"(?<=\b[{CHINESE}])[ .*_-]+(?=[{CHINESE}])")  # as in "傻 逼"
 
 _CRUDE = re.compile(
     r"f[u*]+ck|\b(?:shit|bullshit|wtf|ass|dick|cock|porn|sex|sexy|rape|nazi|gay|suicide)\b"

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from insight_core.base import text
 from insight_core.models.labels import Label
 from insight_core.style.local.acts import HOSTILE_ACTS, sure_act
 from insight_core.style.local.adjacency import is_fitting
@@ -82,8 +83,8 @@ class LocalLabeller:
 
 
 def _shipped_version() -> str:
-    """Hash the weights and this package's rules, so that a change to either makes old labels stale."""
+    """Hash the weights, the tokenizer and these rules, so that a change to any makes old labels stale."""
     digest = hashlib.sha256(SHIPPED_WEIGHTS.read_bytes())
-    for source in sorted(Path(__file__).parent.glob("*.py")):
+    for source in (Path(text.__file__), *sorted(Path(__file__).parent.glob("*.py"))):
         digest.update(source.read_text(encoding="utf-8").encode())  # as text, for any line ending
     return digest.hexdigest()[:12]

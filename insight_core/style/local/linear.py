@@ -1,25 +1,15 @@
 """A linear classifier over hashed features."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import repeat
 from typing import Self
-from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
 
+from insight_core.base.text import stable_hashes
+
 _STEP = 1 / 20  # the weight that one stored unit stands for
-_ENCODING, _ON_ERROR = "utf-8", "replace"
-
-
-def stable_hash(feature: str) -> int:
-    return crc32(feature.encode(_ENCODING, _ON_ERROR))
-
-
-def stable_hashes(features: Iterable[str]) -> Iterator[int]:
-    """`stable_hash` of each, without the cost of a Python call apiece."""
-    return map(crc32, map(str.encode, features, repeat(_ENCODING), repeat(_ON_ERROR)))
 
 
 def bucket_indices(features: Iterable[str], buckets: int) -> list[int]:

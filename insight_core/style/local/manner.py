@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass
 
-from insight_core.base.text import terms
+from insight_core.base.text import EMOTICON, terms
 from insight_core.models.labels import Action, Form, Intensity, Manner, Relation
 from insight_core.style.local.acts import Act
-from insight_core.style.local.utterance import EMOTICON, Utterance
+from insight_core.style.local.utterance import Utterance
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,17 +3,14 @@
 import re
 from functools import lru_cache
 
-from insight_core.base.text import RECENT_TEXTS, fold
-from insight_core.style.local.utterance import EMOTICON, fold_chat
-from insight_core.style.local.vocabulary import CHINESE_RUN, WORD, Vocabulary, plain_spelling
+from insight_core.base.text import CHINESE, EMOTICON, RECENT_TEXTS, chinese_runs, fold, fold_chat, words
+from insight_core.style.local.vocabulary import Vocabulary, plain_spelling
 
 _SURNAMES = "王李张刘陈杨黄赵吴周徐孙朱胡郭何林罗郑梁宋唐韩冯邓曹彭萧田董袁潘蒋蔡杜苏魏吕丁沈"
 _HANDLE_OR_CODE = re.compile(r"[@`{}\\]|=[=>]|\w\(\)|</?[a-z]+>|[a-z]_[a-z]+\b(?![_:])|[a-z]{3}\d{3}|~?/\w+/")
 _CHINESE_NAME = re.compile(rf"[小老][{_SURNAMES}]|[{_SURNAMES}](?:[哥姐总叔]|老师|同学|先生|经理)|我叫|名叫")
 # Where a nickname tends to stand. It is one if the vocabulary has no such word.
-_NICKNAME_SLOT = re.compile(
-    r"[小老阿][\u3400-\u9fff]|[\u3400-\u9fff][哥姐酱]|(?<=谢谢|欢迎)[^你您啦了呀啊\W]{2}"
-)
+_NICKNAME_SLOT = re.compile(rf"[小老阿][{CHINESE}]|[{CHINESE}][哥姐酱]|(?<=谢谢|欢迎)[^你您啦了呀啊\W]{{2}}")
 _EMOTICON = re.compile(EMOTICON, re.IGNORECASE)
 _INTRODUCTION = re.compile(r"[Mm]y name|\b(?:[Ii]'?m|[Ii] am|[Hh]i|[Hh]ey|[Hh]ello|[Tt]hanks),? [A-Z][a-z]")
 _MID_SENTENCE_CAPITAL = re.compile(r"[a-z,] [A-Z][a-z]{2}")
@@ -40,9 +37,9 @@ def reusability(trigger: str, reply: str, vocabulary: Vocabulary) -> float:
 
 def strangeness(trigger: str, vocabulary: Vocabulary) -> float:
     """The cost of a trigger's unknown Latin words: names, typos, jargon or a language that is not covered."""
-    words = WORD.findall(_EMOTICON.sub(" ", trigger.replace("’", "'")))
-    unknown = [word for word in words if not (word.isdigit() or _is_known(word, vocabulary))]
-    if not CHINESE_RUN.search(trigger) and 2 * len(unknown) > len(words):
+    latin = words(_EMOTICON.sub(" ", trigger.replace("’", "'")))
+    unknown = [word for word in latin if not (word.isdigit() or _is_known(word, vocabulary))]
+    if not chinese_runs(trigger) and 2 * len(unknown) > len(latin):
         return _RULED_OUT
     return sum(_RULED_OUT if word.istitle() else _STRANGE_WORD for word in unknown)
 

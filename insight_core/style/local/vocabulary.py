@@ -5,12 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Self
 
-from insight_core.base.text import bigrams
-from insight_core.style.local.linear import stable_hash, stable_hashes
-from insight_core.style.local.utterance import EMOTICON
-
-CHINESE_RUN = re.compile(r"[\u3400-\u9fff]+")
-WORD = re.compile(r"[^\W_\u3400-\u9fff]+(?:'[a-z]+)?")
+from insight_core.base.text import EMOTICON, bigrams, chinese_runs, stable_hash, stable_hashes, words
 
 UNKNOWN_WORD = 1.5  # more than a whole reply may cost
 SUBJECT_BIGRAM = 0.8  # the cost that marks a brand or a term of one trade
@@ -44,8 +39,8 @@ class Vocabulary:
     def specificity(self, folded: str) -> float:
         """Sum the costs. A text over 1 says too much to be reused."""
         plain = plain_spelling(folded)
-        total = sum(self._costs(WORD.findall(plain), UNKNOWN_WORD))
-        return total if plain.isascii() else total + sum(map(self._run_cost, CHINESE_RUN.findall(plain)))
+        total = sum(self._costs(words(plain), UNKNOWN_WORD))
+        return total + sum(map(self._run_cost, chinese_runs(plain)))
 
     def _run_cost(self, run: str) -> float:
         # With no word boundaries to go by, a character costs the least of its three readings.
