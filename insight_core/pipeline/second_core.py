@@ -49,6 +49,8 @@ class TwoCoreSweep(Sweep):
 def _write(home: Home, settings: Settings, has_llm: bool, shard: Shard, sender: Connection) -> None:
     """Sends each outcome and then the failures. It ends at its next send if the parent is gone."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # An exiting parent sends SIGTERM and waits. Were it ignored, as inherited, both would wait for ever.
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     with suppress(BrokenPipeError), Workspace.open(home, settings) as workspace:
         sweep = shard.sweep(shard.as_begun(workspace), workspace.gate() if has_llm else None)
         for outcome in sweep.write_files(shard.chats):

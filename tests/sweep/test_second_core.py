@@ -65,13 +65,17 @@ def test_if_it_dies_the_groups_that_were_not_reported_stay_due(workspace):
     assert not set(due) & set(reported)
 
 
-def test_a_process_that_leaves_a_sweep_unfinished_still_exits(workspace):
+@pytest.mark.parametrize("on_sigterm", ["SIG_DFL", "SIG_IGN"])
+def test_a_process_that_leaves_a_sweep_unfinished_still_exits(workspace, on_sigterm):
+    """A background job ignores SIGINT, and after a run Dagster has it ignore SIGTERM too."""
     start(workspace, 100)
-    script = """
+    script = f"""
+import signal
+signal.signal(signal.SIGTERM, signal.{on_sigterm})
 from insight_core.pipeline.second_core import *
 from insight_core.pipeline.options import SweepOptions
 from insight_core.pipeline.planning import due_for_sweep
-workspace = Workspace.open(Home.from_environment(), Settings(sweep={"second_process_from": 2}))
+workspace = Workspace.open(Home.from_environment(), Settings(sweep=dict(second_process_from=2)))
 left_open = TwoCoreSweep(workspace, None, SweepOptions()).run(due_for_sweep(workspace, SweepOptions()))
 print(next(left_open).chat.group_id)
 """
