@@ -14,7 +14,7 @@ from sqlalchemy import select
 from insight_core.db.schema.chat import messages
 from tests.plugins import frameworks
 from tests.processes.conftest import TOKEN
-from tests.support.chat import exchanges, sighting, store, sweep
+from tests.support.chat import exchanges, raw_message, store, sweep
 from tests.support.postgres import free_port
 from tests.support.scripted_llm import Response, completion, label, labels
 from tests.support.scripted_onebot import BOT, GROUP, Answer, wait_until
@@ -86,9 +86,9 @@ def learned(open_workspace, llm):
     for number, cheer in enumerate(["恭喜", "恭喜你呀"], start=1):
         at = number * 900
         history += [
-            sighting("[图片]", group=GROUP, at=at),
-            sighting(GOOD_NEWS, group=GROUP, at=at + 1, quote=at),
-            sighting(cheer, group=GROUP, user=f"4000{number}", at=at + 5, quote=at + 1),
+            raw_message("[图片]", group=GROUP, at=at),
+            raw_message(GOOD_NEWS, group=GROUP, at=at + 1, quote=at),
+            raw_message(cheer, group=GROUP, user=f"4000{number}", at=at + 5, quote=at + 1),
         ]
     store(workspace, history)
     sweep(workspace)
