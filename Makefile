@@ -5,7 +5,12 @@ BIN := .venv/$(SCRIPTS)
 
 install: .venv/installed
 
-.venv/pyvenv.cfg: .python-version
+# pip names its Python, so this replaces a .venv that is of another one, has lost it, or was left half made.
+ifeq ($(findstring (python $(shell cat .python-version)),$(shell $(BIN)/python -m pip --version 2>/dev/null)),)
+.PHONY: .venv/pyvenv.cfg
+endif
+
+.venv/pyvenv.cfg:
 	@python=$$(sh scripts/find-python.sh) && "$$python" -m venv --clear .venv
 
 .venv/installed: .venv/pyvenv.cfg pyproject.toml constraints.txt

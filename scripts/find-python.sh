@@ -12,9 +12,8 @@ done
 if ! command -v uv >/dev/null; then
   scratch=$(mktemp -d)
   trap 'rm -rf "$scratch"' EXIT
-  python3 -m venv "$scratch" >/dev/null 2>&1
   PATH="$scratch/bin:$scratch/Scripts:$PATH"
-  python -m pip install --quiet --require-virtualenv uv >/dev/null 2>&1
+  { python3 -m venv "$scratch" && python -m pip install --quiet uv; } >/dev/null 2>&1
 fi
 uv python find --system "$wanted" 2>/dev/null && exit
 uv python install --no-bin "$wanted" >/dev/null 2>&1 && uv python find --system "$wanted" && exit
