@@ -28,11 +28,11 @@ def contents(file):
         return {name: archive.read(name) for name in archive.namelist()}
 
 
-def archives_naming(home):
+def archives_naming(home, secrets=SECRETS):
     archives = filter(is_zipfile, filter(lambda path: path.is_file(), home.root.rglob("*")))
     return {
         path.name
         for path in archives
         for name, content in contents(path).items()
-        if any(secret.encode() in content + name.encode() for secret in SECRETS)
+        if any(secret.encode() in content + name.encode() for secret in secrets)
     }
