@@ -4,7 +4,6 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Self
@@ -16,17 +15,16 @@ from insight_core.base.clock import Clock, day_of
 from insight_core.base.errors import NotFoundError
 from insight_core.base.home import OPENING_LOCK, Home
 from insight_core.base.messages.speakers import Speakers
-from insight_core.base.safety import SafetyFilter
+from insight_core.base.safety import SafetyFilter, safety_filter
 from insight_core.base.settings import Settings, load_settings
 from insight_core.db import Store
-from insight_core.db.chats import Chat, bot_accounts
+from insight_core.db.chats import Chat
 from insight_core.db.database import database_url
+from insight_core.db.history import speakers_of
 
 if TYPE_CHECKING:  # imported when needed, so that a command that uses neither starts sooner
     from insight_core.llm import Gate
     from insight_core.memory.recall import Recaller
-
-_safety_filter = lru_cache(maxsize=64)(SafetyFilter)
 
 
 def store_url(home: Home, settings: Settings) -> URL:
@@ -75,10 +73,10 @@ class Workspace:
         return self.home.lock(f"group-{chat.id}")
 
     def safety(self, group_id: str) -> SafetyFilter:
-        return _safety_filter(self.settings.for_group(group_id).blocklist)
+        return safety_filter(self.settings.for_group(group_id).blocklist)
 
     def speakers(self, connection: Connection, group_id: str) -> Speakers:
-        return Speakers(bot_accounts(connection), frozenset(self.settings.for_group(group_id).other_bots))
+        return speakers_of(connection, self.settings.for_group(group_id).other_bots)
 
     def gate(self) -> Gate:
         from insight_core.llm import Gate

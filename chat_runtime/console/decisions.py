@@ -24,13 +24,13 @@ def router(runtime: Runtime) -> APIRouter:
         chat_id = find_group(workspace, group).id if group else None
         with workspace.store.read() as connection:
             found = latest_decisions(connection, chat_id, before or None, _SHOWN + 1)
-            rows = [outline(workspace, connection, decision) for decision in found[:_SHOWN]]
+            rows = [outline(connection, workspace.settings, decision) for decision in found[:_SHOWN]]
         return draw(request, workspace, "decisions", rows=rows, group=group, has_more=len(found) > _SHOWN)
 
     @routes.get("/{decision_id}")
     def one(request: Request, decision_id: Annotated[int, Path(ge=1, le=_LARGEST_ID)]) -> Response:
         with workspace.store.read() as connection:
-            traced = trace(workspace, connection, get_decision(connection, decision_id))
+            traced = trace(connection, workspace.settings, get_decision(connection, decision_id))
         return draw(request, workspace, "decision", traced=traced)
 
     return routes

@@ -12,7 +12,7 @@ from insight_core.base.clock import DAY
 from insight_core.base.messages.model import Message, Speaker
 from insight_core.base.messages.speakers import Speakers
 from insight_core.base.settings.learning import WindowSettings
-from insight_core.db.chats import Chat
+from insight_core.db.chats import Chat, bot_accounts
 from insight_core.db.schema.chat import STAND_IN, aliases, messages
 
 _IN_CLAUSE = 5000
@@ -51,6 +51,10 @@ _LATEST_NAMED = (
 class Window:
     messages: list[Message]
     start: int  # the messages before this index are only context
+
+
+def speakers_of(connection: Connection, other_bots: Collection[str]) -> Speakers:
+    return Speakers(bot_accounts(connection), frozenset(other_bots))
 
 
 def read_window(

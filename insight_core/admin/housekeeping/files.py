@@ -8,37 +8,22 @@ from pathlib import Path
 
 from filelock import Timeout
 
-from insight_core.admin.review import pinned
 from insight_core.base.clock import DAY
-from insight_core.base.home import SOLE_USE_LOCK
-from insight_core.db.chats import Chat
-from insight_core.style import backups
-from insight_core.workspace import Workspace
+from insight_core.base.home import SOLE_USE_LOCK, Home
+from insight_core.base.settings.housekeeping import HousekeepingSettings
 
 # Not the `.damaged.db` that a restore sets aside: it is no backup, and may hold what none does.
 _ARCHIVE = re.compile(r"insight-([0-9]{8}T[0-9]{6}Z)\.[a-z]+")
 # Each of these is named after one process or run. The others are few, and are used again.
-_PASSING_LOCKS = ("run-*", "serve-*", "command-*", "worker-*")
+_TRANSIENT_LOCKS = ("run-*", "serve-*", "command-*", "worker-*")
 
 
-def prune_profile_backups(workspace: Workspace, chat: Chat) -> int:
-    """A rebuild does the same, but a quiet group has none."""
-    folder = workspace.folder(chat)
-    if not backups.list_backups(folder):
-        return 0
-    settings = workspace.settings.for_group(chat.group_id)
-    with workspace.lock(chat):
-        pins = {pinned(workspace, chat), settings.active_pipeline}
-        return backups.prune(folder, settings.profile, pins, workspace.clock())
-
-
-def prune_archives(workspace: Workspace) -> int:
+def prune_archives(home: Home, settings: HousekeepingSettings, now: float) -> int:
     """Only files with the name that `insight backup` gives, so renaming one keeps it."""
-    settings = workspace.settings.housekeeping
-    oldest_kept = datetime.fromtimestamp(max(0, workspace.clock() - settings.archive_days * DAY), UTC)
+    oldest_kept = datetime.fromtimestamp(max(0, now - settings.archive_days * DAY), UTC)
     stamped = sorted(
         (name.group(1), path)
-        for path in workspace.home.backups.glob("insight-*")
+        for path in home.backups.glob("insight-*")
         if (name := _ARCHIVE.fullmatch(path.name)) and path.is_file()
     )
     return _delete(
@@ -46,25 +31,25 @@ def prune_archives(workspace: Workspace) -> int:
     )
 
 
-def prune_drafts(workspace: Workspace) -> int:
-    home, draft = workspace.home, ".*.tmp"
+def prune_drafts(home: Home, now: float) -> int:
+    draft = ".*.tmp"
     nested = (path for folder in (home.groups, home.portraits, home.backups) for path in folder.rglob(draft))
-    return _delete(path for path in [*home.data.glob(draft), *nested] if _is_abandoned(workspace, path))
+    return _delete(path for path in [*home.data.glob(draft), *nested] if _is_abandoned(path, now))
 
 
-def prune_locks(workspace: Workspace) -> int:
-    home, free = workspace.home, []
+def prune_locks(home: Home, now: float) -> int:
+    free = []
     with home.lock(SOLE_USE_LOCK):  # no chat runtime takes its lock meanwhile
-        for lock in (home.lock(name) for pattern in _PASSING_LOCKS for name in home.lock_names(pattern)):
-            if _is_abandoned(workspace, path := Path(lock.lock_file)):
+        for lock in (home.lock(name) for pattern in _TRANSIENT_LOCKS for name in home.lock_names(pattern)):
+            if _is_abandoned(path := Path(lock.lock_file), now):
                 with suppress(Timeout), lock.acquire(blocking=False):
                     free.append(path)
         return _delete(free)
 
 
-def _is_abandoned(workspace: Workspace, path: Path) -> bool:
+def _is_abandoned(path: Path, now: float) -> bool:
     try:
-        return path.is_file() and path.stat().st_mtime < workspace.clock() - DAY
+        return path.is_file() and path.stat().st_mtime < now - DAY
     except FileNotFoundError:  # its owner has just finished
         return False
 

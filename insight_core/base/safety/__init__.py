@@ -1,6 +1,10 @@
 """The one filter that learned text passes before a prompt, and outgoing text before a chat."""
 
+from functools import lru_cache
+
 from insight_core.base.safety.filter import SafetyFilter
 from insight_core.base.safety.rules import Hazard
 
-__all__ = ["Hazard", "SafetyFilter"]
+__all__ = ["Hazard", "SafetyFilter", "safety_filter"]
+
+safety_filter = lru_cache(maxsize=64)(SafetyFilter)  # one for each blocklist
