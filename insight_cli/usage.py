@@ -20,23 +20,29 @@ def usage(
     as_json: AsJson = False,
 ) -> None:
     """Show requests, tokens and money by purpose and group, against the caps."""
-    from insight_core.llm.report import usage_report
+    from insight_core.llm.budget import daily_cap
+    from insight_core.llm.report import spending_on, usage_rows
 
-    with open_workspace() as workspace:
-        report, budget = usage_report(workspace, days), workspace.settings.budget
+    with open_workspace() as workspace, workspace.store.read() as connection:
+        budget, today = workspace.settings.budget, workspace.today()
+        lines, spent = usage_rows(connection, budget, today, days), spending_on(connection, today)
     if as_json:
-        print_json(report.lines)
+        print_json(lines)
         return
-    if report.lines:
-        print_table([*_COLUMNS, "money"], (line | {"money": f"{line['money']:.4f}"} for line in report.lines))
+    if lines:
+        print_table([*_COLUMNS, "money"], (line | {"money": f"{line['money']:.4f}"} for line in lines))
         say()
-    print_table(["purpose", "requests_today", "daily_cap"], report.today)
+    totals = (
+        {"purpose": purpose.value, "requests_today": used.requests, "daily_cap": daily_cap(budget, purpose)}
+        for purpose, used in spent.by_purpose.items()
+    )
+    print_table(["purpose", "requests_today", "daily_cap"], totals)
     say()
     if budget.prices is None:
         say("Money is not counted until budget.prices is set.")
     else:
-        say(f"Money today: {_against(report.money_today, budget.daily_money)}")
-        say(f"Money this month: {_against(report.money_this_month, budget.monthly_money)}")
+        say(f"Money today: {_against(spent.day_money, budget.daily_money)}")
+        say(f"Money this month: {_against(spent.month_money, budget.monthly_money)}")
 
 
 def _against(money: float, ceiling: float | None) -> str:

@@ -1,6 +1,5 @@
 """The front page: connections, today's spending, the groups, and whatever needs attention."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
@@ -15,10 +14,9 @@ from insight_core.base.settings.alerts import Rule
 from insight_core.db.census import pair_counts
 from insight_core.db.chats import Chat, all_groups
 from insight_core.db.progress import all_holdups, progress_of
-from insight_core.db.usage import usage_since
 from insight_core.llm import Purpose
 from insight_core.llm.budget import daily_cap
-from insight_core.llm.report import usage_report
+from insight_core.llm.report import spending_on
 from insight_core.pipeline.status import status_of
 from insight_core.workspace import Workspace
 
@@ -29,13 +27,6 @@ class Notice(NamedTuple):
     link: str | None = None
     advice: str = ""
     is_failure: bool = False
-
-
-class Spending(NamedTuple):
-    purpose: str
-    requests: int
-    cap: int
-    tokens: int
 
 
 def router(runtime: Runtime) -> APIRouter:
@@ -52,15 +43,17 @@ def router(runtime: Runtime) -> APIRouter:
                 found = (each for each in chats if q in each.group_id)
                 shown = Paged(sorted(found, key=lambda each: -each.newest_time), page)
                 progress = progress_of(connection, [chat.id for chat in shown.items])
+                spending = spending_on(connection, workspace.today())
                 pairs = pair_counts(connection, [chat.id for chat in shown.items])
+                spending = spending_on(connection, workspace.today())
             return draw(
                 request,
                 workspace,
                 "overview",
                 notices=[*_notices(workspace, heartbeat), *_holdups(chats, holdups)],
                 accounts=heartbeat.accounts,
-                spending=_spending(workspace),
-                money=usage_report(workspace, 1) if workspace.settings.budget.prices else None,
+                spending=spending,
+                caps={purpose: daily_cap(workspace.settings.budget, purpose) for purpose in Purpose},
                 settings=workspace.settings,
                 group_count=len(chats),
                 paged=shown,
@@ -72,16 +65,6 @@ def router(runtime: Runtime) -> APIRouter:
         return await run_in_threadpool(read_and_draw)
 
     return routes
-
-
-def _spending(workspace: Workspace) -> list[Spending]:
-    requests, tokens = Counter[str](), Counter[str]()
-    with workspace.store.read() as connection:
-        for line in usage_since(connection, workspace.today()):
-            requests[line.purpose] += line.amounts.requests
-            tokens[line.purpose] += line.amounts.prompt_tokens + line.amounts.completion_tokens
-    budget = workspace.settings.budget
-    return [Spending(each.value, requests[each], daily_cap(budget, each), tokens[each]) for each in Purpose]
 
 
 def _notices(workspace: Workspace, heartbeat: RuntimeHeartbeat) -> Iterator[Notice]:

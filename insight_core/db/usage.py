@@ -142,6 +142,12 @@ def usage_since(connection: Connection, first_day: str) -> list[UsageLine]:
     ]
 
 
+def usage_by_purpose(connection: Connection, day: str) -> dict[str, Amounts]:
+    query = select(llm_usage.c.purpose, *map(func.sum, _AMOUNTS)).where(llm_usage.c.day == day)
+    rows = connection.execute(query.group_by(llm_usage.c.purpose))
+    return {purpose: Amounts(*map(int, sums)) for purpose, *sums in rows}
+
+
 def _add(connection: Connection, account: Account, amounts: Amounts) -> None:
     insert = upsert(connection, llm_usage).values(**asdict(account), **asdict(amounts))
     totals = {column.name: column + insert.excluded[column.name] for column in _AMOUNTS}

@@ -9,12 +9,17 @@ from insight_core.base.settings import Settings
 from insight_core.db.schema.llm import llm_usage
 from insight_core.db.usage import forget_member_usage
 from insight_core.llm import Prompt, Purpose, ask_live, json_object
-from insight_core.llm.report import usage_report
+from insight_core.llm.report import spending_on
 from tests.support.scripted_llm import Response, completion
 
 PROMPT = Prompt("system", "user", 100)
 # A request reserves 100 output tokens, which is 1 in money, and the scripted answer costs 0.2.
 PRICES = {"input": 0, "output": 10_000}
+
+
+def spent(workspace):
+    with workspace.store.read() as connection:
+        return spending_on(connection, workspace.today())
 
 
 @pytest.fixture
@@ -74,7 +79,7 @@ def test_ceilings_bind_every_purpose_by_day_and_month(both_databases, budgeted, 
     assert drain(workspace, "daily_money") == workspace.gate().requests_left(Purpose.LABEL) == 0
     clock.now += DAY
     assert drain(workspace, "monthly_money", purpose=Purpose.LABEL) == 2
-    assert usage_report(workspace, 2).money_this_month == 1.6
+    assert spent(workspace).month_money == 1.6
     clock.now += 31 * DAY
     assert ask(workspace) == "ok"
 
@@ -101,7 +106,7 @@ def test_a_failure_costs_what_may_have_been_billed(budgeted, llm, response, mone
     llm.script = lambda _: response
     with pytest.raises(LlmError):
         ask(workspace)
-    assert usage_report(workspace, 1).money_today == money
+    assert spent(workspace).day_money == money
 
 
 def test_cached_tokens_have_their_own_price(budgeted, llm):
@@ -109,7 +114,7 @@ def test_cached_tokens_have_their_own_price(budgeted, llm):
     usage = {"prompt_tokens": 100, "prompt_cache_hit_tokens": 60, "completion_tokens": 10}
     llm.script = lambda _: Response(completion("ok").body | {"usage": usage})
     ask(workspace)
-    assert usage_report(workspace, 1).money_today == (40 * 2 + 60 * 0.5 + 10 * 8) / 1e6
+    assert spent(workspace).day_money == (40 * 2 + 60 * 0.5 + 10 * 8) / 1e6
 
 
 def test_a_ceiling_needs_prices():
@@ -132,7 +137,7 @@ def test_a_member_forgotten_mid_request_stays_forgotten_and_paid_for(both_databa
     with workspace.store.read() as connection:
         rows = {(row.group_id, row.user_id, row.requests) for row in connection.execute(select(llm_usage))}
     assert rows == {("1", "", 1), ("1", "1777", 1), ("", "", 1)}
-    assert (usage_report(workspace, 1).money_today, workspace.gate().requests_left(Purpose.CHAT)) == (
+    assert (spent(workspace).day_money, workspace.gate().requests_left(Purpose.CHAT)) == (
         0.6,
         997,
     )

@@ -32,7 +32,7 @@ def send_alerts(home: Home, settings: Settings, report: Report, now: float) -> N
         return
     with suppress(Timeout), record_lock(home, "alerts").acquire(blocking=False):
         ledger = read_ledger(home)
-        ledger.take_in(report, now, alerts.hold_seconds)
+        ledger.update(report, now, alerts.hold_seconds)
         muted = set(alerts.mute)
         ledger.unsent = [each for each in ledger.unsent if not muted & {each.trouble.rule, each.trouble.key}]
         write_ledger(home, ledger)  # first: what cannot be noted as sent would be sent in every round

@@ -1,4 +1,4 @@
-"""Which troubles have been told, and which alerts are still to be delivered."""
+"""Which problems have been told, and which alerts are still to be delivered."""
 
 from typing import Literal
 
@@ -21,30 +21,30 @@ class Alert(BaseModel):
 
 class Ledger(BaseModel):
     told: dict[str, Problem] = {}
-    changing_since: dict[str, float] = {}  # troubles that have come or gone, but not yet for long enough
+    changing_since: dict[str, float] = {}  # problems that have come or gone, but not yet for long enough
     unsent: list[Alert] = []
     failure: str | None = None  # why the first of them was not delivered
 
-    def take_in(self, report: Report, now: float, hold_seconds: float) -> None:
-        """Queue an alert for each trouble that has been there, or been gone, for `hold_seconds`."""
+    def update(self, report: Report, now: float, hold_seconds: float) -> None:
+        """Queue an alert for each problem that has been there, or been gone, for `hold_seconds`."""
         found = {each.key: each for each in report.problems if each.rule is not Rule.WEBHOOK}
-        come = {key: each for key, each in found.items() if key not in self.told}
-        gone = {
+        started = {key: each for key, each in found.items() if key not in self.told}
+        ended = {
             key: each
             for key, each in self.told.items()
             if key not in found and each.rule not in report.unjudged
         }
-        self.changing_since = {key: self.changing_since.get(key, now) for key in come | gone}
-        for key, problem in (gone | come).items():
+        self.changing_since = {key: self.changing_since.get(key, now) for key in started | ended}
+        for key, problem in (ended | started).items():
             if now - self.changing_since[key] < hold_seconds:
                 continue
             since = self.changing_since.pop(key)
-            if key in come:
+            if key in started:
                 self.told[key] = problem
             else:
                 del self.told[key]
             self.unsent.append(
-                Alert(event="started" if key in come else "ended", trouble=problem, time=since)
+                Alert(event="started" if key in started else "ended", trouble=problem, time=since)
             )
         del self.unsent[:-_MOST_UNSENT]
 

@@ -23,7 +23,7 @@ class Problem:
     """It holds no chat text, member id or secret, as it is sent to a webhook and kept by Dagster."""
 
     rule: Rule
-    subject: str  # which one, where a rule can find several; the same for as long as the trouble lasts
+    subject: str  # which one, where a rule can find several; the same for as long as the problem lasts
     detail: str
     advice: str
     is_failure: bool = True  # else a warning: all still works, or it may be meant

@@ -11,12 +11,10 @@ from insight_core.base.clock import HOUR, minute_of
 from insight_core.base.home import Home
 from insight_core.base.settings import Settings
 from insight_core.base.settings.alerts import Rule
-from insight_core.db.activity import failing_groups, last_message_time, unswept_since
-from insight_core.db.usage import month_cost, month_of, usage_since
-from insight_core.llm.budget import MILLION, Purpose, daily_cap
+from insight_core.llm.budget import daily_cap
 from insight_core.llm.outages import Endpoint, current_outage
-from insight_core.pipeline.settlement import trips
-from insight_core.workspace import Workspace
+from insight_core.llm.report import Spending
+from insight_core.pipeline.settlement import Trip
 
 _GIGABYTE = 10**9
 _AS_GOOD_AS_FULL = _GIGABYTE // 10
@@ -53,16 +51,13 @@ def lost_accounts(heartbeat: RuntimeHeartbeat) -> Iterator[Problem]:
             )
 
 
-def silence(workspace: Workspace) -> Iterator[Problem]:
+def silence(last_message: float | None, settings: Settings, now: float) -> Iterator[Problem]:
     """The only sign when a sidecar's host stops posting, or QQ stops delivering on an open socket."""
-    settings = workspace.settings
-    with workspace.store.read() as connection:
-        incoming = last_message_time(connection)
-    if incoming is not None and workspace.clock() - incoming > settings.alerts.silent_hours * HOUR:
+    if last_message is not None and now - last_message > settings.alerts.silent_hours * HOUR:
         yield Problem(
             Rule.CONNECTION,
             "silence",
-            f"No message has arrived in any chat since {minute_of(incoming, settings.timezone)}.",
+            f"No message has arrived in any chat since {minute_of(last_message, settings.timezone)}.",
             "Check NapCat or the host bot. If the chats are just quiet, raise alerts.silent_hours.",
             is_failure=False,
         )
@@ -79,11 +74,7 @@ def daemon_down(heartbeat: DaemonHeartbeat | None, settings: Settings, now: floa
         )
 
 
-def stale_sweep(workspace: Workspace) -> Iterator[Problem]:
-    hours = workspace.settings.alerts.stale_sweep_hours
-    with workspace.store.read() as connection:
-        stale = unswept_since(connection, workspace.clock() - hours * HOUR)
-        failing = failing_groups(connection)
+def stale_sweep(stale: Sequence[str], failing: Sequence[str], hours: float) -> Iterator[Problem]:
     if stale:
         yield Problem(
             Rule.SWEEP,
@@ -114,27 +105,18 @@ def dead_endpoints(home: Home, settings: Settings) -> Iterator[Problem]:
             )
 
 
-def nearly_spent(workspace: Workspace) -> Iterator[Problem]:
-    budget, today = workspace.settings.budget, workspace.today()
-    with workspace.store.read() as connection:
-        lines = [line for line in usage_since(connection, today) if line.day == today]
-        this_month = month_cost(connection, month_of(today))
+def nearly_spent(spent: Spending, settings: Settings) -> Iterator[Problem]:
+    budget = settings.budget
     allowances: list[tuple[str, str, float, float | None]] = [
-        (
-            "daily_money",
-            "Today's money",
-            sum(line.amounts.cost for line in lines) / MILLION,
-            budget.daily_money,
+        ("daily_money", "Today's money", spent.day_money, budget.daily_money),
+        ("monthly_money", "This month's money", spent.month_money, budget.monthly_money),
+        *(
+            (purpose.value, f"Today's {purpose} requests", amounts.requests, daily_cap(budget, purpose))
+            for purpose, amounts in spent.by_purpose.items()
         ),
-        ("monthly_money", "This month's money", this_month / MILLION, budget.monthly_money),
     ]
-    for purpose in Purpose:
-        requests = sum(line.amounts.requests for line in lines if line.purpose == purpose)
-        allowances.append(
-            (purpose.value, f"Today's {purpose} requests", requests, daily_cap(budget, purpose))
-        )
     for setting, name, used, cap in allowances:
-        if cap and used / cap >= workspace.settings.alerts.spent_share:
+        if cap and used / cap >= settings.alerts.spent_share:
             yield Problem(
                 Rule.CAP,
                 setting,
@@ -161,8 +143,8 @@ def filling_disks(home: Home, settings: Settings) -> Iterator[Problem]:
             )
 
 
-def tripped_breakers(workspace: Workspace) -> Iterator[Problem]:
-    for trip in trips(workspace):
+def tripped_breakers(trips: Sequence[Trip]) -> Iterator[Problem]:
+    for trip in trips:
         group_id = trip.chat.group_id if trip.chat else None
         option = f" --group {group_id}" if group_id else ""
         yield Problem(
