@@ -57,15 +57,15 @@ class Gate:
         client, prices = self._client_for(settings.llm), settings.budget.prices
         account = Account(self._today(), purpose.value, group_id, user_id)
         most = client.most_tokens(prompt)
-        reserved = cost_of(most, prices)
         try:
-            async with self._reservation(settings, account, reserved), self._noted(settings.llm):
+            async with (
+                self._reservation(settings, account, cost_of(most, prices)),
+                self._tracking_outage(settings.llm),
+            ):
                 completion = await client.complete(prompt)
         except OptionRefused:
             return await self.ask(purpose, prompt, group_id, user_id)
-        if usage := completion.usage:  # an empty or unusable answer is billed too
-            difference = cost_of(usage.or_else(most), prices) - reserved
-            await asyncio.to_thread(self._correct, account, _amounts(usage, difference))
+        await self._settle(account, completion.usage, most, prices)  # an unusable answer is billed too
         return completion.text()
 
     async def embed(self, texts: Sequence[str], group_id: str, user_id: str = "") -> list[list[float]]:
@@ -74,12 +74,12 @@ class Gate:
         prices = PriceSettings(input=settings.embedder.price, output=0)
         account = Account(self._today(), Purpose.EMBEDDING.value, group_id, user_id)
         most = Tokens(sum(len(text.encode(errors="replace")) for text in texts), 0)
-        reserved = cost_of(most, prices)
-        async with self._reservation(settings, account, reserved), self._noted(settings.embedder):
+        async with (
+            self._reservation(settings, account, cost_of(most, prices)),
+            self._tracking_outage(settings.embedder),
+        ):
             answer = await request_embeddings(self._http, settings.embedder, texts)
-        if usage := answer.usage:
-            difference = cost_of(usage.or_else(most), prices) - reserved
-            await asyncio.to_thread(self._correct, account, _amounts(usage, difference))
+        await self._settle(account, answer.usage, most, prices)
         return answer.vectors
 
     @asynccontextmanager
@@ -94,7 +94,7 @@ class Gate:
             raise
 
     @asynccontextmanager
-    async def _noted(self, endpoint: Endpoint) -> AsyncIterator[None]:
+    async def _tracking_outage(self, endpoint: Endpoint) -> AsyncIterator[None]:
         """The health rules learn of an outage from this."""
         try:
             yield
@@ -102,6 +102,16 @@ class Gate:
             await asyncio.to_thread(note_request, self._home, endpoint, error, self._clock())
             raise
         note_request(self._home, endpoint, None, self._clock())
+
+    async def _settle(
+        self, account: Account, usage: Usage | None, most: Tokens, prices: PriceSettings | None
+    ) -> None:
+        """Replace the reserved cost with that of the tokens which the endpoint reports."""
+        if usage:
+            used = usage.or_else(Tokens(0, 0))
+            difference = cost_of(usage.or_else(most), prices) - cost_of(most, prices)
+            amounts = Amounts(0, used.prompt, used.cached, used.completion, difference)
+            await asyncio.to_thread(self._correct, account, amounts)
 
     def _today(self) -> str:
         return day_of(self._clock(), self._settings().timezone)
@@ -129,8 +139,3 @@ class Gate:
 def _limits(connection: Connection, settings: Settings, account: Account, cost: int) -> list[Limit]:
     spent = read_spent(connection, account, settings.owner, unshared=Purpose.LABEL.value)
     return list(limits(settings.budget, settings.owner, account, spent, cost))
-
-
-def _amounts(usage: Usage, cost: int) -> Amounts:
-    reported = usage.or_else(Tokens(0, 0))
-    return Amounts(0, reported.prompt, reported.cached, reported.completion, cost)

@@ -12,9 +12,9 @@ from insight_core.llm import Gate
 from insight_core.memory.fading import is_living
 from insight_core.memory.recall.index import Index
 from insight_core.memory.recall.index_cache import IndexCache
-from insight_core.memory.recall.meanings import Meanings
 from insight_core.memory.recall.ranking import Query, rank
-from insight_core.memory.recall.rewriting import other_words
+from insight_core.memory.recall.rewriting import rewrite_query
+from insight_core.memory.recall.semantic import SemanticSearch
 from insight_core.memory.recall.words import asks_about_the_past
 from insight_core.models.memories import Memory
 
@@ -27,7 +27,7 @@ class Recaller:
     def __init__(self, store: Store, gate: Gate, settings: Callable[[], Settings], clock: Clock) -> None:
         self._store, self._gate, self._settings, self._clock = store, gate, settings, clock
         self._index_cache = IndexCache()
-        self._meanings = Meanings(store, gate, self._index_cache, clock)
+        self._semantic = SemanticSearch(store, gate, self._index_cache, clock)
 
     async def recall(
         self, viewer: Viewer, text: str, limit: int, *, may_rewrite: bool = False
@@ -38,11 +38,11 @@ class Recaller:
             return []
         meaning = None
         if settings.embedder.model and (index := await asyncio.to_thread(self._living_index, viewer)):
-            meaning = await self._meanings.of(text, viewer, index, settings.embedder)
+            meaning = await self._semantic.embed_query(text, viewer, index, settings.embedder)
         found = await asyncio.to_thread(self._search, viewer, Query(text, viewer.user_id, meaning), limit)
         if found or not (may_rewrite and await self._is_worth_rewriting(viewer, text)):
             return found
-        keywords = await other_words(self._gate, viewer, text, settings.recall.rewrite_seconds)
+        keywords = await rewrite_query(self._gate, viewer, text, settings.recall.rewrite_seconds)
         return await asyncio.to_thread(
             self._search, viewer, Query(keywords, viewer.user_id, is_keywords=True), limit
         )

@@ -17,7 +17,7 @@ _LONGEST_QUESTION = 300
 _ANSWER_TOKENS = 100
 
 
-async def other_words(gate: Gate, viewer: Viewer, text: str, seconds: float) -> str:
+async def rewrite_query(gate: Gate, viewer: Viewer, text: str, seconds: float) -> str:
     """Empty if the model has none, or fails."""
     system = template(__package__, "rewrite.txt").render(most=_MOST_KEYWORDS)
     user = json.dumps({"message": text[-_LONGEST_QUESTION:]}, ensure_ascii=False)

@@ -25,14 +25,16 @@ log = logging.getLogger(__name__)
 _LONGEST_TEXT = 500  # characters; some endpoints refuse more than 512 tokens
 
 
-class Meanings:
+class SemanticSearch:
     def __init__(self, store: Store, gate: Gate, index_cache: IndexCache, clock: Clock) -> None:
         self._store, self._gate, self._index_cache, self._clock = store, gate, index_cache, clock
         self._catching_up: set[Place] = set()
         self._retry_at = 0.0
         self._last_problem = ""
 
-    async def of(self, text: str, viewer: Viewer, index: Index, settings: EmbedderSettings) -> Meaning | None:
+    async def embed_query(
+        self, text: str, viewer: Viewer, index: Index, settings: EmbedderSettings
+    ) -> Meaning | None:
         """Also embeds those of the chat's events that have no vector yet, for a limited time."""
         if self._clock() < self._retry_at:
             return None
