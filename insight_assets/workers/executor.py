@@ -1,18 +1,22 @@
-"""Dagster's Celery executor, which by itself waits for ever on a step that no living worker has."""
+"""Dagster's Celery executor, which by itself waits for ever on a step that no living worker has.
+
+Run monitoring cannot help: it watches a run's own process, which lives on. So the task is watched, through
+Celery's `task_cls`, and Dagster's loop is left as it is.
+"""
 
 import json
 import time
 import warnings
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import dagster as dg
-from celery import Celery, states
+from celery import Task, states
 from celery.exceptions import TaskRevokedError
 from celery.result import AsyncResult, denied_join_result
-from dagster_celery.core_execution_loop import core_celery_execution_loop
-from dagster_celery.executor import CeleryExecutor, _submit_task
+from dagster_celery.executor import CeleryExecutor
 
 from insight_assets.workers.broker import CELERY_SETTINGS, connected, roll_call
 from insight_core.base.errors import SweepError
@@ -39,31 +43,34 @@ class WorkerExecutor(CeleryExecutor):
             roll_call(app, self._home, self._settings.workers.patience_seconds)
             ground = json.dumps(common_ground(self._home, self._settings))
             instance.add_run_tags(run_id, {COMMON_GROUND_TAG: ground})
-            yield from core_celery_execution_loop(plan_context, execution_plan, self._submit)
+            self._log = plan_context.log
+            warnings.filterwarnings("ignore", "Task name .* is already registered")  # anew for each step
+            yield from super().execute(plan_context, execution_plan)
 
-    def _submit(self, app: Celery, context: Any, step: Any, *routing: object) -> _WatchedStep:
-        send = partial(_submit_task, app, context, step, *routing)
-        return _WatchedStep(step.key, send, self._home, self._settings.workers.patience_seconds, context.log)
+    def app_args(self) -> dict[str, Any]:
+        watched = partial(_WatchedStep, self._home, self._settings.workers.patience_seconds, self._log)
+
+        class WatchedTask(Task):  # type: ignore[misc]
+            def apply_async(self, args: object, kwargs: dict[str, Any], **options: object) -> _WatchedStep:
+                (step,) = kwargs["execute_step_args_packed"]["step_keys_to_execute"]
+                return watched(step, partial(super().apply_async, args, kwargs, **options))
+
+        return {**super().app_args(), "task_cls": WatchedTask}
 
 
+@dataclass
 class _WatchedStep:
     """Stands in for Celery's result in Dagster's loop, and sends the step again if it is lost."""
 
-    def __init__(
-        self,
-        key: str,
-        send: Callable[[], AsyncResult],
-        home: Home,
-        patience: float,
-        log: dg.DagsterLogManager,
-    ) -> None:
-        self._key = key
-        self._send = send
-        self._home = home
-        self._patience = patience
-        self._log = log
-        self._attempts = 0
-        self._revoked = False
+    _home: Home
+    _patience: float
+    _log: dg.DagsterLogManager
+    _key: str
+    _send: Callable[[], AsyncResult]
+    _attempts: int = 0
+    _revoked: bool = False
+
+    def __post_init__(self) -> None:
         self._attempt()
 
     def ready(self) -> bool:
@@ -91,8 +98,7 @@ class _WatchedStep:
     def _attempt(self) -> None:
         self._attempts += 1
         # The loop polls. A subscription to the result would only stall the exit once Redis is down.
-        with denied_join_result(), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Task name .* is already registered")  # anew for each step
+        with denied_join_result():
             self._result = self._send()
         self._next_roll_call = time.monotonic() + self._patience
 
