@@ -21,7 +21,7 @@ SETTLING_SECONDS = 75  # past start-up, and the first tick of each sensor
 SAMPLE_SECONDS = 10
 PARTS = {
     "serve": "chat runtime",
-    "grpc": "code server",
+    "code-server": "code server",
     "dagster-webserver": "Dagster UI",
     "dagster-daemon": "Dagster daemon",
 }

@@ -23,7 +23,7 @@ def end_marked(prefix: str) -> None:
         with suppress(psutil.NoSuchProcess):
             process.terminate()
     _wait_for(asked, _STOP_SECONDS)
-    stubborn = [*filter(_is_alive, asked), *_marked(prefix)]
+    stubborn = [*filter(is_alive, asked), *_marked(prefix)]
     for process in stubborn:
         with suppress(psutil.NoSuchProcess):
             process.kill()
@@ -42,11 +42,11 @@ def _marked(prefix: str) -> list[psutil.Process]:
 def _wait_for(processes: list[psutil.Process], seconds: float) -> None:
     # Not psutil.wait_procs, which waits out a zombie that is not our child, as in a container with no init.
     deadline = time.monotonic() + seconds
-    while any(map(_is_alive, processes)) and time.monotonic() < deadline:
+    while any(map(is_alive, processes)) and time.monotonic() < deadline:
         time.sleep(0.05)
 
 
-def _is_alive(process: psutil.Process) -> bool:
+def is_alive(process: psutil.Process) -> bool:
     try:
         # A zombie's other threads may still hold its ports.
         return process.is_running() and (

@@ -43,11 +43,11 @@ def run_services(workspace: Workspace) -> None:
     write_if_changed(locations, json.dumps({"load_from": [{"grpc_server": server}]}).encode())
 
     served_code = ("-m", "insight_assets.definitions", "--location-name", _LOCATION, "-d", dagster_home)
+    # Unlike the smaller `api grpc`, this one can reload definitions.
+    code_server = _dagster("dagster", "code-server", "start", *served_code, *_listening(code_port))
     services = [
         Service("chat runtime", [sys.executable, "-P", "-m", "insight_cli", "serve"]),
-        Service(
-            "code server", _dagster("dagster", "api", "grpc", *served_code, *_listening(code_port)), code_port
-        ),
+        Service("code server", code_server, code_port, is_proxy=True),
         Service("Dagster UI", _dagster("dagster-webserver", "-w", locations, *_listening(ui_port)), ui_port),
         Service("Dagster daemon", _dagster("dagster-daemon", "run", "-w", locations)),
     ]

@@ -6,12 +6,15 @@ import sys
 import time
 import uuid
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from subprocess import DEVNULL, PIPE, Popen
 from typing import Self
 
+import psutil
+
 from insight_cli import process_cleanup
 from insight_cli.output import complain
+from insight_cli.process_cleanup import is_alive
 from insight_core.base.errors import InsightError
 
 _START_SECONDS = 180
@@ -25,6 +28,11 @@ class Service:
     name: str
     command: list[str]
     port: int | None = None  # it is ready once this loopback port answers
+    is_proxy: bool = False  # for a child of its own, which it would never start again
+
+    def is_ready(self) -> bool:
+        with socket.socket() as probe:
+            return self.port is None or probe.connect_ex(("127.0.0.1", self.port)) == 0
 
 
 @dataclass
@@ -34,6 +42,16 @@ class _Child:
     started_at: float
     pause: int = 0  # before its latest restart
     restart_at: float | None = None
+    proxied: list[psutil.Process] = field(default_factory=list)
+
+    def failure(self) -> str | None:
+        if (status := self.process.poll()) is not None:
+            return f"stopped with status {status}"
+        if self.service.is_proxy and not any(map(is_alive, self.proxied)) and self.service.is_ready():
+            self.proxied = psutil.Process(self.process.pid).children()  # a reload replaces them
+            if not any(map(is_alive, self.proxied)):
+                return "lost its child process"
+        return None
 
 
 def next_pause(last_pause: int, lived: float) -> int:
@@ -68,7 +86,7 @@ class Supervisor:
         process = self._spawn(service)
         self._children.append(_Child(service, process, time.monotonic()))
         deadline = time.monotonic() + _START_SECONDS
-        while service.port and not _answers(service.port):
+        while not service.is_ready():
             if process.poll() is not None or time.monotonic() > deadline:
                 raise InsightError(f"The {service.name} did not start; its output is above.")
             time.sleep(0.2)
@@ -80,10 +98,10 @@ class Supervisor:
             if self._reaper.poll() is not None:
                 self._reaper = self._spawn_reaper()
             for child in self._children:
-                if child.restart_at is None and (status := child.process.poll()) is not None:
+                if child.restart_at is None and (cause := child.failure()):
                     # What it started may hold its port, or a lock.
                     process_cleanup.end_marked(self._mark_of(child.service))
-                    self._put_off(child, f"stopped with status {status}")
+                    self._put_off(child, cause)
                 elif child.restart_at is not None and time.monotonic() >= child.restart_at:
                     self._restart(child)
 
@@ -116,8 +134,3 @@ def _stop_signals() -> list[int]:
     optional = (getattr(signal, name) for name in ("SIGHUP", "SIGBREAK") if hasattr(signal, name))
     heeded = (each for each in optional if signal.getsignal(each) is not signal.SIG_IGN)
     return [signal.SIGINT, signal.SIGTERM, *heeded]
-
-
-def _answers(port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
