@@ -12,7 +12,7 @@ from rich import filesize
 
 from insight_cli.options import AsJson, chosen_groups, open_workspace
 from insight_cli.output import complain, err, print_json, say
-from insight_cli.sweep import run_sweep
+from insight_cli.sweep import exit_if_failed, run_sweep
 from insight_core.base.errors import InputError
 from insight_core.base.home import Home
 
@@ -91,11 +91,8 @@ def _rebuild_everything() -> None:
         # Any workers were stopped for the restore. The pairs came back with the rows, so it is no backfill.
         workspace.settings = workspace.settings.model_copy(update={"workers": WorkerSettings()})
         run_sweep(workspace, chats, max_pairs=0)
-        failed = [row for row in status_rows(workspace, chats) if row["state"] == "failed"]
-    for row in failed:
-        complain(f"The files of {row['bot_id']}:{row['group_id']} could not be built: {row['cause']}")
-    if failed:
-        raise typer.Exit(1)
+        statuses = status_rows(workspace, chats)
+    exit_if_failed(statuses, "The files of {bot_id}:{group_id} could not be built: {cause}")
 
 
 @app.command()

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from insight_cli.options import AsJson, OnlyGroup, chosen_groups, open_workspace
+from insight_cli.options import AsJson, OnlyGroup, chosen_groups, home_and_settings, open_workspace
 from insight_cli.output import print_json, print_rows, say
 from insight_core.base.clock import minute_of
 
@@ -57,13 +57,10 @@ def replay(
     from chat_runtime.proactive.replay import CountingGate, Replay
     from insight_cli.history import import_file
     from insight_core.base.errors import SettingsError
-    from insight_core.base.home import Home
-    from insight_core.base.settings import load_settings
     from insight_core.pipeline.link_model import current_link_model
     from insight_core.workspace import scratch_workspace
 
-    home = Home.from_environment()
-    settings = load_settings(home)
+    home, settings = home_and_settings()
     if llm and not settings.llm.configured:
         raise SettingsError("--llm needs an endpoint. Run `insight init`.")
     with scratch_workspace(settings.with_every_group_active()) as workspace:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from insight_cli.options import AsJson
+from insight_cli.options import AsJson, home_and_settings
 from insight_cli.output import print_json, say
 
 app = typer.Typer()
@@ -48,11 +48,8 @@ def alert(
     from insight_core.admin.health.ledger import read_ledger
     from insight_core.admin.health.webhook import Undelivered, post
     from insight_core.base.errors import SettingsError
-    from insight_core.base.home import Home
-    from insight_core.base.settings import load_settings
 
-    home = Home.from_environment()
-    settings = load_settings(home)
+    home, settings = home_and_settings()
     if settings.alerts.webhook_url is None:
         raise SettingsError(f"alerts.webhook_url is not set (in {home.settings_file} or the environment)")
     if test:

@@ -3,14 +3,16 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, TYPE_CHECKING, Annotated
 
 import typer
 
-from insight_cli.options import AsJson, open_workspace
+from insight_cli.options import AsJson, home_and_settings, open_workspace
 from insight_cli.output import complain, err, print_json, printable, say
+from insight_core.base.errors import InputError
 
 if TYPE_CHECKING:
     from insight_core.admin.importers.importing import ImportReport
@@ -34,7 +36,6 @@ def import_(
     as_json: AsJson = False,
 ) -> None:
     """Store chat history. Running it twice changes nothing."""
-    from insight_core.base.errors import InputError
     from insight_core.base.messages.ids import check_folder_id
 
     for option, value in (("--bot", bot), ("--group", group)):
@@ -66,15 +67,13 @@ def threads(
 ) -> None:
     """Show what each message answers and its topic, from only what came before it. Stores nothing."""
     from insight_cli.thread_view import print_threads, thread_rows
-    from insight_core.base.home import Home
-    from insight_core.base.settings import load_settings
     from insight_core.pipeline.link_model import current_link_model, link_history
     from insight_core.workspace import scratch_workspace
 
     _require([file])
-    home = Home.from_environment()
+    home, settings = home_and_settings()
     model = current_link_model(home)
-    with scratch_workspace(load_settings(home)) as workspace:
+    with scratch_workspace(settings) as workspace:
         report = import_file(workspace, file)
         for history in link_history(workspace, model):
             if as_json:
@@ -89,15 +88,12 @@ def import_file(
     workspace: Workspace, path: Path, bot: str | None = None, group: str | None = None
 ) -> ImportReport:
     """Any format. A file that is refused as a whole raises InputError, which names it."""
-    from itertools import count
-
     from rich.progress import Progress
 
     from insight_core.admin.importers.formats import read_export
     from insight_core.admin.importers.importing import import_messages
     from insight_core.admin.importers.items import BadLine
     from insight_core.admin.importers.placing import Placement
-    from insight_core.base.errors import InputError
 
     shown = count()
 
@@ -160,7 +156,6 @@ def _summary(report: ImportReport) -> str:
 
 
 def _require(files: list[Path]) -> None:
-    from insight_core.base.errors import InputError
 
     for path in files:
         if not path.exists():

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from insight_cli.options import home_and_settings
 from insight_cli.output import say
 from insight_core.base.errors import InputError, NotFoundError, SettingsError
 
@@ -25,11 +26,8 @@ def init(
 ) -> None:
     """Set up the model, the owner and the persona, and print what to enter in NapCat."""
     from insight_cli.first_run import Answers, ask_questions, set_up
-    from insight_core.base.home import Home
-    from insight_core.base.settings import load_settings
 
-    home = Home.from_environment()
-    current = load_settings(home)
+    home, current = home_and_settings()
     given = Answers(base_url, api_key, model, owner, name, description)
     set_up(home, current, given if yes or given != Answers() else ask_questions(current), test=test)
 

@@ -2,6 +2,7 @@
 
 import logging
 import sys
+from importlib import metadata
 from typing import Annotated
 
 import typer
@@ -58,20 +59,11 @@ for commands in (
     app.add_typer(commands.app)
 
 
-def _show_version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
-
-        say(f"insight {version('group-insight')}")
+@app.callback(invoke_without_command=True)
+def _options(version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False) -> None:
+    if version:
+        say(f"insight {metadata.version('group-insight')}")
         raise typer.Exit
-
-
-@app.callback()
-def _options(
-    _version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
-    ] = False,
-) -> None: ...
 
 
 def run() -> None:

@@ -4,7 +4,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from insight_core.base.home import Home
+
 if TYPE_CHECKING:
+    from insight_core.base.settings import Settings
     from insight_core.db.chats import Chat
     from insight_core.workspace import Workspace
 
@@ -14,8 +17,14 @@ Undo = Annotated[bool, typer.Option("--undo", help="Take it back.")]
 OnlyGroup = Annotated[str | None, typer.Option("--group", metavar="ID", help="Only this group.")]
 
 
+def home_and_settings() -> tuple[Home, Settings]:
+    from insight_core.base.settings import load_settings
+
+    home = Home.from_environment()
+    return home, load_settings(home)
+
+
 def open_workspace(*, create: bool = False) -> Workspace:
-    from insight_core.base.home import Home
     from insight_core.workspace import Workspace
 
     return Workspace.open(Home.from_environment(), create=create)

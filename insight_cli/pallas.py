@@ -64,13 +64,6 @@ def export_examples(
         say(f"Wrote {report.examples:,} examples of {report.groups:,} groups to {folder}.")
 
 
-def follows_pallas() -> bool:
-    from insight_core.base.home import Home
-    from insight_core.base.settings import load_settings
-
-    return bool(load_settings(Home.from_environment()).pallas.database_url)
-
-
 def pull_from_pallas(workspace: Workspace) -> None:
     if not workspace.settings.pallas.database_url:
         return

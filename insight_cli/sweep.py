@@ -1,13 +1,14 @@
 """Commands that materialize assets, through Dagster."""
 
+from collections.abc import Iterable, Mapping
 from itertools import batched
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from insight_cli.options import AsJson, OnlyGroup, chosen_groups, open_workspace
+from insight_cli.options import AsJson, OnlyGroup, chosen_groups, home_and_settings, open_workspace
 from insight_cli.output import complain, err, print_json, print_table, say
-from insight_cli.pallas import follows_pallas, pull_from_pallas
+from insight_cli.pallas import pull_from_pallas
 
 if TYPE_CHECKING:
     from insight_core.db.chats import Chat
@@ -36,7 +37,8 @@ def sweep(
     from insight_core.pipeline.overview import status_rows, sweep_summary
     from insight_core.pipeline.planning import due_for_sweep
 
-    with open_workspace(create=follows_pallas()) as workspace:
+    _, settings = home_and_settings()
+    with open_workspace(create=bool(settings.pallas.database_url)) as workspace:
         if not rebuild:
             pull_from_pallas(workspace)
         chats = chosen_groups(workspace, group)
@@ -51,11 +53,7 @@ def sweep(
             print_json(rows)
         for line in sweep_summary(workspace, rows):
             (err.print if as_json else say)(line)
-    failed = [row for row in rows if row["state"] == "failed"]
-    for row in failed:
-        complain(f"{row['bot_id']}:{row['group_id']} failed: {row['cause']}")
-    if failed:
-        raise typer.Exit(1)
+    exit_if_failed(rows, "{bot_id}:{group_id} failed: {cause}")
 
 
 @app.command()
@@ -81,6 +79,12 @@ def tune(as_json: AsJson = False) -> None:
             for name in accuracies
         )
         print_table(["rule", "found"], rows)
+
+
+def exit_if_failed(statuses: Iterable[Mapping[str, object]], complaint: str) -> None:
+    if failed := [complaint.format_map(row) for row in statuses if row["state"] == "failed"]:
+        complain("\n".join(failed))
+        raise typer.Exit(1)
 
 
 def run_sweep(

@@ -2,7 +2,7 @@
 
 import typer
 
-from insight_cli.options import open_workspace
+from insight_cli.options import home_and_settings, open_workspace
 from insight_cli.output import say
 
 app = typer.Typer()
@@ -11,12 +11,10 @@ app = typer.Typer()
 @app.command()
 def worker() -> None:
     """Take shards of sweeps, one at a time. Ctrl-C stops it once its shard is done."""
-    from insight_core.base.home import Home
-    from insight_core.base.settings import load_settings
     from insight_core.pipeline.workers import broker_url
 
-    home = Home.from_environment()
-    url = broker_url(home, load_settings(home))
+    home, settings = home_and_settings()
+    url = broker_url(home, settings)
     from insight_assets.workers import broker
 
     with broker.connected(url) as celery, open_workspace(create=True), broker.worker(celery, home) as running:
