@@ -108,7 +108,7 @@ class Follower:
                 linker = LiveLinker(self._tuned.get() or LinkModel.shipped(), history)
             messages = self._messages(connection, chat, range(first, newest + 1))
             for message, link in zip(messages, linker.extend(messages), strict=True):
-                group.watch.to_incoming(message, link, trending, settings)
+                group.watch.observe(message, link, trending, settings)
                 if keywords_in(message.text, settings.persona.interests, trending):
                     group.keyword_seq = max(group.keyword_seq or 0, message.seq)
             if not group.read_seq:

@@ -109,7 +109,7 @@ class Replay:
                     until=self._now - 1,
                 )
             trending = files.lexicon.trending(self._now) if files else ()
-            watch.to_incoming(message, link, trending, settings)
+            watch.observe(message, link, trending, settings)
             incoming = IncomingMessage(chat, chat.bot_id, message, by_seq.get(message.quoted_seq or 0))
             if not exchanges.allows(message.user_id, self._now, settings.turn):
                 continue

@@ -46,7 +46,7 @@ class Watch:
         self._commonness: dict[str, float] = {}
         self._touched: set[int] = set()
 
-    def to_incoming(
+    def observe(
         self, message: Message, link: Link, trending: Collection[str], settings: GroupSettings
     ) -> None:
         if message.speaker is Speaker.NOBODY:

@@ -2,10 +2,11 @@
 
 from sqlalchemy import Connection, exists, func, select
 
+from insight_core.db.chats import IS_GROUP
 from insight_core.db.schema.chat import chats, messages
 from insight_core.db.schema.style import progress
 
-_GROUPS = select(chats.c.group_id).join(progress).where(~chats.c.group_id.contains("/")).order_by(chats.c.id)
+_GROUPS = select(chats.c.group_id).join(progress).where(IS_GROUP).order_by(chats.c.id)
 _IN_CHAT = messages.c.chat_id == chats.c.id
 
 

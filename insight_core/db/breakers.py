@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
-from insight_core.db.database import upsert
+from insight_core.db.database import insert_missing
 from insight_core.db.schema.experiment import breakers
 
 FLEET = 0  # no chat has this id
@@ -21,8 +21,7 @@ class Breaker:
 
 
 def add_breakers(connection: Connection, chat_id: int) -> None:
-    rows = [{"scope": FLEET}, {"scope": chat_id}]
-    connection.execute(upsert(connection, breakers).on_conflict_do_nothing(), rows)
+    insert_missing(connection, breakers, [{"scope": FLEET}, {"scope": chat_id}])
 
 
 def find_breaker(connection: Connection, scope: int) -> Breaker | None:

@@ -6,13 +6,13 @@ from sqlalchemy import Connection, select
 
 from insight_core.base.errors import NotFoundError
 from insight_core.base.messages.private import private_peer
-from insight_core.db.database import upsert
+from insight_core.db.database import insert_missing, upsert
 from insight_core.db.schema.chat import bots, chats
 from insight_core.db.schema.rebinding import former_bots
 from insight_core.db.schema.style import progress
 
 BOT_ACCOUNTS = select(bots.c.bot_id).union(select(former_bots.c.bot_id))
-_IS_GROUP = ~chats.c.group_id.contains("/")
+IS_GROUP = ~chats.c.group_id.contains("/")
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +35,7 @@ def all_chats(connection: Connection) -> list[Chat]:
 
 
 def all_groups(connection: Connection) -> list[Chat]:
-    return [Chat(*row) for row in connection.execute(select(chats).where(_IS_GROUP).order_by(chats.c.id))]
+    return [Chat(*row) for row in connection.execute(select(chats).where(IS_GROUP).order_by(chats.c.id))]
 
 
 def find_chat(connection: Connection, chat_id: str) -> Chat | None:
@@ -82,5 +82,4 @@ def bot_accounts(connection: Connection) -> frozenset[str]:
 
 
 def add_local_bots(connection: Connection, bot_ids: set[str]) -> None:
-    rows = [{"bot_id": bot_id} for bot_id in sorted(bot_ids)]
-    connection.execute(upsert(connection, bots).on_conflict_do_nothing(), rows)
+    insert_missing(connection, bots, [{"bot_id": bot_id} for bot_id in sorted(bot_ids)])

@@ -1,7 +1,7 @@
 """Connections and transactions. Everything that differs between the two databases is in this file."""
 
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from sqlite3 import SQLITE_BUSY, SQLITE_CORRUPT, SQLITE_NOTADB
@@ -210,6 +210,19 @@ def alembic_config(connection: Connection) -> Config:
 def upsert(connection: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
     """An INSERT that takes ON CONFLICT, which both databases spell alike."""
     return (sqlite if connection.dialect.name == "sqlite" else postgresql).insert(table)  # type: ignore[no-any-return]
+
+
+def insert_missing(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
+    if rows:
+        connection.execute(upsert(connection, table).on_conflict_do_nothing(), rows)
+
+
+def insert_or_update(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
+    """By primary key. A stored row keeps the columns that `rows` leave out."""
+    if rows:
+        insert = upsert(connection, table)
+        given = {name: insert.excluded[name] for name in rows[0] if not table.c[name].primary_key}
+        connection.execute(insert.on_conflict_do_update(index_elements=table.primary_key, set_=given), rows)
 
 
 def wait_for_readers(connection: Connection, table: Table) -> None:

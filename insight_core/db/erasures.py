@@ -86,22 +86,23 @@ def lift_erasure(connection: Connection, user_id: str, now: float) -> bool:
     return lifted
 
 
+def is_erased(listed: Mapping[str, Erasure], time: float, *user_ids: str | None) -> bool:
+    """Whether an erasure covers what any of them said at that time."""
+    found = (listed.get(account_digest(user_id)) for user_id in user_ids if user_id)
+    return any(erasure and erasure.covers(time) for erasure in found)
+
+
 def without_forgotten(seen: Sequence[RawMessage], listed: Mapping[str, Erasure]) -> list[RawMessage]:
-    """One chat's sightings, less erased members' messages, private chats and ids, and our replies to them."""
-
-    def is_erased(user_id: str, time: int) -> bool:
-        erasure = listed.get(account_digest(user_id))
-        return erasure is not None and erasure.covers(time)
-
+    """One chat's messages, less erased members' words, private chats and ids, and our replies to them."""
     peer = private_peer(seen[0].group_id)
     kept: list[RawMessage] = []
     refused: set[str] = set()
     for each in seen:
-        if is_erased(peer or each.user_id, each.time):
+        if is_erased(listed, each.time, peer or each.user_id):
             refused.add(each.message_id)
             continue
-        mentions = each.mentions and tuple(user for user in each.mentions if not is_erased(user, each.time))
+        mentions = each.mentions and tuple(at for at in each.mentions if not is_erased(listed, each.time, at))
         if each.user_id != each.bot_id or (mentions == each.mentions and each.quote_id not in refused):
-            each.mentions = mentions  # in place, since callers know a sighting by its identity
+            each.mentions = mentions  # in place, since callers know a message by its identity
             kept.append(each)
     return kept

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from sqlalchemy import Connection, select
 
 from insight_core.db.breakers import add_breakers, last_resume, note_change
-from insight_core.db.database import upsert
+from insight_core.db.database import insert_missing, upsert
 from insight_core.db.erasures import is_forgotten
 from insight_core.db.history import AnyRow
 from insight_core.db.schema.chat import chats
@@ -30,13 +30,13 @@ def record_exposure(connection: Connection, exposure: Exposure) -> None:
     del row["message_ids"]
     if is_forgotten(connection, exposure.user_id):
         row["user_id"] = ""
-    connection.execute(upsert(connection, exposures).on_conflict_do_nothing(), row)
+    insert_missing(connection, exposures, [row])
     known = len(_bubble_ids(connection, exposure.turn_id))
-    if bubbles := [
+    bubbles = [
         {"turn_id": exposure.turn_id, "message_id": message_id, "position": position}
         for position, message_id in enumerate(exposure.message_ids, known)
-    ]:
-        connection.execute(upsert(connection, exposure_bubbles).on_conflict_do_nothing(), bubbles)
+    ]
+    insert_missing(connection, exposure_bubbles, bubbles)
 
 
 def exposure_of_message(

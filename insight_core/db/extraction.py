@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass
 
 from sqlalchemy import Connection, func, select
 
-from insight_core.db.chats import Chat
-from insight_core.db.database import upsert
+from insight_core.db.chats import IS_GROUP, Chat
+from insight_core.db.database import insert_or_update
 from insight_core.db.schema.chat import STAND_IN, chats, messages
 from insight_core.db.schema.extraction import bookmarks
 from insight_core.db.schema.memory import memory_sources
@@ -35,10 +35,7 @@ def get_bookmark(connection: Connection, chat: Chat, bot_id: str, start_after: f
 
 def save_bookmark(connection: Connection, bookmark: Bookmark) -> None:
     if connection.scalar(select(chats.c.id).filter_by(id=bookmark.chat_id)):  # unless it was just erased
-        insert = upsert(connection, bookmarks).values(asdict(bookmark))
-        connection.execute(
-            insert.on_conflict_do_update(index_elements=["chat_id", "bot_id"], set_=asdict(bookmark))
-        )
+        insert_or_update(connection, bookmarks, [asdict(bookmark)])
 
 
 def unread_seqs(connection: Connection, bookmark: Bookmark, limit: int, *, history: bool) -> list[int]:
@@ -75,5 +72,5 @@ def rests_on_blank_message(connection: Connection, memory_ids: Collection[int]) 
 
 
 def count_private_messages(connection: Connection) -> int:
-    private = select(chats.c.id).where(chats.c.group_id.contains("/"))
+    private = select(chats.c.id).where(~IS_GROUP)
     return connection.execute(select(func.count()).where(messages.c.chat_id.in_(private))).scalar_one()

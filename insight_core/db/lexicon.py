@@ -6,7 +6,7 @@ from itertools import starmap
 
 from sqlalchemy import Connection, bindparam, select
 
-from insight_core.db.database import upsert
+from insight_core.db.database import insert_or_update
 from insight_core.db.schema.chat import messages
 from insight_core.db.schema.lexicon import gloss_sources, glosses, lexicon_progress
 from insight_core.models.terms import Kind
@@ -96,8 +96,7 @@ def read_marks(connection: Connection, chat_id: int) -> Marks:
 
 
 def set_marks(connection: Connection, chat_id: int, **seqs: int) -> None:
-    insert = upsert(connection, lexicon_progress).values(chat_id=chat_id, **seqs)
-    connection.execute(insert.on_conflict_do_update(index_elements=["chat_id"], set_=seqs))
+    insert_or_update(connection, lexicon_progress, [{"chat_id": chat_id, **seqs}])
 
 
 def last_asked(connection: Connection, chat_id: int) -> int:

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Select, and_, bindparam, false, func, select
 
 from insight_core.base.errors import ForgottenError
-from insight_core.db.database import upsert
+from insight_core.db.database import insert_missing
 from insight_core.db.erasures import is_forgotten
 from insight_core.db.revisions import note_deletion, note_write
 from insight_core.db.schema.memory import identities, memories, memory_sources
@@ -81,7 +81,7 @@ def delete_memories(connection: Connection, *conditions: ColumnElement[bool]) ->
 def add_sources(connection: Connection, memory_id: int, sources: Iterable[SourceMessage]) -> None:
     if rows := [{"memory_id": memory_id, **source._asdict()} for source in sources]:
         _refuse_forgotten(connection, *(row["user_id"] for row in rows))
-        connection.execute(upsert(connection, memory_sources).on_conflict_do_nothing(), rows)
+        insert_missing(connection, memory_sources, rows)
 
 
 def sources_of(connection: Connection, memory_ids: Collection[int]) -> set[SourceMessage]:

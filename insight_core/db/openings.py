@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
+from insight_core.db.database import insert_or_update
 from insight_core.db.schema.openings import openings
 
 _READ = 100
@@ -23,5 +24,4 @@ def latest_openings(connection: Connection, chat_id: int) -> list[Opening]:
 
 
 def save_opening(connection: Connection, opening: Opening) -> None:
-    connection.execute(openings.delete().filter_by(chat_id=opening.chat_id, time=opening.time))
-    connection.execute(openings.insert(), opening._asdict())
+    insert_or_update(connection, openings, [opening._asdict()])

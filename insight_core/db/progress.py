@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import ColumnElement, Connection, bindparam, select
 
 from insight_core.db.schema.style import progress
 
@@ -45,13 +45,12 @@ def get_progress(connection: Connection, chat_id: int) -> Progress:
     return Progress(*connection.execute(_READ, {"chat": chat_id}).one())
 
 
-def all_progress(connection: Connection) -> dict[int, Progress]:
-    return {row.chat_id: Progress(*row) for row in connection.execute(select(progress))}
+def all_progress(connection: Connection, *conditions: ColumnElement[bool]) -> dict[int, Progress]:
+    return {row.chat_id: Progress(*row) for row in connection.execute(select(progress).where(*conditions))}
 
 
 def progress_of(connection: Connection, chat_ids: Collection[int]) -> dict[int, Progress]:
-    rows = connection.execute(select(progress).where(progress.c.chat_id.in_(chat_ids)))
-    return {row.chat_id: Progress(*row) for row in rows}
+    return all_progress(connection, progress.c.chat_id.in_(chat_ids))
 
 
 def all_holdups(connection: Connection) -> dict[int, str]:

@@ -1,4 +1,4 @@
-"""Storing sightings, each message once."""
+"""Storing raw messages, each message once."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, bindparam, select
 
 from insight_core.base.messages.ids import numeric_order
-from insight_core.base.messages.matching import CLOCK_SKEW, Delivery, Lookalikes, Source, Stored
+from insight_core.base.messages.matching import CLOCK_SKEW, Delivery, DuplicateFinder, Source, Stored
 from insight_core.base.messages.model import RawMessage
 from insight_core.base.settings import Settings
 from insight_core.db.chats import Chat, add_local_bots, lock_chats
@@ -50,7 +50,7 @@ class Recorded(NamedTuple):
 def record(
     store: Store, settings: Settings, raw_messages: Sequence[RawMessage], source: Source
 ) -> list[Recorded]:
-    """Store and commit the sightings. Returns those that were new messages."""
+    """Store and commit them. Returns those that were new."""
     return list(record_gradually(store, settings, raw_messages, source))
 
 
@@ -67,15 +67,14 @@ def record_gradually(
         for group in by_group
     }
     for offered in _batches(by_group):
-        with store.write() as connection:
+        with source.transaction() as claims, store.write() as connection:
             if not (batch := _admitted(connection, offered)):
                 continue
             add_local_bots(connection, {bot for group in batch for bot in bots[group]})
-            changes, claims = _Changes(source.is_live), _Claims(source)
+            changes = _Changes(source.is_live)
             for group, chat in lock_chats(connection, {group: collectors[group] for group in batch}).items():
                 changes.take(connection, chat, batch[group], claims)
             changes.apply(connection)
-        claims.keep()
         yield from changes.recorded
 
 
@@ -101,25 +100,6 @@ def _batches(by_group: dict[str, list[RawMessage]]) -> Iterator[dict[str, list[R
         yield batch
 
 
-class _Claims(Source):
-    """One transaction's claims. Kept after a rollback, they would turn the retry into a real repeat."""
-
-    def __init__(self, source: Source) -> None:
-        self._source = source
-        self._made: dict[tuple[str, str, int], RawMessage] = {}
-
-    def has_shown(self, raw_message: RawMessage, seq: int) -> bool:
-        made = (raw_message.bot_id, raw_message.group_id, seq) in self._made
-        return made or self._source.has_shown(raw_message, seq)
-
-    def claim(self, raw_message: RawMessage, seq: int) -> None:
-        self._made[raw_message.bot_id, raw_message.group_id, seq] = raw_message
-
-    def keep(self) -> None:
-        for (_, _, seq), raw_message in self._made.items():
-            self._source.claim(raw_message, seq)
-
-
 @dataclass
 class _Changes:
     """The rows of one transaction, gathered so that each table is written once."""
@@ -131,7 +111,7 @@ class _Changes:
     chats: list[Row] = field(default_factory=list)
 
     def take(self, connection: Connection, chat: Chat, seen: list[RawMessage], source: Source) -> None:
-        delivered, lookalikes = overlap(connection, chat, seen)
+        delivered, duplicates = overlap(connection, chat, seen)
         for raw_message in seen if delivered else ():
             # A redelivery claims its message first, or a real repeat listed before it would take it.
             if (seq := delivered.get(_delivery(raw_message))) is not None:
@@ -141,10 +121,10 @@ class _Changes:
             delivery = _delivery(raw_message)
             if delivery in delivered:
                 continue
-            seq = lookalikes.match(raw_message, source)
+            seq = duplicates.match(raw_message, source)
             if seq is None:
                 seq = last_seq = last_seq + 1
-                lookalikes.add(
+                duplicates.add(
                     Stored(seq, raw_message.bot_id, raw_message.time, raw_message.user_id, raw_message.text)
                 )
                 self.recorded.append(Recorded(chat, seq, raw_message))
@@ -178,11 +158,11 @@ class _Changes:
 
 def overlap(
     connection: Connection, chat: Chat, seen: list[RawMessage]
-) -> tuple[dict[Delivery, int], Lookalikes]:
-    """What is already stored around these sightings. Those past the chat's newest need no lookup."""
+) -> tuple[dict[Delivery, int], DuplicateFinder]:
+    """What is already stored around these messages. Those past the chat's newest need no lookup."""
     old = [raw_message for raw_message in seen if raw_message.time <= chat.newest_time + CLOCK_SKEW]
     if not old:
-        return {}, Lookalikes(())
+        return {}, DuplicateFinder(())
     rows = connection.execute(_DELIVERIES, {"chat": chat.id, "ids": [each.message_id for each in old]})
     delivered = {Delivery(*delivery): seq for seq, *delivery in rows}
     times = {
@@ -192,7 +172,7 @@ def overlap(
         for skew in range(-CLOCK_SKEW, CLOCK_SKEW + 1)
     }
     nearby = connection.execute(_AT_TIMES, {"chat": chat.id, "times": list(times)}) if times else ()
-    return delivered, Lookalikes(sorted(Stored(*row) for row in nearby))
+    return delivered, DuplicateFinder(sorted(Stored(*row) for row in nearby))
 
 
 def _delivery(raw_message: RawMessage) -> Delivery:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, Select, select
 
-from insight_core.db.database import upsert
+from insight_core.db.database import insert_or_update, upsert
 from insight_core.db.schema.recall import event_counters, event_revisions
 
 _COUNTERS = select(event_counters)
@@ -25,13 +25,8 @@ def written_since(revision: Revision) -> Select[int]:
 
 
 def note_write(connection: Connection, memory_id: int) -> None:
-    insert = upsert(connection, event_revisions)
-    connection.execute(
-        insert.on_conflict_do_update(
-            index_elements=["memory_id"], set_={"revision": insert.excluded.revision}
-        ),
-        {"memory_id": memory_id, "revision": _count(connection, "writes")},
-    )
+    row = {"memory_id": memory_id, "revision": _count(connection, "writes")}
+    insert_or_update(connection, event_revisions, [row])
 
 
 def note_deletion(connection: Connection) -> None:

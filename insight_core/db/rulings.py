@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from sqlalchemy import Connection, bindparam, select
 
-from insight_core.db.database import upsert
+from insight_core.db.database import insert_missing
 from insight_core.db.schema.chat import messages
 from insight_core.db.schema.review import rulings
 
@@ -34,8 +34,7 @@ def read_rulings(connection: Connection, chat_id: int) -> defaultdict[Ruling, se
 
 
 def add_rulings(connection: Connection, chat_id: int, added: Rulings) -> None:
-    if rows := _rows(chat_id, added):
-        connection.execute(upsert(connection, rulings).on_conflict_do_nothing(), rows)
+    insert_missing(connection, rulings, _rows(chat_id, added))
 
 
 def remove_rulings(connection: Connection, chat_id: int, removed: Rulings) -> None:

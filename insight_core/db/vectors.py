@@ -6,7 +6,7 @@ from itertools import batched
 
 from sqlalchemy import Connection, select
 
-from insight_core.db.database import upsert
+from insight_core.db.database import insert_or_update
 from insight_core.db.schema.memory import memories
 from insight_core.db.schema.recall import memory_vectors
 
@@ -34,9 +34,5 @@ def save_vectors(connection: Connection, model: str, vectors: Collection[StoredV
     """Skips the memories that were erased while they were being embedded."""
     wanted = memories.c.id.in_([each.memory_id for each in vectors])
     present = set(connection.scalars(select(memories.c.id).where(wanted).with_for_update(read=True)))
-    if rows := [asdict(each) | {"model": model} for each in vectors if each.memory_id in present]:
-        insert = upsert(connection, memory_vectors)
-        renewed = {"checksum": insert.excluded.checksum, "vector": insert.excluded.vector}
-        connection.execute(
-            insert.on_conflict_do_update(index_elements=["memory_id", "model"], set_=renewed), rows
-        )
+    rows = [asdict(each) | {"model": model} for each in vectors if each.memory_id in present]
+    insert_or_update(connection, memory_vectors, rows)

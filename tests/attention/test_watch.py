@@ -19,7 +19,7 @@ class Talk:
     def say(self, text="嗯", parent=None, user=None):
         self.seq += 1
         message = Message(self.seq, "", self.seq, user or f"user{self.seq}", "", text, quoted_seq=parent)
-        self.watch.to_incoming(message, Link(parent, 1), self.trending, SETTINGS)
+        self.watch.observe(message, Link(parent, 1), self.trending, SETTINGS)
         return self.seq
 
     def thread(self, count, text="嗯", parent=None, user=None):

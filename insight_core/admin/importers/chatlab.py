@@ -32,7 +32,7 @@ def read_message(to: Destination, raw: object) -> Iterator[Item]:
     message = an_object(raw)
     kind = first_text(message, "type") or "0"
     parent = segment("reply", id=first_text(message, "replyToMessageId"))
-    yield to.raw_message(
+    yield to.message(
         message_id=first_text(message, "platformMessageId"),
         time=message.get("timestamp"),
         sender=first_text(message, "sender") or (SYSTEM_USER if kind in _NOTICES else ""),

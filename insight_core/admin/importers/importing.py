@@ -12,7 +12,7 @@ from insight_core.base.messages.model import RawMessage
 from insight_core.base.messages.private import private_peer
 from insight_core.base.settings.bot import Mode
 from insight_core.db.chats import find_chat
-from insight_core.db.erasures import account_digest, read_erasures
+from insight_core.db.erasures import is_erased, read_erasures
 from insight_core.db.history import find_seq
 from insight_core.db.recording import record
 from insight_core.workspace import Workspace
@@ -87,13 +87,9 @@ def _without_forgotten_senders(workspace: Workspace, chunk: list[RawMessage]) ->
         listed = read_erasures(connection)
     if not listed:
         return chunk
-
-    def is_refused(raw_message: RawMessage) -> bool:
-        people = filter(None, (raw_message.user_id, private_peer(raw_message.group_id)))
-        erasures = filter(None, (listed.get(account_digest(person)) for person in people))
-        return any(erasure.covers(raw_message.time) for erasure in erasures)
-
-    return [raw_message for raw_message in chunk if not is_refused(raw_message)]
+    return [
+        each for each in chunk if not is_erased(listed, each.time, each.user_id, private_peer(each.group_id))
+    ]
 
 
 def _apply_recalls(workspace: Workspace, recalls: list[RecallEvent]) -> int:

@@ -25,9 +25,9 @@ class Unwanted:
 Item = RawMessage | RecallEvent | Unwanted | BadLine
 
 
-def read_each[T](
-    records: Iterable[tuple[int, T] | BadLine], read: Callable[[T], Iterable[Item]], unit: str = "line"
-) -> Iterator[Item]:
+def read_each[T, Read](
+    records: Iterable[tuple[int, T] | BadLine], read: Callable[[T], Iterable[Read]], unit: str = "line"
+) -> Iterator[Read | BadLine]:
     """A record that `read` refuses costs only itself."""
     for entry in records:
         if isinstance(entry, BadLine):

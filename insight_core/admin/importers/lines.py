@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 from insight_core.admin.importers.items import BadLine
+from insight_core.base.errors import InputError
 from insight_core.base.files import encoding_of
 
 MAX_LINE_LENGTH = 1_000_000
@@ -34,12 +35,12 @@ def numbered_lines(file: IO[bytes], *, verbatim: bool = False) -> Iterator[tuple
         yield BadLine(number + 1, f"the file is cut off or damaged from here on ({type(error).__name__})")
 
 
-def is_undecoded(text: str) -> bool:
+def check_decoded(text: str) -> str:
     try:
         text.encode()
     except UnicodeEncodeError:
-        return True
-    return False
+        raise InputError(NOT_TEXT) from None
+    return text
 
 
 def as_text(file: IO[bytes]) -> io.TextIOWrapper:

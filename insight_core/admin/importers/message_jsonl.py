@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
-from insight_core.admin.importers.items import BadLine
+from insight_core.admin.importers.items import BadLine, read_each
 from insight_core.admin.importers.json_text import json_object
 from insight_core.admin.importers.lines import numbered_lines
 from insight_core.base.errors import InputError
@@ -60,19 +60,11 @@ class MessageJsonl:
     group_id: str | None = None
 
     def read(self, file: IO[bytes]) -> Iterator[RawMessage | BadLine]:
-        for item in numbered_lines(file):
-            if isinstance(item, BadLine):
-                yield item
-                continue
-            number, line = item
-            try:
-                yield self._read_line(line)
-            except InputError as error:
-                yield BadLine(number, str(error))
+        return read_each(numbered_lines(file), lambda line: [self._read_line(line)])
 
-    def raw_message(self, fields: Fields) -> RawMessage:
+    def from_fields(self, fields: Fields) -> RawMessage:
         try:
-            return self._raw_message(_Row.model_validate({column_name(key): fields[key] for key in fields}))
+            return self._from_row(_Row.model_validate({column_name(key): fields[key] for key in fields}))
         except ValidationError as error:
             raise InputError(_cause(error)) from None
         except ValueError as error:
@@ -82,10 +74,10 @@ class MessageJsonl:
         with suppress(ValueError):  # the slower way below mends the line, or says what is wrong with it
             row = _Row.model_validate_json(line)
             if not any(column_name(extra) in COLUMNS for extra in row.model_extra or ()):
-                return self._raw_message(row)
-        return self.raw_message(json_object(line))
+                return self._from_row(row)
+        return self.from_fields(json_object(line))
 
-    def _raw_message(self, row: _Row) -> RawMessage:
+    def _from_row(self, row: _Row) -> RawMessage:
         bot_id, group_id = self.bot_id or row.bot_id, self.group_id or row.group_id
         if bot_id is None:
             raise ValueError("bot_id is missing; add it or pass --bot")

@@ -1,10 +1,11 @@
 """Which bot and chat an export's messages go to, and the ids that it leaves out."""
 
 import re
-from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from zoneinfo import ZoneInfo
+
+from cachetools import LRUCache
 
 from insight_core.admin.importers.items import Unwanted
 from insight_core.base.errors import InputError
@@ -26,14 +27,12 @@ class MadeUpIds:
     """The same message gets the same id in every export. A real repeat gets the next one."""
 
     def __init__(self) -> None:
-        self._uses: OrderedDict[tuple[str, str], int] = OrderedDict()
+        self._uses: LRUCache[tuple[str, str], int] = LRUCache(_IDS_REMEMBERED)
 
     def next(self, chat_id: str, user_id: str, time: int, text: str) -> str:
         # So short a digest tells one second's messages apart, but does not give recalled words away.
         stem = f"{time}-{digest(f'{user_id} {text}'.encode())[:4]}"
         use = self._uses[chat_id, stem] = self._uses.get((chat_id, stem), 0) + 1
-        if len(self._uses) > _IDS_REMEMBERED:
-            self._uses.popitem(last=False)
         return f"{stem}-{use}"
 
 
@@ -44,7 +43,7 @@ class Destination:
     zone: ZoneInfo
     ids: MadeUpIds
 
-    def raw_message(
+    def message(
         self,
         *,
         message_id: str,
@@ -76,7 +75,7 @@ class Destination:
 
 @dataclass
 class Placement:
-    """`bot_id` and `group_id`, where given, replace those in the file. `say` hears of each default once."""
+    """`bot_id` and `group_id`, where given, replace those in the file. `say` is told each default once."""
 
     zone: ZoneInfo
     file_name: str

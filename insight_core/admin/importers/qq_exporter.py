@@ -39,7 +39,7 @@ def read_message(to: Destination, raw: object) -> Iterator[Item]:
     is_system = bool(message.get("system") or message.get("isSystemMessage"))
     kinds = {first_text(each, "type") for each in (message, *objects(content, "elements"))}
     time = message.get("timestamp")
-    raw_message = to.raw_message(
+    raw_message = to.message(
         message_id=first_text(message, "id", "messageId"),
         time=spelled_time(time, to.zone) if isinstance(time, str) else time,
         sender=_account(sender, "uin", "uid") or (SYSTEM_USER if sender or is_system else ""),

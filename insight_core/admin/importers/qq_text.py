@@ -7,7 +7,7 @@ from typing import IO
 
 from insight_core.admin.importers.dates import spelled_time
 from insight_core.admin.importers.items import BadLine, Item, Unwanted, read_each
-from insight_core.admin.importers.lines import NOT_TEXT, is_undecoded, numbered_lines
+from insight_core.admin.importers.lines import check_decoded, numbered_lines
 from insight_core.admin.importers.placing import Destination, Placement
 from insight_core.admin.importers.rendered import rendered_segments, segment
 from insight_core.base.errors import InputError
@@ -133,8 +133,7 @@ def _read_entry(entry: _Entry) -> Iterator[Item]:
         yield entry.chat.to
         return
     text = "\n".join(entry.body)
-    if is_undecoded(entry.who + text):
-        raise InputError(NOT_TEXT)
+    check_decoded(entry.who + text)
     account = _ACCOUNT.fullmatch(entry.who)
     if entry.chat.has_accounts and not account:
         raise InputError("the header ends in no (QQ number) or <email>")
@@ -142,7 +141,7 @@ def _read_entry(entry: _Entry) -> Iterator[Item]:
     notice = _NOTICE.fullmatch(text)
     # The client leaves the body empty for whatever it cannot write as text.
     segments = rendered_segments(text) if text else [segment("file")]
-    yield entry.chat.to.raw_message(
+    yield entry.chat.to.message(
         message_id="",
         time=entry.time,
         sender=(account["number"] or account["email"]) if account else name,

@@ -9,7 +9,7 @@ from typing import IO
 
 from insight_core.admin.importers.dates import spelled_time
 from insight_core.admin.importers.items import BadLine, Item, read_each
-from insight_core.admin.importers.lines import MAX_LINE_LENGTH, NOT_TEXT, is_undecoded, numbered_lines
+from insight_core.admin.importers.lines import MAX_LINE_LENGTH, check_decoded, numbered_lines
 from insight_core.admin.importers.message_jsonl import COLUMNS, MessageJsonl, column_name
 from insight_core.admin.importers.placing import MadeUpIds
 from insight_core.base.errors import InputError
@@ -111,19 +111,15 @@ class _Cells:
         columns = self.layout.columns
         if any(cell.strip() for cell in cells[len(columns) :]):
             raise InputError("more cells than columns; put quotes around text that holds the separator")
-        if is_undecoded("".join(cells)):
-            raise InputError(NOT_TEXT)
+        check_decoded("".join(cells))
         row = {name: cell for name, cell in zip(columns, cells, strict=False) if name in COLUMNS}
         plain = {name: self._plain(name, row.pop(name, "").strip()) for name in _NUMERIC}
         numbers = {name: value for name, value in plain.items() if value}
         time = spelled_time(plain["time"], self.rows.zone)
-        is_unnamed = "message_id" not in numbers
-        raw_message = self.rows.raw_message({"message_id": "none"} | row | numbers | {"time": time})
-        if is_unnamed:
-            raw_message.message_id = self.ids.next(
-                raw_message.group_id, raw_message.user_id, time, raw_message.text
-            )
-        yield raw_message
+        message = self.rows.from_fields({"message_id": "none"} | row | numbers | {"time": time})
+        if "message_id" not in numbers:
+            message.message_id = self.ids.next(message.group_id, message.user_id, time, message.text)
+        yield message
 
     def _plain(self, name: str, cell: str) -> str:
         """Undo what a spreadsheet does to a number, unless digits were lost."""

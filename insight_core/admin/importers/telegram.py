@@ -41,7 +41,7 @@ def read_message(to: Destination, raw: object) -> Iterator[Item]:
     # A parent in another chat has an id of that chat's.
     parent = "" if "reply_to_peer_id" in message else first_text(message, "reply_to_message_id")
     sender = first_text(message, "from_id", "actor_id").removeprefix("user")
-    yield to.raw_message(
+    yield to.message(
         message_id=first_text(message, "id"),
         time=message.get("date_unixtime") or spelled_time(first_text(message, "date"), to.zone),
         sender=sender or (SYSTEM_USER if is_service else ""),

@@ -8,7 +8,7 @@ from insight_core.admin.pallas.formats import PallasExample
 from insight_core.admin.pallas.sources import Sources
 from insight_core.base.messages.model import Speaker
 from insight_core.db.chats import Chat
-from insight_core.db.erasures import account_digest, read_erasures
+from insight_core.db.erasures import is_erased, read_erasures
 from insight_core.db.pairs import add_pairs, save_labels
 from insight_core.db.schema.style import pairs
 from insight_core.models.labels import Label, Labeller
@@ -37,7 +37,7 @@ class Fate(StrEnum):
     RECALLED = "recalled"
 
 
-class Intake:
+class ExampleImporter:
     """One transaction's worth. The caller holds the group's lock and its row."""
 
     def __init__(self, workspace: Workspace, connection: Connection, chat: Chat) -> None:
@@ -85,9 +85,8 @@ class Intake:
         return Fate.IMPORTED
 
     def _refusal(self, example: PallasExample) -> StrEnum | None:
-        authors = asker, answerer = str(example.trigger_user_id), str(example.reply_user_id)
-        erasures = (self._erasures.get(account_digest(author)) for author in authors)
-        if any(erasure and erasure.covers(example.created_at) for erasure in erasures):
+        asker, answerer = str(example.trigger_user_id), str(example.reply_user_id)
+        if is_erased(self._erasures, example.created_at, asker, answerer):
             return Fate.FORGOTTEN
         if not example.is_group_chat:
             return Fate.OTHER_SCENE

@@ -1,6 +1,6 @@
 """Pulling what is new in Pallas-Bot's table. The cursor moves only past rows that are stored."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass
 from itertools import pairwise
@@ -8,14 +8,14 @@ from itertools import pairwise
 from sqlalchemy import RowMapping, select
 
 from insight_core.admin.importers.importing import import_messages
-from insight_core.admin.importers.items import BadLine
+from insight_core.admin.importers.items import BadLine, read_each
 from insight_core.admin.importers.message_jsonl import COLUMNS, MessageJsonl
 from insight_core.admin.pallas.table import MessageTable, Span
 from insight_core.base.clock import DAY
-from insight_core.base.errors import InputError, SettingsError, StoreError
+from insight_core.base.errors import SettingsError, StoreError
 from insight_core.base.files import digest
 from insight_core.base.messages.model import RawMessage
-from insight_core.db.database import upsert
+from insight_core.db.database import insert_missing, insert_or_update
 from insight_core.db.schema.pallas import pallas_cursors, pallas_gaps
 from insight_core.workspace import Workspace
 
@@ -109,24 +109,15 @@ class _Follower:
         source = {"source": self._table.source}
         noticed = {"noticed_at": self._now, "next_transaction": self._position.next_transaction}
         with self._workspace.store.write() as connection:
-            if rows := [source | noticed | asdict(gap) for gap in gaps]:
-                connection.execute(upsert(connection, pallas_gaps).on_conflict_do_nothing(), rows)
-            cursor = upsert(connection, pallas_cursors).values(**source, last_id=last_id)
-            connection.execute(
-                cursor.on_conflict_do_update(index_elements=["source"], set_={"last_id": last_id})
-            )
+            insert_missing(connection, pallas_gaps, [source | noticed | asdict(gap) for gap in gaps])
+            insert_or_update(connection, pallas_cursors, [source | {"last_id": last_id}])
 
     def _store(self, page: Sequence[RowMapping]) -> None:
-        report = import_messages(self._workspace, self._raw_messages(page), self._outcome.note_bad)
-        self._outcome.stored += report.stored
+        items = read_each(((row["id"], row) for row in page), self._read_row)
+        self._outcome.stored += import_messages(self._workspace, items, self._outcome.note_bad).stored
 
-    def _raw_messages(self, page: Sequence[RowMapping]) -> Iterator[RawMessage | BadLine]:
-        reader = MessageJsonl(self._workspace.settings.timezone)
-        for row in page:
-            fields = {name: row[name] for name in COLUMNS if row.get(name) is not None}
-            # Pallas-Bot stores a redelivery again if it has no id, so ours follows from the content.
-            fields.setdefault("message_id", f"pallas-{digest(repr(sorted(fields.items())).encode())}")
-            try:
-                yield reader.raw_message(fields)
-            except InputError as error:
-                yield BadLine(row["id"], str(error))
+    def _read_row(self, row: RowMapping) -> list[RawMessage]:
+        fields = {name: row[name] for name in COLUMNS if row.get(name) is not None}
+        # Pallas-Bot stores a redelivery again if it has no id, so ours follows from the content.
+        fields.setdefault("message_id", f"pallas-{digest(repr(sorted(fields.items())).encode())}")
+        return [MessageJsonl(self._workspace.settings.timezone).from_fields(fields)]

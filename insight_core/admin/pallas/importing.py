@@ -8,9 +8,9 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from insight_core.admin.importers.items import BadLine
-from insight_core.admin.importers.lines import NOT_TEXT, is_undecoded, numbered_lines
-from insight_core.admin.pallas.examples import Fate, Intake
+from insight_core.admin.importers.items import BadLine, read_each
+from insight_core.admin.importers.lines import check_decoded, numbered_lines
+from insight_core.admin.pallas.examples import ExampleImporter, Fate
 from insight_core.admin.pallas.formats import PallasExample, PallasProfiles
 from insight_core.base.errors import InputError, first_problem
 from insight_core.base.messages.ids import check_folder_id, numeric_order
@@ -78,11 +78,11 @@ class _Run:
             return
         for part in batched(examples, _PER_TRANSACTION):
             with workspace.lock(chat), workspace.store.write() as connection:
-                intake = Intake(
+                importer = ExampleImporter(
                     workspace, connection, lock_chats(connection, {group_id: chat.bot_id})[group_id]
                 )
                 for example in part:
-                    fate = intake.take(example).value
+                    fate = importer.take(example).value
                     self.report.fates[fate] += 1
                     if example.example_id in self._v2_fates:
                         self._v2_fates[example.example_id] = fate
@@ -149,14 +149,11 @@ def _v2_entries(path: Path) -> dict[str, list[V2Profile]]:
 
 def _read_examples(path: Path) -> Iterator[PallasExample | BadLine]:
     with path.open("rb") as file:
-        for item in numbered_lines(file):
-            yield item if isinstance(item, BadLine) else _read_example(*item)
+        yield from read_each(numbered_lines(file), _read_example)
 
 
-def _read_example(number: int, line: str) -> PallasExample | BadLine:
-    if is_undecoded(line):
-        return BadLine(number, NOT_TEXT)
+def _read_example(line: str) -> Iterator[PallasExample]:
     try:
-        return PallasExample.model_validate_json(line)
+        yield PallasExample.model_validate_json(check_decoded(line))
     except ValidationError as error:
-        return BadLine(number, first_problem(error))
+        raise InputError(first_problem(error)) from None

@@ -9,7 +9,7 @@ from insight_core.base.errors import InputError
 from insight_core.base.messages.matching import Delivery, Source
 from insight_core.base.messages.model import RawMessage
 from insight_core.db.chats import Chat
-from insight_core.db.database import upsert
+from insight_core.db.database import insert_missing
 from insight_core.db.recording import overlap
 from insight_core.db.rulings import Ruling, read_rulings
 from insight_core.db.schema.chat import STAND_IN, aliases, chats, messages
@@ -74,11 +74,15 @@ class _Merge:
 
     def copy(self, table: Table, seq_column: str) -> None:
         for page in self._pages(table):
-            self._insert(table, [self._renumbered(row, seq_column) for row in page])
+            insert_missing(self._connection, table, [self._renumbered(row, seq_column) for row in page])
 
     def copy_glosses(self) -> None:
         """A term that both have explained keeps the target's meaning, and the sources of both."""
-        self._insert(glosses, [self._renumbered(row) for page in self._pages(glosses) for row in page])
+        insert_missing(
+            self._connection,
+            glosses,
+            [self._renumbered(row) for page in self._pages(glosses) for row in page],
+        )
         self.copy(gloss_sources, "seq")
 
     def renumber_decisions(self) -> None:
@@ -101,21 +105,21 @@ class _Merge:
                     self._connection.execute(
                         pairs.delete().filter_by(chat_id=self._target.id, reply_seq=twin["reply_seq"])
                     )
-                self._insert(pairs, [pair])
+                insert_missing(self._connection, pairs, [pair])
             replies[row["reply_seq"]] = (twin or pair)["reply_seq"]
         return replies
 
     def _copy_messages(self, page: Sequence[RowMapping], source: Source) -> None:
         names = ("bot_id", "message_id", "time", "user_id", "sender_name", "text")
         seen = [RawMessage(group_id=self._target.group_id, **{n: row[n] for n in names}) for row in page]
-        delivered, lookalikes = overlap(self._connection, self._target, seen)
+        delivered, duplicates = overlap(self._connection, self._target, seen)
         known = [delivered.get(Delivery(s.bot_id, s.message_id, s.time, s.user_id)) for s in seen]
         for raw_message, seq in zip(seen, known, strict=True):
             if seq:  # claimed first, or a real repeat listed before it would take it
                 source.claim(raw_message, seq)
         new = []
         for row, raw_message, same in zip(page, seen, known, strict=True):
-            seq = same or (None if raw_message.bot_id == STAND_IN else lookalikes.match(raw_message, source))
+            seq = same or (None if raw_message.bot_id == STAND_IN else duplicates.match(raw_message, source))
             if seq is None:
                 seq = self._last_seq = self._last_seq + 1
                 # As history, or extraction would take it for news and pay to read it again.
@@ -127,7 +131,7 @@ class _Merge:
                 )
             source.claim(raw_message, seq)
             self.seqs[row["seq"]] = seq
-        self._insert(messages, new)
+        insert_missing(self._connection, messages, new)
 
     def _twin(self, pair: Mapping[str, Any]) -> dict[str, Any] | None:
         """An imported example may stand on other rows than the message that it is of."""
@@ -147,10 +151,6 @@ class _Merge:
         """A message that is gone becomes 0, which names none."""
         numbers = {name: row[name] and self.seqs.get(row[name], 0) for name in seq_columns}
         return {**row, "chat_id": self._target.id, **numbers}
-
-    def _insert(self, table: Table, rows: list[dict[str, Any]]) -> None:
-        if rows:
-            self._connection.execute(upsert(self._connection, table).on_conflict_do_nothing(), rows)
 
     def _pages(self, table: Table) -> Iterator[Sequence[RowMapping]]:
         query = select(table).filter_by(chat_id=self._chat.id).order_by(*table.primary_key)

@@ -9,7 +9,7 @@ from insight_core.admin.rebinding.memories import move_bot_memories, move_group_
 from insight_core.admin.rebinding.merge import merge_chat
 from insight_core.base.messages.private import private_chat_id, private_peer
 from insight_core.db.chats import Chat, add_local_bots, all_chats, chat_by_id, find_chat
-from insight_core.db.database import upsert
+from insight_core.db.database import insert_missing
 from insight_core.db.progress import revise, update_progress
 from insight_core.db.rulings import Ruling, add_rulings, read_rulings
 from insight_core.db.schema.chat import aliases, bots, chats, messages
@@ -49,7 +49,7 @@ def move_bot(connection: Connection, old: str, new: str) -> list[Move]:
     """Returns the moves of the groups that it collects."""
     add_local_bots(connection, {new})
     connection.execute(bots.delete().filter_by(bot_id=old))
-    connection.execute(upsert(connection, former_bots).on_conflict_do_nothing(), {"bot_id": old})
+    insert_missing(connection, former_bots, [{"bot_id": old}])
     _drop_shared_aliases(connection, old, new)
     _join_bookmarks(connection, old, new)
     for table in (messages, aliases, bookmarks, exposures, decisions):

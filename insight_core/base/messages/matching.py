@@ -1,9 +1,12 @@
-"""Deciding whether a sighting is a message that is already stored."""
+"""Deciding whether a raw message is one that is already stored."""
 
 import re
-from collections import OrderedDict, defaultdict
-from collections.abc import Iterable
+from collections import ChainMap, defaultdict
+from collections.abc import Iterable, Iterator, MutableMapping
+from contextlib import contextmanager
 from typing import NamedTuple
+
+from cachetools import FIFOCache
 
 from insight_core.base.messages.model import RawMessage
 from insight_core.base.text import PLACEHOLDER
@@ -41,19 +44,25 @@ class Source:
 
     def __init__(self, *, is_live: bool = False) -> None:
         self.is_live = is_live
-        self._claims: OrderedDict[tuple[str, str, int], None] = OrderedDict()
+        self._claims: MutableMapping[tuple[str, str, int], None] = FIFOCache(_CLAIMS_KEPT)
 
     def has_shown(self, raw_message: RawMessage, seq: int) -> bool:
         return (raw_message.bot_id, raw_message.group_id, seq) in self._claims
 
     def claim(self, raw_message: RawMessage, seq: int) -> None:
         self._claims[raw_message.bot_id, raw_message.group_id, seq] = None
-        if len(self._claims) > _CLAIMS_KEPT:
-            self._claims.popitem(last=False)
+
+    @contextmanager
+    def transaction(self) -> Iterator[Source]:
+        """Its claims last only if it succeeds: after a rollback they would turn the retry into a repeat."""
+        inner = Source(is_live=self.is_live)
+        inner._claims = claims = ChainMap({}, self._claims)
+        yield inner
+        self._claims.update(claims.maps[0])
 
 
-class Lookalikes:
-    """One chat's messages around the time of some sightings, by sender, text and time."""
+class DuplicateFinder:
+    """One chat's messages around the time of some raw messages, by sender, text and time."""
 
     def __init__(self, stored: Iterable[Stored]) -> None:
         self._by_words: defaultdict[tuple[str, str | None], dict[int, list[Stored]]] = defaultdict(dict)

@@ -1,11 +1,12 @@
 """The indexes of the chats that spoke last, each brought up to date before it is used."""
 
-from collections import OrderedDict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from math import ceil
 from threading import Lock
 
 import numpy as np
+from cachetools import LRUCache
 from sqlalchemy import Connection
 
 from insight_core.base.settings import Settings
@@ -37,8 +38,11 @@ class _Entry:
     basis: _Basis
     index: Index = field(default_factory=Index)
     revision: Revision | None = None
-    size: int = 0  # in bytes, when it was last used
     lock: Lock = field(default_factory=Lock)
+
+    @property
+    def size(self) -> int:
+        return _ENTRY_BYTES + self.index.size_in_bytes
 
     def catch_up(self, connection: Connection, viewer: Viewer, now: float) -> None:
         # Read before the rows: what is written in between is then read twice, not missed.
@@ -60,33 +64,29 @@ class IndexCache:
     """Safe between threads. Building one chat's index holds up no other chat."""
 
     def __init__(self) -> None:
-        self._entries: OrderedDict[Place, _Entry] = OrderedDict()
+        self._entries: LRUCache[Place, _Entry] = LRUCache(0)
         self._lock = Lock()
 
     def index_for(self, connection: Connection, viewer: Viewer, now: float, settings: Settings) -> Index:
         basis = _Basis(own_accounts(connection, viewer), settings.memory, settings.embedder.model)
+        max_bytes = ceil(settings.recall.index_megabytes * 1e6)
         with self._lock:
-            entry = self._entries.pop(viewer.place, None)
+            if self._entries.maxsize != max_bytes:
+                # An index larger than the cache takes all of it, and so stays while it is in use.
+                self._entries = LRUCache(max_bytes, lambda entry: min(entry.size, max_bytes))
+            entry = self._entries.get(viewer.place)
             if entry is None or entry.basis != basis:
-                entry = _Entry(basis)
-            self._entries[viewer.place] = entry
+                entry = self._entries[viewer.place] = _Entry(basis)
         with entry.lock:
             entry.catch_up(connection, viewer, now)
             index = entry.index
-            size_before, entry.size = entry.size, _ENTRY_BYTES + index.size_in_bytes
-        if entry.size > size_before:
-            self._trim(settings.recall.index_megabytes * 1e6)
+        with self._lock:
+            self._entries[viewer.place] = entry  # to be weighed again
         return index
 
     def attach(self, place: Place, model: str, vectors: Sequence[StoredVector]) -> None:
-        entry = self._entries.get(place)
+        with self._lock:
+            entry = self._entries.get(place)
         if entry and entry.basis.model == model:
             with entry.lock:
                 entry.index = entry.index.with_vectors(vectors)
-
-    def _trim(self, max_bytes: float) -> None:
-        with self._lock:
-            total = sum(entry.size for entry in self._entries.values())
-            while total > max_bytes and len(self._entries) > 1:
-                _, oldest = self._entries.popitem(last=False)
-                total -= oldest.size
