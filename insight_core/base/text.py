@@ -103,7 +103,7 @@ def terms(folded: str) -> list[str]:
 def tokens(folded: str, *, for_phrases: bool = False) -> list[str]:
     """Words, emoticons and single other characters, in order: what a model of sequences reads.
 
-    `for_phrases` keeps "node.js" whole, and gives an empty token for each gap that no phrase can span.
+    `for_phrases` keeps "k40" and "node.js" whole, and gives an empty token for each gap between phrases.
     """
     return (_PHRASE_TOKEN if for_phrases else _TOKEN).findall(folded)
 

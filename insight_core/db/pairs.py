@@ -1,6 +1,5 @@
 """The pool of candidate pairs, and their labels."""
 
-from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
@@ -156,11 +155,6 @@ def read_examples(connection: Connection, chat_id: int, since: float, at_least: 
                 Example(_candidate(row), _manner(row), Labeller(row.labeller, row.model, row.prompt_hash))
             )
     return examples[::-1]
-
-
-def count_states(connection: Connection, chat_id: int) -> Counter[PairState]:
-    query = select(pairs.c.state, func.count()).where(_IN_CHAT).group_by(pairs.c.state)
-    return Counter({PairState(state): count for state, count in connection.execute(query, {"chat": chat_id})})
 
 
 def count_stale(connection: Connection, chat_id: int, current: Labeller) -> int:

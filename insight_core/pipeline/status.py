@@ -7,8 +7,8 @@ from enum import StrEnum
 from sqlalchemy import Connection
 
 from insight_core.base.errors import BudgetSpent, Denied, LlmError
+from insight_core.db.census import pair_counts
 from insight_core.db.chats import Chat
-from insight_core.db.pairs import count_states
 from insight_core.db.progress import Progress, get_progress
 from insight_core.models.pairs import PairState
 from insight_core.pipeline.pairing import CONSIDERED
@@ -49,10 +49,10 @@ class GroupStatus:
 
 
 def group_status(connection: Connection, chat: Chat) -> GroupStatus:
-    return status_of(get_progress(connection, chat.id), count_states(connection, chat.id))
+    return status_of(get_progress(connection, chat.id), pair_counts(connection, [chat.id])[chat.id])
 
 
-def status_of(progress: Progress, counts: Counter[PairState] | Counter[str]) -> GroupStatus:
+def status_of(progress: Progress, counts: Counter[str]) -> GroupStatus:
     """`counts` are the group's pairs, by state."""
     pairs = {state: counts[state] for state in PairState}
     state, _, cause = (progress.holdup or "").partition(": ")

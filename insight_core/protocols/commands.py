@@ -3,7 +3,7 @@
 import re
 
 from insight_core.base.safety import SafetyFilter
-from insight_core.base.safety.disguises import unmask
+from insight_core.base.safety.obfuscation import unmask
 from insight_core.base.text import squeeze
 
 OPENING_MARK = "「"

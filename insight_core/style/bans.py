@@ -10,7 +10,7 @@ from pydantic import Field, field_serializer
 
 from insight_core.base.files import digest
 from insight_core.base.materialized import Document
-from insight_core.base.safety.disguises import unmask
+from insight_core.base.safety.obfuscation import unmask
 from insight_core.base.text import squeeze
 from insight_core.style.similarity import PARTICLES
 

@@ -67,7 +67,7 @@ class Guidance:
 
 
 @dataclass(frozen=True, slots=True)
-class _Censor:
+class _OutputFilter:
     """A profile may be older than the blocklist and the rulings, so both are applied on the way out."""
 
     safety: SafetyFilter
@@ -92,10 +92,10 @@ class _Patterns[AnyPattern: Pattern]:
     def matching(self, scores: NDArray[np.float64], threshold: float) -> list[int]:
         return list(dict.fromkeys(self.owners[index] for index in _best(scores, threshold)))
 
-    def take(self, numbers: Iterable[int] | None, limit: int, censor: _Censor) -> list[AnyPattern]:
+    def take(self, numbers: Iterable[int] | None, limit: int, output: _OutputFilter) -> list[AnyPattern]:
         """With no `numbers`, the commonest."""
         patterns = (self._packed[each] for each in (range(len(self._packed)) if numbers is None else numbers))
-        return list(islice((each for each in patterns if censor.passes(each.source_example_ids)), limit))
+        return list(islice((each for each in patterns if output.passes(each.source_example_ids)), limit))
 
 
 class StyleGuide:
@@ -125,18 +125,18 @@ class StyleGuide:
         review: Review = NO_RULINGS,
     ) -> Guidance:
         """`recent_replies` are the bot's own, oldest first."""
-        limits, censor = settings.guidance, _Censor(safety, review, settings.profile.require_approval)
+        limits, output = settings.guidance, _OutputFilter(safety, review, settings.profile.require_approval)
         scores = self._index.similarities(text)
         patterns_start = len(self._pairs)
         habits_start = patterns_start + len(self._patterns.owners)
         matches = (self._pairs[index] for index in _best(scores[:patterns_start], limits.pair_similarity))
-        pairs = list(islice(_fresh(matches, _latest(recent_replies, settings), censor), limits.max_pairs))
+        pairs = list(islice(_fresh(matches, _latest(recent_replies, settings), output), limits.max_pairs))
         like = self._patterns.matching(scores[patterns_start:habits_start], limits.pattern_similarity)
-        patterns = [] if pairs else self._patterns.take(like, limits.max_patterns, censor)
+        patterns = [] if pairs else self._patterns.take(like, limits.max_patterns, output)
         like = self._habits.matching(scores[habits_start:], limits.pair_similarity)
-        habits = self._habits.take(like, limits.max_habits, censor)
+        habits = self._habits.take(like, limits.max_habits, output)
         if not habits and (pairs or patterns):
-            habits = self._habits.take(None, limits.max_habits, censor)
+            habits = self._habits.take(None, limits.max_habits, output)
         return Guidance(pairs, patterns, habits)
 
     def direct_reply(
@@ -151,11 +151,11 @@ class StyleGuide:
         trigger = self._direct.get(key) if self._direct and (key := trigger_key(text)) else None
         if trigger is None:
             return None
-        censor = _Censor(safety, review, settings.profile.require_approval)
+        output = _OutputFilter(safety, review, settings.profile.require_approval)
         avoided, sources = _latest(recent_replies, settings), trigger.source_example_ids
         for phrase in phrases_for(trigger.gesture, text):
             is_fresh = not any(_alike(phrase, reply) for reply in avoided)
-            if is_fresh and censor.passes(sources, trigger.trigger_text, phrase):
+            if is_fresh and output.passes(sources, trigger.trigger_text, phrase):
                 return DirectReply(phrase, list(sources))
         return None
 
@@ -179,10 +179,10 @@ def _best(scores: NDArray[np.float64], threshold: float) -> list[int]:
     return sorted(above.tolist(), key=lambda index: -scores.item(index))
 
 
-def _fresh(pairs: Iterator[LearnedPair], avoided: list[str], censor: _Censor) -> Iterator[LearnedPair]:
+def _fresh(pairs: Iterator[LearnedPair], avoided: list[str], output: _OutputFilter) -> Iterator[LearnedPair]:
     """Pairs that pass, and whose reply is like neither an avoided one nor one already given."""
     for pair in pairs:
-        if not any(_alike(pair.reply_text, reply) for reply in avoided) and censor.passes(
+        if not any(_alike(pair.reply_text, reply) for reply in avoided) and output.passes(
             [pair.source_example_id], pair.reply_text, pair.trigger_text
         ):
             avoided.append(pair.reply_text)

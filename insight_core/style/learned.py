@@ -38,25 +38,15 @@ class LearnedStyle:
         self, text: str, settings: GroupSettings, safety: SafetyFilter, recent_replies: Sequence[str] = ()
     ) -> Guidance:
         """`recent_replies` are the bot's own, oldest first."""
-        review = self._review.get()
-        guide = self._guide_for(review, settings)
-        return (
-            guide.look_up(text, settings, safety, recent_replies, review or NO_RULINGS)
-            if guide
-            else Guidance()
-        )
+        guide, review = self._current(settings)
+        return guide.look_up(text, settings, safety, recent_replies, review) if guide else Guidance()
 
     def direct_reply(
         self, text: str, settings: GroupSettings, safety: SafetyFilter, recent_replies: Sequence[str] = ()
     ) -> DirectReply | None:
         """The caller keeps to `guidance.direct_share`."""
-        review = self._review.get()
-        guide = self._guide_for(review, settings)
-        return (
-            guide.direct_reply(text, settings, safety, recent_replies, review or NO_RULINGS)
-            if guide
-            else None
-        )
+        guide, review = self._current(settings)
+        return guide.direct_reply(text, settings, safety, recent_replies, review) if guide else None
 
     def shape(self) -> ReplyShape | None:
         return self._shape.get()
@@ -64,14 +54,15 @@ class LearnedStyle:
     def is_banned(self, text: str) -> bool:
         return (self._review.get() or NO_RULINGS).bans(text)
 
-    def _guide_for(self, review: Review | None, settings: GroupSettings) -> StyleGuide | None:
-        """None if a pinned profile is gone: the current one is what the operator turned away from."""
-        if review is None and self._review.problem:
-            return None  # there are rulings, and we cannot tell what they forbid
-        pipeline = (review or NO_RULINGS).pin or settings.active_pipeline
+    def _current(self, settings: GroupSettings) -> tuple[StyleGuide | None, Review]:
+        """No guide if a pinned profile is gone: the current one is what the operator turned away from."""
+        review = self._review.get() or NO_RULINGS
+        if review is NO_RULINGS and self._review.problem:
+            return None, review  # there are rulings, and we cannot tell what they forbid
+        pipeline = review.pin or settings.active_pipeline
         if pipeline != self._pipeline:
             self._switch_to(pipeline)
-        return self._guide.get() if self._guide else None
+        return self._guide.get() if self._guide else None, review
 
     def _switch_to(self, pipeline: str) -> None:
         try:

@@ -61,24 +61,24 @@ def tune(
     if not later:
         return outcome
 
-    exam = _exam(base, later)
+    test = _test_set(base, later)
     current_accuracy = _accuracy(
-        incumbent, exam if _screen_alike(base, incumbent) else _exam(incumbent, later)
+        incumbent, test if _screen_alike(base, incumbent) else _test_set(incumbent, later)
     )
     outcome = replace(
         outcome,
         previous_message_accuracy=_previous_message_accuracy(later),
-        shipped_accuracy=_accuracy(base, exam),
+        shipped_accuracy=_accuracy(base, test),
         current_accuracy=current_accuracy,
     )
     if outcome.training_quotes < _FEWEST_TRAINING_QUOTES or outcome.held_out_quotes < _FEWEST_HELD_OUT_QUOTES:
         return outcome
 
-    lessons = Examples.join([_lessons(base, stretch, rng) for stretch in earlier])
-    if len(lessons) < _FEWEST_TRAINING_QUOTES:
+    training = Examples.join([_training_set(base, stretch, rng) for stretch in earlier])
+    if len(training) < _FEWEST_TRAINING_QUOTES:
         return replace(outcome, reason="too few quotes of recent messages")
-    tuned = replace(base, judges=tuple(fit(judge, lessons, _SCHEDULE, rng) for judge in base.judges))
-    tuned_accuracy = _accuracy(tuned, exam)
+    tuned = replace(base, judges=tuple(fit(judge, training, _SCHEDULE, rng) for judge in base.judges))
+    tuned_accuracy = _accuracy(tuned, test)
     outcome = replace(outcome, tuned_accuracy=tuned_accuracy)
     if tuned_accuracy <= current_accuracy:
         return replace(outcome, reason="no better on the later quotes")
@@ -107,7 +107,7 @@ def _anchors(base: LinkModel, unquoted: Shortlist, rng: np.random.Generator) -> 
     return Examples(unquoted.choices, parents, opens)
 
 
-def _lessons(base: LinkModel, stretch: Stretch, rng: np.random.Generator) -> Examples:
+def _training_set(base: LinkModel, stretch: Stretch, rng: np.random.Generator) -> Examples:
     shortlist = _shortlist(base, stretch)
     quoted = _quoted(shortlist, stretch).learnable()
     unquoted = np.setdiff1d(np.arange(len(stretch.messages)), list(stretch.quotes))
@@ -115,13 +115,13 @@ def _lessons(base: LinkModel, stretch: Stretch, rng: np.random.Generator) -> Exa
     return Examples.join([quoted, _anchors(base, shortlist[chosen], rng).learnable()])
 
 
-def _exam(model: LinkModel, stretches: list[Stretch]) -> Examples:
+def _test_set(model: LinkModel, stretches: list[Stretch]) -> Examples:
     return Examples.join([_quoted(_shortlist(model, stretch), stretch) for stretch in stretches])
 
 
-def _accuracy(model: LinkModel, exam: Examples) -> float:
-    chosen = model.probabilities(exam.choices).argmax(axis=1)
-    return float(exam.parents[np.arange(len(exam)), chosen].mean())
+def _accuracy(model: LinkModel, test: Examples) -> float:
+    chosen = model.probabilities(test.choices).argmax(axis=1)
+    return float(test.parents[np.arange(len(test)), chosen].mean())
 
 
 def _screen_alike(one: LinkModel, other: LinkModel) -> bool:

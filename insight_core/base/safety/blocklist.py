@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from insight_core.base.safety.disguises import unmask
+from insight_core.base.safety.obfuscation import unmask
 from insight_core.base.text import squeeze
 
 _GAP = r"[\W_]*+"

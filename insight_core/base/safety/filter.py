@@ -6,9 +6,9 @@ from functools import lru_cache
 
 from insight_core.base.safety.blocklist import Blocklist
 from insight_core.base.safety.contacts import CONTACT_RULES
-from insight_core.base.safety.disguises import unmask
 from insight_core.base.safety.machine_text import MACHINE_TEXT_RULES
 from insight_core.base.safety.numbers import NUMBER_RULES
+from insight_core.base.safety.obfuscation import unmask
 from insight_core.base.safety.rules import Hazard
 from insight_core.base.text import RECENT_TEXTS
 

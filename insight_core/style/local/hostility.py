@@ -79,7 +79,7 @@ _FAULT = re.compile(
 _KIND_ACTS = frozenset({Act.COMFORT, Act.THANKS, Act.APOLOGY, Act.GREETING, Act.PRAISE, Act.AGREEMENT})
 
 
-def may_sting(act: Act, folded: str) -> bool:
+def may_offend(act: Act, folded: str) -> bool:
     """Whether a line could be a put-down made of ordinary words, which no list can enumerate.
 
     It errs towards yes: a remark about the listener, or an order, passes only as a clearly kind act.
