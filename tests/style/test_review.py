@@ -265,7 +265,8 @@ def test_ruling_loads_neither_pandas_nor_dagster(learner):
     script = """
 import sys
 from insight_cli.options import chosen_groups, open_workspace
-from insight_core.style import learned, review
+from insight_core.admin import review
+from insight_core.style import learned
 workspace = open_workspace()
 (chat,) = chosen_groups(workspace, "1")
 print(review.ban(workspace, chat, ["1:3"]), review.withdraw_messages(workspace, chat, [3]))
