@@ -33,9 +33,8 @@ class GroupFileCache:
             chats = all_groups(connection)
         for chat in chats:
             files = self._open(chat)
-            files.style.guidance(
-                "", self._workspace.settings.for_group(chat.group_id), self._workspace.safety(chat.group_id)
-            )
+            settings = self._workspace.settings.for_group(chat.group_id)
+            files.style.guidance("", settings, self._workspace.safety(chat.group_id))
             files.style.shape()
             files.breaker.allows_injection()
             files.lexicon.trending(self._workspace.clock())
@@ -55,21 +54,12 @@ class GroupFileCache:
     def problems(self) -> list[str]:
         found = [self.fleet_breaker.problem]
         for files in self._groups.values():
-            found += [
-                *files.style.problems,
-                files.protocols.problem,
-                files.breaker.problem,
-                files.lexicon.problem,
-            ]
+            readers = files.protocols, files.breaker, files.lexicon
+            found += [*files.style.problems, *(reader.problem for reader in readers)]
         return [problem for problem in found if problem]
 
     def _open(self, chat: Chat) -> GroupFiles:
         folder = self._workspace.folder(chat)
-        files = GroupFiles(
-            chat,
-            LearnedStyle(folder),
-            ProtocolBook(folder),
-            BreakerView(folder / VERDICT_FILE),
-            Lexicon(folder),
-        )
+        breaker = BreakerView(folder / VERDICT_FILE)
+        files = GroupFiles(chat, LearnedStyle(folder), ProtocolBook(folder), breaker, Lexicon(folder))
         return self._groups.setdefault(chat.group_id, files)

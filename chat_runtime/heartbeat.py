@@ -1,11 +1,11 @@
-"""The runtime's sign of life, which tells other processes how it and its accounts are."""
+"""The runtime's heartbeat, which tells other processes how it and its accounts are."""
 
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 
-from chat_runtime.platforms.onebot import Accounts
+from chat_runtime.platforms.base import Platform
 from insight_core.admin.health.heartbeats import (
     RUNTIME_BEAT_SECONDS,
     AccountHeartbeat,
@@ -23,12 +23,12 @@ class Heartbeat:
     def __init__(
         self,
         workspace: Workspace,
-        accounts: Accounts,
+        platform: Platform,
         faults: Callable[[], list[str]],
         warnings: Callable[[], list[str]],
     ) -> None:
         self._workspace = workspace
-        self._accounts = accounts
+        self._platform = platform
         self._faults = faults
         self._warnings = warnings
         # Kept over a restart, or an account that does not come back after a reboot would never be missed.
@@ -37,16 +37,16 @@ class Heartbeat:
 
     def take(self) -> RuntimeHeartbeat:
         now = self._workspace.clock()
-        problems = {each.bot_id: each.problem for each in self._accounts.health()}
+        problems = self._platform.health()
         for bot_id, problem in problems.items():
             self._well_at[bot_id] = self._well_at.get(bot_id, now) if problem else now
-        patience = self._workspace.settings.alerts.absent_account_days * DAY
+        keep_for = self._workspace.settings.alerts.absent_account_days * DAY
         accounts = {
             bot_id: AccountHeartbeat(
                 problem=problems.get(bot_id, "not connected since the start"), well_at=at
             )
             for bot_id, at in sorted(self._well_at.items())
-            if bot_id in problems or now - at < patience
+            if bot_id in problems or now - at < keep_for
         }
         return RuntimeHeartbeat(at=now, accounts=accounts, faults=self._faults(), warnings=self._warnings())
 

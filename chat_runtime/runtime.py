@@ -1,8 +1,7 @@
 """The parts of the live process, put together, started and stopped."""
 
 import asyncio
-import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from functools import partial
 
@@ -13,8 +12,8 @@ from chat_runtime.heartbeat import Heartbeat
 from chat_runtime.ingest.incoming import IncomingMessage
 from chat_runtime.ingest.recorder import Recorder
 from chat_runtime.ingest.retractions import apply_recall
-from chat_runtime.memory.recollection import Recollector
 from chat_runtime.metrics import Metrics
+from chat_runtime.platforms.base import EventHandler, Platform
 from chat_runtime.platforms.onebot import Accounts, run_forward
 from chat_runtime.proactive.deciding import Decider
 from chat_runtime.proactive.following import Follower
@@ -34,17 +33,18 @@ _DRAIN_SECONDS = 60
 
 
 class Runtime:
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(
+        self, workspace: Workspace, platform: Callable[[EventHandler], Platform] | None = None
+    ) -> None:
+        """The bot speaks through its OneBot accounts, unless it is given another `platform`."""
         settings = workspace.settings
         self.workspace = workspace
         self.metrics = metrics = Metrics()
         self.file_cache = GroupFileCache(workspace)
         self.gate = workspace.gate()
         self.recaller = workspace.recaller(self.gate)
-        self.contexts = ContextBuilder(
-            workspace, self.file_cache, Recollector(workspace, self.recaller), metrics
-        )
-        self.recorder = Recorder(workspace, metrics, self._to_incoming, partial(apply_recall, workspace))
+        self.contexts = ContextBuilder(workspace, self.file_cache, self.recaller, metrics)
+        self.recorder = Recorder(workspace, metrics, self._dispatch, partial(apply_recall, workspace))
         self.deliveries = Deliveries(workspace, self.recorder, self.contexts)
         self.accounts = Accounts(
             self.recorder.submit,
@@ -52,33 +52,22 @@ class Runtime:
             call_timeout=settings.sending.timeout_seconds,
             clock=workspace.clock,
         )
-        self.outgoing = Outgoing(workspace, self.accounts, self.file_cache, self.deliveries, metrics)
+        self.platform: Platform = platform(self.recorder.submit) if platform else self.accounts
+        self.outgoing = Outgoing(workspace, self.platform, self.file_cache, self.deliveries, metrics)
         self.composer = Composer(workspace, self.contexts, self.gate)
-        self.journal = journal = Journal(workspace, metrics)
+        self.journal = journal = Journal(workspace.store, lambda: workspace.clock(), metrics)
         follower = Follower(workspace, self.file_cache)
+        commands = Commands(workspace, self.platform, self.contexts, self.outgoing, follower, journal)
+        decider = Decider(workspace, self.contexts, self.composer, self.gate, self.outgoing.send)
         self._conversations = Conversations(
-            workspace,
-            self.accounts,
-            self.composer,
-            self.outgoing,
-            Commands(workspace, self.accounts, self.contexts, self.outgoing, follower, journal),
-            follower,
-            Decider(
-                workspace,
-                self.contexts,
-                self.composer,
-                self.gate,
-                lambda reply: self.outgoing.send(reply, time.monotonic()),
-            ),
-            journal,
-            self.recorder.drain,
+            workspace, self.composer, self.outgoing, commands, follower, decider, journal, self.recorder.drain
         )
-        self.opener = Opener(workspace, self.accounts, self.contexts, self.composer, self.outgoing, journal)
+        self.opener = Opener(workspace, self.platform, self.contexts, self.composer, self.outgoing, journal)
         self._settings = Watched(
             workspace.home.settings_file, lambda _: load_settings(workspace.home), check_every=0
         )
-        self.heartbeat = Heartbeat(workspace, self.accounts, self._own_faults, self.warnings)
-        metrics.accounts.set_function(lambda: len(self.accounts.connected))
+        self.heartbeat = Heartbeat(workspace, self.platform, self._own_faults, self.warnings)
+        metrics.accounts.set_function(lambda: len(self.platform.connected))
         metrics.bad_events.set_function(lambda: self.accounts.bad_events)
 
     @asynccontextmanager
@@ -88,13 +77,15 @@ class Runtime:
         self.contexts.note_erasures()
         async with self.gate, asyncio.TaskGroup() as tasks:
             recording = tasks.create_task(self.recorder.run())
-            chores = [tasks.create_task(self._follow_settings()), tasks.create_task(self.opener.run())] + [
-                tasks.create_task(run_forward(self.accounts, str(each.url), each.token.get_secret_value()))
+            connections = [
+                run_forward(self.accounts, str(each.url), each.token.get_secret_value())
                 for each in self.workspace.settings.serve.forward
             ]
+            loops = [self._follow_settings(), self.opener.run(), *connections]
+            background = [tasks.create_task(loop) for loop in loops]
             yield
-            for chore in chores:
-                chore.cancel()
+            for task in background:
+                task.cancel()
             await asyncio.wait_for(self.recorder.drain(), _DRAIN_SECONDS)
             await self._conversations.close()
             recording.cancel()
@@ -105,10 +96,8 @@ class Runtime:
         return self._conversations.is_idle
 
     def faults(self) -> list[str]:
-        """What keeps the bot from hearing or speaking."""
-        accounts = (
-            f"account {each.bot_id}: {each.problem}" for each in self.accounts.health() if each.problem
-        )
+        """What keeps the bot from receiving or sending."""
+        accounts = (f"account {bot_id}: {why}" for bot_id, why in self.platform.health().items() if why)
         return [*accounts, *self._own_faults()]
 
     def _own_faults(self) -> list[str]:
@@ -126,5 +115,5 @@ class Runtime:
             self.workspace.settings = self._settings.get() or self.workspace.settings
             await asyncio.sleep(_RELOAD_SECONDS)
 
-    def _to_incoming(self, incoming: IncomingMessage) -> None:
-        self._conversations.to_incoming(incoming)
+    def _dispatch(self, incoming: IncomingMessage) -> None:
+        self._conversations.dispatch(incoming)

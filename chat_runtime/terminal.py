@@ -8,7 +8,6 @@ from itertools import count
 
 from chat_runtime.runtime import Runtime
 from chat_runtime.turn.composing import Reply, direct
-from chat_runtime.turn.outgoing import objection
 from insight_core.base.errors import LlmError
 from insight_core.base.messages.model import Message
 from insight_core.base.messages.segments import tidy
@@ -51,9 +50,7 @@ def talk(
                 answered = False
                 explain(str(error))
                 continue
-            if reason := objection(workspace, runtime.file_cache, reply) or (
-                not reply.bubbles and "a repeat"
-            ):
+            if reason := runtime.outgoing.objection(reply) or (not reply.bubbles and "a repeat"):
                 explain(f"withheld: {reason}")
                 continue
             for bubble in reply.bubbles:

@@ -1,9 +1,9 @@
 """The routes through which another bot uses what was learned."""
 
 import json
-from collections import OrderedDict
 from dataclasses import replace
 
+from cachetools import FIFOCache
 from fastapi import APIRouter, HTTPException, Request
 
 from chat_runtime.api.bodies import (
@@ -14,13 +14,12 @@ from chat_runtime.api.bodies import (
     DeliveryRequest,
     EventsAnswer,
 )
-from chat_runtime.ingest.recorder import ChatEvent
 from chat_runtime.runtime import Runtime
 from chat_runtime.turn.context import TurnContext
 from chat_runtime.turn.journal import Ending
 from insight_core.base.errors import InputError
 from insight_core.base.messages.addressing import addressed_text
-from insight_core.base.messages.events import parse_event
+from insight_core.base.messages.events import ChatEvent, parse_event
 from insight_core.base.messages.model import Message, Speaker
 from insight_core.base.messages.speakers import Speakers
 from insight_core.db.decisions import Kind
@@ -36,7 +35,7 @@ _EVENTS_BODY = {
 def sidecar_router(runtime: Runtime) -> APIRouter:
     router = APIRouter(prefix="/v1")
     # In memory, so that asking for context never waits for a write.
-    open_turns: OrderedDict[str, TurnContext] = OrderedDict()
+    open_turns = FIFOCache[str, TurnContext](_OPEN_TURNS_KEPT)
 
     @router.post("/events", openapi_extra={"requestBody": _EVENTS_BODY})
     async def events(request: Request) -> EventsAnswer:
@@ -69,8 +68,6 @@ def sidecar_router(runtime: Runtime) -> APIRouter:
             turn = await contexts.grant(*where, text)
         turn = turn or await contexts.build(*where, text)
         open_turns[turn.turn_id] = replace(turn, prompt="")
-        if len(open_turns) > _OPEN_TURNS_KEPT:
-            open_turns.popitem(last=False)
         return ContextAnswer.model_validate(turn, from_attributes=True)
 
     @router.post("/deliveries")

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 from chat_runtime.api.bodies import ContextRequest
 from chat_runtime.group_files import GroupFileCache
-from chat_runtime.memory.recollection import Recollector
 from chat_runtime.metrics import Metrics
 from chat_runtime.runtime import Runtime
 from chat_runtime.turn.context import ContextBuilder, TurnContext
@@ -37,14 +36,15 @@ async def rehearse(runtime: Runtime, turn: ContextRequest) -> Rehearsal:
 
 def _rehearse(runtime: Runtime, turn: ContextRequest, said: Sequence[str]) -> Rehearsal:
     workspace, chat_id = _spending_nothing(runtime.workspace), turn.chat_id
-    recollector = Recollector(workspace, workspace.recaller(runtime.gate))
-    contexts = ContextBuilder(workspace, GroupFileCache(workspace), recollector, Metrics())
+    contexts = ContextBuilder(
+        workspace, GroupFileCache(workspace), workspace.recaller(runtime.gate), Metrics()
+    )
     contexts.note_filtered(chat_id, runtime.contexts.filtered_through(chat_id))
     for reply in said:
         contexts.note_said(chat_id, reply)
 
     settings = workspace.settings.for_group(chat_id)
-    call, earlier = _scene(workspace, turn)
+    call, earlier = _call_and_history(workspace, turn)
     recent = [each for each in (*earlier, call) if each.seq > contexts.filtered_through(chat_id)]
     recent = recent[-settings.turn.context_messages :]
     text, shown = addressed_text(turn.text, settings.persona.names).strip(), {each.seq for each in recent}
@@ -53,7 +53,7 @@ def _rehearse(runtime: Runtime, turn: ContextRequest, said: Sequence[str]) -> Re
     return Rehearsal(context, turn_prompt(context, [call], recent, settings, now, serious=is_serious(text)))
 
 
-def _scene(workspace: Workspace, turn: ContextRequest) -> tuple[Message, list[Message]]:
+def _call_and_history(workspace: Workspace, turn: ContextRequest) -> tuple[Message, list[Message]]:
     """The message as it would be stored, and those before it."""
     mentions = (turn.bot_id,) if turn.scope == "group" else ()
     call = Message(1, "", int(workspace.clock()), turn.user_id, "", turn.text, mentions)

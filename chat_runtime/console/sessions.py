@@ -3,10 +3,9 @@
 import hmac
 import secrets
 import time
-from collections import OrderedDict
-from dataclasses import dataclass
 from urllib.parse import parse_qsl, urlsplit
 
+from cachetools import TTLCache
 from fastapi import Request
 
 from insight_core.base.clock import DAY
@@ -23,46 +22,34 @@ class ForeignRequest(Exception):
     pass
 
 
-@dataclass(frozen=True, slots=True)
-class _Session:
-    form_key: str
-    ends: float
-
-
 class Sessions:
     """They are kept in memory, so a restart signs everyone out."""
 
     def __init__(self, token: str) -> None:
         self._token = token.encode()
-        self._open: OrderedDict[str, _Session] = OrderedDict()
+        self._form_keys = TTLCache[str, str](_SESSIONS_KEPT, LIFETIME, time.time)  # by cookie
 
     def sign_in(self, token: str) -> str | None:
         """The cookie's value, if the token is right."""
         if not hmac.compare_digest(token.strip().encode(), self._token):
             return None
         cookie = secrets.token_urlsafe(32)
-        self._open[cookie] = _Session(secrets.token_urlsafe(32), time.time() + LIFETIME)
-        if len(self._open) > _SESSIONS_KEPT:
-            self._open.popitem(last=False)
+        self._form_keys[cookie] = secrets.token_urlsafe(32)
         return cookie
 
     def sign_out(self, request: Request) -> None:
-        self._open.pop(request.cookies.get(cookie_name(request), ""), None)
+        self._form_keys.pop(request.cookies.get(cookie_name(request), ""), None)
 
     async def admit(self, request: Request) -> None:
         """Every page depends on this. It leaves the form's fields in `request.state.form`."""
-        session = self._open.get(request.cookies.get(cookie_name(request), ""))
-        if session and session.ends > time.time():
-            request.state.form_key = session.form_key
+        if form_key := self._form_keys.get(request.cookies.get(cookie_name(request), ""), ""):
+            request.state.form_key = form_key
         elif not request.scope["authorized"]:
             raise NotSignedIn
         if request.method == "POST":
             form = await read_form(request)
-            offered, expected = (
-                form.get("form_key", "").encode(),
-                session.form_key.encode() if session else b"",
-            )
-            if not (request.scope["authorized"] or hmac.compare_digest(offered, expected)):
+            offered = form.get("form_key", "").encode()
+            if not (request.scope["authorized"] or hmac.compare_digest(offered, form_key.encode())):
                 raise ForeignRequest
             request.state.form = form
 

@@ -1,4 +1,4 @@
-"""The console's routes, and what stands around them."""
+"""The console's routes, and signing in."""
 
 from importlib.resources import files
 
@@ -20,21 +20,21 @@ from insight_core.base.clock import DAY
 
 def mount_console(app: FastAPI, runtime: Runtime, token: str) -> None:
     sessions, workspace = Sessions(token), runtime.workspace
-    door = APIRouter(include_in_schema=False)
-    inside = APIRouter(include_in_schema=False, dependencies=[Depends(sessions.admit)])
+    public = APIRouter(include_in_schema=False)
+    signed_in = APIRouter(include_in_schema=False, dependencies=[Depends(sessions.admit)])
 
-    @door.get("/console/style.css")
+    @public.get("/console/style.css")
     async def style() -> Response:
         return Response((files(__package__) / "style.css").read_bytes(), media_type="text/css")
 
-    @door.get("/console/language")
+    @public.get("/console/language")
     async def choose_language(to: str, back: str = "/") -> Response:
         response = back_to(back)
         if to in LANGUAGES:
             response.set_cookie(LANGUAGE_COOKIE, to, max_age=365 * DAY, samesite="strict")
         return response
 
-    @door.post("/console/sign-in")
+    @public.post("/console/sign-in")
     async def sign_in(request: Request) -> Response:
         form = await read_form(request)
         if (cookie := sessions.sign_in(form.get("token", ""))) is None:
@@ -46,7 +46,7 @@ def mount_console(app: FastAPI, runtime: Runtime, token: str) -> None:
         )
         return response
 
-    @inside.post("/console/sign-out")
+    @signed_in.post("/console/sign-out")
     async def sign_out(request: Request) -> Response:
         sessions.sign_out(request)
         return back_to("/")
@@ -61,6 +61,6 @@ def mount_console(app: FastAPI, runtime: Runtime, token: str) -> None:
         return draw(request, workspace, "problem", 403, problem=None)
 
     for page in (overview, group, decisions, experiment, memories, playground):
-        inside.include_router(page.router(runtime))
-    app.include_router(door)
-    app.include_router(inside)
+        signed_in.include_router(page.router(runtime))
+    app.include_router(public)
+    app.include_router(signed_in)

@@ -9,10 +9,9 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from chat_runtime.dispatch.commands import Commands
+from chat_runtime.dispatch.commands import Commands, quiet_hours_asked, vetoes_a_reply
 from chat_runtime.ingest.incoming import IncomingMessage
 from chat_runtime.ingest.waking import Exchanges, woken_bot
-from chat_runtime.platforms.onebot import Accounts
 from chat_runtime.proactive.deciding import Decider
 from chat_runtime.proactive.following import Follower
 from chat_runtime.turn.composing import Composer
@@ -32,7 +31,7 @@ from insight_core.workspace import Workspace
 log = logging.getLogger(__name__)
 
 _CALLS_KEPT = 10
-_LONGEST_LINE = 8  # groups
+_MAX_QUEUED = 8  # groups
 _YIELD_SECONDS = 0.1
 
 
@@ -43,11 +42,11 @@ class _Call:
 
 
 @dataclass
-class _Room:
+class _ChatState:
     calls: deque[_Call] = field(default_factory=lambda: deque(maxlen=_CALLS_KEPT))
     last_call: float = 0
-    overheard: IncomingMessage | None = None  # the latest message that might draw the bot unasked
-    in_line: bool = False  # to have its messages linked
+    candidate: IncomingMessage | None = None  # the latest message that might lead to a proactive reply
+    queued: bool = False  # to have its messages linked
     busy: bool = False
     exchanges: Exchanges = field(default_factory=Exchanges)
 
@@ -60,7 +59,6 @@ class _Room:
 @dataclass
 class Conversations:
     workspace: Workspace
-    accounts: Accounts
     composer: Composer
     outgoing: Outgoing
     commands: Commands
@@ -68,104 +66,99 @@ class Conversations:
     decider: Decider
     journal: Journal
     all_recorded: Callable[[], Awaitable[None]]
-    _rooms: defaultdict[str, _Room] = field(default_factory=lambda: defaultdict(_Room))
+    _states: defaultdict[str, _ChatState] = field(default_factory=lambda: defaultdict(_ChatState))
     _tasks: set[asyncio.Task[None]] = field(default_factory=set)
-    _line: asyncio.Lock = field(default_factory=asyncio.Lock)
+    _link_queue: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     @property
     def is_idle(self) -> bool:
         return not self._tasks
 
-    def to_incoming(self, incoming: IncomingMessage) -> None:
+    def dispatch(self, incoming: IncomingMessage) -> None:
         chat, speaker = incoming.chat, incoming.message.speaker
-        may_draw = self._is_active(chat) and self.follower.note(incoming)
-        if self.commands.is_veto(incoming):
+        is_candidate = self._is_active(chat) and self.follower.note(incoming)
+        settings = self.workspace.settings
+        if vetoes_a_reply(incoming, settings.owner):
             self._spawn(self.commands.veto(incoming))
-        elif not (
-            incoming.answerable and self.workspace.settings.mode_of(chat.group_id).speaks
-        ) or self._is_late(incoming):
+        elif not (incoming.answerable and settings.mode_of(chat.group_id).speaks) or self._is_late(incoming):
             return
         elif speaker is Speaker.OTHER_BOT:
-            self._spawn(self.commands.play(incoming))
+            self._spawn(self.commands.answer_game(incoming))
         elif speaker is Speaker.HUMAN:
-            self._on_member_message(incoming, self._rooms[chat.group_id], may_draw)
+            self._on_member_message(incoming, self._states[chat.group_id], is_candidate)
 
     async def close(self) -> None:
-        for room in self._rooms.values():
-            room.calls.clear()
-            room.overheard = None
+        for state in self._states.values():
+            state.calls.clear()
+            state.candidate = None
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
-    def _on_member_message(self, incoming: IncomingMessage, room: _Room, may_draw: bool) -> None:
+    def _on_member_message(self, incoming: IncomingMessage, state: _ChatState, is_candidate: bool) -> None:
         chat_id, user_id = incoming.chat.group_id, incoming.message.user_id
-        names, requests = (
-            self.workspace.settings.for_group(chat_id).persona.names,
-            self.commands.contexts.requests,
-        )
+        settings, requests = self.workspace.settings, self.commands.contexts.requests
+        names = settings.for_group(chat_id).persona.names
         # People send one thought as several bubbles, and only the first has the @.
-        waiting = (call.bot_id for call in room.calls if call.incoming.message.user_id == user_id)
-        bot_id = woken_bot(incoming, self.accounts.connected, names) or next(waiting, None)
+        waiting = (call.bot_id for call in state.calls if call.incoming.message.user_id == user_id)
+        bot_id = woken_bot(incoming, self.outgoing.platform.connected, names) or next(waiting, None)
         text = addressed_text(incoming.message.text, names)
         if (requests.is_request if bot_id else requests.needs_no_address)(chat_id, user_id, text):
-            if may_answer := self._may_go_on(room, incoming):
-                room.exchanges.count(user_id, self.workspace.clock())
+            if may_answer := self._may_continue(state, incoming):
+                state.exchanges.count(user_id, self.workspace.clock())
             self._spawn(self.commands.grant(incoming, bot_id or incoming.bot_id, text, may_answer=may_answer))
-        elif bot_id and (hours := self.commands.quiet_hours_asked(incoming, text)) is not None:
+        elif bot_id and (hours := quiet_hours_asked(incoming, text, settings)) is not None:
             self._spawn(self.commands.keep_quiet(incoming, bot_id, hours))
         elif bot_id:
-            room.calls.append(_Call(bot_id, incoming))
-            room.last_call = time.monotonic()
-        elif may_draw:
-            room.overheard = incoming
-        self._next_turn(incoming.chat, room)
+            state.calls.append(_Call(bot_id, incoming))
+            state.last_call = time.monotonic()
+        elif is_candidate:
+            state.candidate = incoming
+        self._next_turn(incoming.chat, state)
 
-    def _next_turn(self, chat: Chat, room: _Room) -> None:
+    def _next_turn(self, chat: Chat, state: _ChatState) -> None:
         """One generation at a time, and whoever asked comes first."""
-        if room.busy:
+        if state.busy:
             return
-        if room.calls:
-            room.busy = True
-            self._spawn(self._attend(chat, room))
-        elif room.overheard and not room.in_line:
-            room.in_line = True
-            self._spawn(self._overhear(chat, room))
+        if state.calls:
+            state.busy = True
+            self._spawn(self._woken_turn(chat, state))
+        elif state.candidate and not state.queued:
+            state.queued = True
+            self._spawn(self._proactive_turn(chat, state))
 
-    def _end_turn(self, chat: Chat, room: _Room) -> None:
-        room.busy = False
-        self._next_turn(chat, room)
+    def _end_turn(self, chat: Chat, state: _ChatState) -> None:
+        state.busy = False
+        self._next_turn(chat, state)
 
-    async def _attend(self, chat: Chat, room: _Room) -> None:
+    async def _woken_turn(self, chat: Chat, state: _ChatState) -> None:
         try:
-            await self._answer(chat, room)
+            await self._answer(chat, state)
         finally:
-            self._end_turn(chat, room)
+            self._end_turn(chat, state)
 
-    async def _overhear(self, chat: Chat, room: _Room) -> None:
-        """Groups stand in line to be linked. One that is still waiting stays free to answer a call."""
+    async def _proactive_turn(self, chat: Chat, state: _ChatState) -> None:
+        """Groups queue to be linked. One that is still waiting stays free to answer a call."""
         with ExitStack() as turn:
-            async with self._line:
+            async with self._link_queue:
                 with suppress(TimeoutError):  # in a flood, recording comes first
                     await asyncio.wait_for(self.all_recorded(), _YIELD_SECONDS)
-                room.in_line = False
-                if room.busy or not (incoming := room.overheard):
+                state.queued = False
+                if state.busy or not (incoming := state.candidate):
                     return
-                room.busy, room.overheard = True, None
-                turn.callback(self._end_turn, chat, room)
+                state.busy, state.candidate = True, None
+                turn.callback(self._end_turn, chat, state)
                 await self.follower.catch_up(chat)
-            await self._consider(chat, room, incoming)
+            await self._consider(chat, state, incoming)
 
-    async def _answer(self, chat: Chat, room: _Room) -> None:
+    async def _answer(self, chat: Chat, state: _ChatState) -> None:
         started = time.monotonic()
-        await room.burst_ends(self.workspace.settings.for_group(chat.group_id).turn)
-        bot_id = room.calls[0].bot_id
-        calls = [call.incoming for call in room.calls if call.bot_id == bot_id]
-        room.calls = deque((call for call in room.calls if call.bot_id != bot_id), _CALLS_KEPT)
-        room.overheard, context = None, None
-        fresh = [
-            incoming for incoming in calls if not self._is_late(incoming) and self._may_go_on(room, incoming)
-        ]
+        await state.burst_ends(self.workspace.settings.for_group(chat.group_id).turn)
+        bot_id = state.calls[0].bot_id
+        calls = [call.incoming for call in state.calls if call.bot_id == bot_id]
+        state.calls = deque((call for call in state.calls if call.bot_id != bot_id), _CALLS_KEPT)
+        state.candidate, context = None, None
+        fresh = [call for call in calls if not self._is_late(call) and self._may_continue(state, call)]
         topic = await self._topic_of(chat, calls[-1])
         topic_seqs = [line.seq for line in topic.lines] if topic else []
         messages, recent = await asyncio.to_thread(read_history, self.workspace, chat, fresh, topic_seqs)
@@ -175,7 +168,7 @@ class Conversations:
             ending = Ending("dropped")
         else:
             for user_id in {message.user_id for message in messages}:
-                room.exchanges.count(user_id, self.workspace.clock())
+                state.exchanges.count(user_id, self.workspace.clock())
             try:
                 reply = await self.composer.answer(bot_id, chat.group_id, messages, recent)
             except LlmError as error:
@@ -188,40 +181,36 @@ class Conversations:
             chat, bot_id, Kind.WOKEN, ending, context, seqs, topic=topic.id if topic else None
         )
 
-    async def _consider(self, chat: Chat, room: _Room, incoming: IncomingMessage) -> None:
-        may_speak = self.outgoing.is_open(incoming.bot_id, chat.group_id) and self._may_go_on(room, incoming)
-        if (
-            room.calls
-            or self._is_late(incoming)
-            or not (may_speak and self.workspace.settings.llm.configured)
-        ):
+    async def _consider(self, chat: Chat, state: _ChatState, incoming: IncomingMessage) -> None:
+        is_open = self.outgoing.is_open(incoming.bot_id, chat.group_id)
+        may_speak = is_open and self._may_continue(state, incoming) and self.workspace.settings.llm.configured
+        if state.calls or self._is_late(incoming) or not may_speak:
             return
         if choice := self.follower.choose(chat):
             decision = await self.decider.decide(chat, incoming.bot_id, self.follower.watch(chat), choice)
             if decision.reply_ids:
-                room.exchanges.count(incoming.message.user_id, self.workspace.clock())
+                state.exchanges.count(incoming.message.user_id, self.workspace.clock())
             await self.journal.write(decision)
 
     async def _topic_of(self, chat: Chat, call: IncomingMessage) -> Topic | None:
         """Under load a caller gets the latest lines at once, and not the topic late."""
-        if not self._is_active(chat) or sum(room.in_line for room in self._rooms.values()) > _LONGEST_LINE:
+        if not self._is_active(chat) or sum(each.queued for each in self._states.values()) > _MAX_QUEUED:
             return None
         await self.follower.catch_up(chat)
         return self.follower.watch(chat).board.topic_of(call.message.seq)
 
     def _is_active(self, chat: Chat) -> bool:
-        return self.workspace.settings.mode_of(chat.group_id) is Mode.ACTIVE and not private_peer(
-            chat.group_id
-        )
+        mode = self.workspace.settings.mode_of(chat.group_id)
+        return mode is Mode.ACTIVE and not private_peer(chat.group_id)
 
     def _is_late(self, incoming: IncomingMessage) -> bool:
         limit = self.workspace.settings.for_group(incoming.chat.group_id).turn.max_age_seconds
         return self.workspace.clock() - incoming.message.time > limit
 
-    def _may_go_on(self, room: _Room, incoming: IncomingMessage) -> bool:
+    def _may_continue(self, state: _ChatState, incoming: IncomingMessage) -> bool:
         chat_id, user_id, settings = incoming.chat.group_id, incoming.message.user_id, self.workspace.settings
         unlimited = user_id == settings.owner or private_peer(chat_id) is not None
-        return unlimited or room.exchanges.allows(
+        return unlimited or state.exchanges.allows(
             user_id, self.workspace.clock(), settings.for_group(chat_id).turn
         )
 

@@ -1,8 +1,10 @@
 """Our own message comes several times, each by another clock: from the send's response, as the account's
 echo, and through every other local account in the chat. Given one time, the store takes them for one."""
 
-from collections import OrderedDict, deque
+from collections import deque
 from dataclasses import dataclass, field
+
+from cachetools import FIFOCache
 
 from insight_core.base.messages.model import RawMessage
 
@@ -22,18 +24,15 @@ class _Send:
 class Deduplicator:
     def __init__(self) -> None:
         self._accounts: set[str] = set()
-        self._by_id: OrderedDict[tuple[str, str, str], int] = OrderedDict()
+        self._by_id = FIFOCache[tuple[str, str, str], int](_MESSAGES_KEPT)
         # Keyed by a hash, so that no words are held past a recall.
-        self._by_words: OrderedDict[tuple[str, str, int], deque[_Send]] = OrderedDict()
+        self._by_words = FIFOCache[tuple[str, str, int], deque[_Send]](_MESSAGES_KEPT)
 
     def first_time(self, raw_message: RawMessage) -> int:
         """The time at which this message was first seen if it is ours, and otherwise its own."""
         self._accounts.add(raw_message.bot_id)
         if raw_message.user_id not in self._accounts:
             return raw_message.time
-        for kept in (self._by_id, self._by_words):
-            if len(kept) > _MESSAGES_KEPT:
-                kept.popitem(last=False)
         if raw_message.user_id != raw_message.bot_id or raw_message.message_id == _NO_ID:
             return self._send_of(raw_message).time
         key = raw_message.bot_id, raw_message.group_id, raw_message.message_id
@@ -43,7 +42,7 @@ class Deduplicator:
         return first
 
     def _send_of(self, raw_message: RawMessage) -> _Send:
-        """An account shows a message once, so its nth showing of these words is the nth send of them."""
+        """An account shows a message once, so its nth copy of these words is the nth send of them."""
         account, message_id = raw_message.bot_id, raw_message.message_id
         sends = self._by_words.setdefault(
             (raw_message.group_id, raw_message.user_id, hash(raw_message.text)), deque(maxlen=_REPEATS_KEPT)

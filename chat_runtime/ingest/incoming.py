@@ -1,8 +1,10 @@
 """A message that has just been stored, with what the live bot needs to react to it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from insight_core.base.messages.model import Message
+from insight_core.base.messages.parts import Part
 from insight_core.db.chats import Chat
 
 
@@ -12,6 +14,6 @@ class IncomingMessage:
     bot_id: str  # the account that saw it
     message: Message
     quoted: Message | None = None
-    quote_id: str | None = None
+    parts: Sequence[Part] = ()
     is_admin: bool = False
     answerable: bool = True  # False if a sidecar's host passed it on: the host does the answering

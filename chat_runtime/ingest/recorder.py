@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import batched
 
-from chat_runtime.ingest.arrivals import Arrival, to_incoming
+from chat_runtime.ingest.arrivals import Arrival, read_incoming
 from chat_runtime.ingest.dedup import Deduplicator
 from chat_runtime.ingest.incoming import IncomingMessage
 from chat_runtime.ingest.retraction_queue import RetractionQueue
@@ -16,7 +16,7 @@ from chat_runtime.metrics import Metrics
 from insight_core.admin.erasure import opt_in
 from insight_core.base.errors import InputError, InsightError, RefusedRowError, StoreError, describe
 from insight_core.base.messages.addressing import addressed_text
-from insight_core.base.messages.events import MessageEvent, RecallEvent
+from insight_core.base.messages.events import ChatEvent, MessageEvent, RecallEvent
 from insight_core.base.messages.matching import Source
 from insight_core.base.messages.model import RawMessage
 from insight_core.base.settings.bot import Mode
@@ -26,16 +26,14 @@ from insight_core.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
-ChatEvent = MessageEvent | RecallEvent
-
 _BATCH_SIZE = 10_000  # it is held in memory beside a queue that fills again; a smaller one is slower
 _REACTIONS_AT_ONCE = 50
 _RETRY_SECONDS = 1
-_RECALL_PATIENCE = 0.25
+_RECALL_WAIT_SECONDS = 0.25
 
 
 @dataclass(slots=True)
-class _Parcel:
+class _Entry:
     events: Sequence[ChatEvent]
     receipt: asyncio.Future[int] | None = None  # for a sender that waits for the commit
 
@@ -44,9 +42,9 @@ class _Parcel:
 class _Batch:
     """It outlives a failed attempt, so that what was committed before the failure is still reacted to."""
 
-    parcels: list[_Parcel]
+    entries: list[_Entry]
     recorded: list[Recorded] = field(default_factory=list)
-    refused: set[int] = field(default_factory=set)  # the identities of the sightings
+    refused: set[int] = field(default_factory=set)  # id() of each raw message
 
 
 class Recorder:
@@ -57,11 +55,11 @@ class Recorder:
         on_incoming: Callable[[IncomingMessage], None],
         on_recall: Callable[[RecallEvent], None],
     ) -> None:
-        """`on_heard` runs in the event loop. `on_recall` runs in a thread, once earlier events are stored."""
+        """`on_incoming` runs in the event loop; `on_recall` in a thread, once earlier events are stored."""
         self._workspace = workspace
         self._metrics = metrics
         self._on_incoming = on_incoming
-        self._queue: asyncio.Queue[_Parcel] = asyncio.Queue(workspace.settings.serve.queue_size)
+        self._queue: asyncio.Queue[_Entry] = asyncio.Queue(workspace.settings.serve.queue_size)
         self._retractions = RetractionQueue(on_recall, workspace.settings.serve.queue_size)
         self._outage: str | None = None
         self._source = Source(is_live=True)
@@ -74,12 +72,12 @@ class Recorder:
 
     async def submit(self, event: ChatEvent) -> None:
         """For a socket. A full queue makes its reader wait; nothing is dropped."""
-        await self._queue.put(_Parcel((event,)))
+        await self._queue.put(_Entry((event,)))
 
     async def store(self, events: Sequence[ChatEvent]) -> int:
         """Returns after the commit, with the number of new messages. Our bot answers none of them."""
         receipt: asyncio.Future[int] = asyncio.get_running_loop().create_future()
-        await self._queue.put(_Parcel(events, receipt))
+        await self._queue.put(_Entry(events, receipt))
         return await receipt
 
     async def drain(self) -> None:
@@ -87,9 +85,9 @@ class Recorder:
 
     async def run(self) -> None:
         while True:
-            parcels = [await self._queue.get()]
-            parcels += [self._queue.get_nowait() for _ in range(min(self._queue.qsize(), _BATCH_SIZE - 1))]
-            batch = _Batch(parcels)
+            entries = [await self._queue.get()]
+            entries += [self._queue.get_nowait() for _ in range(min(self._queue.qsize(), _BATCH_SIZE - 1))]
+            batch = _Batch(entries)
             incoming = await self._commit(batch)
             self._metrics.stored.inc(len(batch.recorded))
             await self._finish(batch)
@@ -99,11 +97,11 @@ class Recorder:
                 await asyncio.sleep(0)  # a whole batch would hold up every request for half a second
 
     async def _commit(self, batch: _Batch) -> list[IncomingMessage]:
-        offered = batch.parcels
-        while batch.parcels or batch.recorded:
+        offered = batch.entries
+        while batch.entries or batch.recorded:
             try:
                 await asyncio.to_thread(self._write, batch)
-                incoming = await asyncio.to_thread(self._to_incoming, offered, batch.recorded)
+                incoming = await asyncio.to_thread(self._read_incoming, offered, batch.recorded)
             except (StoreError, OSError) as error:
                 self._postpone(batch, StoreError(str(error)))
                 await asyncio.sleep(_RETRY_SECONDS)
@@ -117,47 +115,47 @@ class Recorder:
         if self._outage != str(error):
             self._outage = str(error)
             log.error("Cannot store messages, and will keep trying: %s", error)
-        for parcel in batch.parcels:
-            if parcel.receipt:
-                self._close(parcel, error)
-        batch.parcels = [parcel for parcel in batch.parcels if parcel.receipt is None]
+        for entry in batch.entries:
+            if entry.receipt:
+                self._close(entry, error)
+        batch.entries = [entry for entry in batch.entries if entry.receipt is None]
 
     async def _finish(self, batch: _Batch) -> None:
-        """A parcel is done once its recalls are. A slow one holds up the rest only for a moment."""
+        """An entry is done once its recalls are. A slow one holds up the rest only for a moment."""
         new = {id(each.raw_message) for each in batch.recorded}
         waiting = []
-        for parcel in batch.parcels:
-            raw_messages = [id(event.raw_message) for event in _messages(parcel)]
+        for entry in batch.entries:
+            raw_messages = [id(event.raw_message) for event in _messages(entry)]
             outcome: int | InsightError = sum(each in new for each in raw_messages)
             if refused := len(batch.refused.intersection(raw_messages)):
                 outcome = InputError(f"the database refused {refused} of the events; the rest are stored")
             recalls = [
                 await self._retractions.start(event)
-                for event in parcel.events
+                for event in entry.events
                 if isinstance(event, RecallEvent)
             ]
             if recalls:
                 waiting.append(asyncio.gather(*recalls))
-                waiting[-1].add_done_callback(partial(self._close_after_recalls, parcel, outcome))
+                waiting[-1].add_done_callback(partial(self._close_after_recalls, entry, outcome))
             else:
-                self._close(parcel, outcome)
+                self._close(entry, outcome)
         if waiting:
-            await asyncio.wait(waiting, timeout=_RECALL_PATIENCE)
+            await asyncio.wait(waiting, timeout=_RECALL_WAIT_SECONDS)
 
     def _close_after_recalls(
-        self, parcel: _Parcel, outcome: int | InsightError, recalls: asyncio.Future[list[str | None]]
+        self, entry: _Entry, outcome: int | InsightError, recalls: asyncio.Future[list[str | None]]
     ) -> None:
         problem = next(filter(None, recalls.result()), None)
-        self._close(parcel, StoreError(problem) if problem else outcome)
+        self._close(entry, StoreError(problem) if problem else outcome)
 
-    def _close(self, parcel: _Parcel, outcome: int | InsightError) -> None:
+    def _close(self, entry: _Entry, outcome: int | InsightError) -> None:
         self._queue.task_done()
-        if parcel.receipt is None or parcel.receipt.done():
+        if entry.receipt is None or entry.receipt.done():
             return
         if isinstance(outcome, int):
-            parcel.receipt.set_result(outcome)
+            entry.receipt.set_result(outcome)
         else:
-            parcel.receipt.set_exception(outcome)
+            entry.receipt.set_exception(outcome)
 
     def _react(self, incoming: IncomingMessage) -> None:
         try:
@@ -168,13 +166,13 @@ class Recorder:
     def _write(self, batch: _Batch) -> None:
         raw_messages = [
             event.raw_message
-            for parcel in batch.parcels
-            for event in _messages(parcel)
+            for entry in batch.entries
+            for event in _messages(entry)
             if self._workspace.settings.mode_of(event.raw_message.group_id) is not Mode.OFF
         ]
         for raw_message in raw_messages:
             raw_message.time = self._dedup.first_time(raw_message)
-            self._readmit(raw_message)
+            self._opt_back_in(raw_message)
         self._record(raw_messages, batch)
 
     def _record(self, raw_messages: list[RawMessage], batch: _Batch) -> None:
@@ -192,33 +190,31 @@ class Recorder:
                 self._metrics.refused.inc()
                 log.error("A message was not stored: %s", error)
 
-    def _to_incoming(self, parcels: list[_Parcel], recorded: list[Recorded]) -> list[IncomingMessage]:
+    def _read_incoming(self, entries: list[_Entry], recorded: list[Recorded]) -> list[IncomingMessage]:
         settings = self._workspace.settings
-        events = {id(event.raw_message): (event, parcel) for parcel in parcels for event in _messages(parcel)}
+        events = {id(event.raw_message): (event, entry) for entry in entries for event in _messages(entry)}
         arrivals = []
         for each in recorded:
             if settings.mode_of(each.chat.group_id).speaks or is_veto(each.raw_message.text):
-                event, parcel = events[id(each.raw_message)]
-                arrivals.append(Arrival(each, event.is_admin, answerable=parcel.receipt is None))
-        return to_incoming(self._workspace, arrivals) if arrivals else []
+                event, entry = events[id(each.raw_message)]
+                arrivals.append(Arrival(each, event, answerable=entry.receipt is None))
+        if not arrivals:
+            return []
+        with self._workspace.store.read() as connection:
+            return read_incoming(connection, settings, arrivals)
 
-    def _readmit(self, raw_message: RawMessage) -> None:
-        """A forgotten member is not recorded, so their wish to be known again has to be read before that."""
-        if not OPT_IN_PHRASE.search(raw_message.text):
+    def _opt_back_in(self, raw_message: RawMessage) -> None:
+        """A forgotten member is not recorded, so their request to opt back in has to be read before that."""
+        if not (raw_message.is_speech and OPT_IN_PHRASE.search(raw_message.text)):
             return
         workspace, now = self._workspace, self._workspace.clock()
         settings = workspace.settings.for_group(raw_message.group_id)
         is_fresh = now - raw_message.time <= settings.turn.max_age_seconds
-        wished = (
-            is_fresh
-            and raw_message.is_speech
-            and opts_back_in(addressed_text(raw_message.text, settings.persona.names))
-        )
-        if wished and opt_in(workspace, raw_message.user_id):
-            raw_message.time = max(
-                raw_message.time, int(workspace.clock()) + 1
-            )  # only what follows is recorded
+        text = addressed_text(raw_message.text, settings.persona.names)
+        if is_fresh and opts_back_in(text) and opt_in(workspace, raw_message.user_id):
+            # Only what follows the opt-in is recorded.
+            raw_message.time = max(raw_message.time, int(workspace.clock()) + 1)
 
 
-def _messages(parcel: _Parcel) -> list[MessageEvent]:
-    return [event for event in parcel.events if isinstance(event, MessageEvent)]
+def _messages(entry: _Entry) -> list[MessageEvent]:
+    return [event for event in entry.events if isinstance(event, MessageEvent)]

@@ -19,7 +19,7 @@ class RetractionQueue:
     def __init__(self, apply: Callable[[RecallEvent], None], limit: int) -> None:
         self._apply = apply
         self._tasks: set[asyncio.Task[None]] = set()
-        self._room = asyncio.Semaphore(limit)
+        self._slots = asyncio.Semaphore(limit)
         self._threads = ThreadPoolExecutor(_THREADS, "recall")
         self._failing: dict[object, str] = {}
 
@@ -28,13 +28,13 @@ class RetractionQueue:
         return next(iter(self._failing.values()), None)
 
     async def start(self, event: RecallEvent) -> asyncio.Future[str | None]:
-        """The future ends with None, or with what is wrong in the group. It outwaits a database outage.
+        """The future ends with None, or with what is wrong in the group. It waits out a database outage.
 
         Either way the recall is tried until it works, or the process ends.
         """
-        await self._room.acquire()
+        await self._slots.acquire()
         outcome: asyncio.Future[str | None] = asyncio.get_running_loop().create_future()
-        outcome.add_done_callback(lambda _: self._room.release())
+        outcome.add_done_callback(lambda _: self._slots.release())
         task = asyncio.create_task(self._persist(event, outcome))
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)

@@ -1,1 +1,1 @@
-"""Memory in the live process: the prompt block, members' requests and proactive openings."""
+"""Memory in the live process: the prompt's memory block, and members' requests."""

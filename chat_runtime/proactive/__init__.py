@@ -1,1 +1,1 @@
-"""Speaking unasked in active groups, live and in a replay."""
+"""Speaking without being addressed, in active groups, live and in a replay."""

@@ -1,4 +1,4 @@
-"""The last word on a topic. One call decides, writes the reply and renews the summary."""
+"""Whether to speak on a topic. One call decides, writes the reply and renews the summary."""
 
 import asyncio
 import logging
@@ -81,7 +81,10 @@ class Decider:
         watch.looked(topic, decision.message_seqs[-1], paid=not stays_out)
         if stays_out:
             return decision
-        context = await self._context(chat, bot_id, people)
+        last, shown = people[-1], {message.seq for message in people}
+        context = await self.contexts.build(
+            bot_id, chat.group_id, last.user_id, last.text, shown=shown, may_skip_model=False
+        )
         try:
             ending = await self._ask(chat, watch, topic, context, messages, summary)
         except LlmError as error:
@@ -101,12 +104,6 @@ class Decider:
             summary = read_summary(connection, Viewer.in_chat(bot_id, chat.group_id), topic.summary_id)
         return sorted((each for each in found if each.text), key=lambda each: (each.time, each.seq)), summary
 
-    async def _context(self, chat: Chat, bot_id: str, people: list[Message]) -> TurnContext:
-        last, shown = people[-1], {message.seq for message in people}
-        return await self.contexts.build(
-            bot_id, chat.group_id, last.user_id, last.text, shown=shown, may_skip_model=False
-        )
-
     async def _ask(
         self,
         chat: Chat,
@@ -117,13 +114,11 @@ class Decider:
         summary: Memory | None,
     ) -> Ending:
         settings = self.workspace.settings.for_group(chat.group_id)
-        unsummed = sum(line.seq > topic.summary_through for line in topic.lines)
-        summary_due = summary is None or unsummed > settings.attention.summary_after
+        unsummarized = sum(line.seq > topic.summary_through for line in topic.lines)
+        summary_due = summary is None or unsummarized > settings.attention.summary_after
         # Nobody waits for this, so a failure is not retried: it is one more silence.
-        answer = await self.gate.ask(
-            Purpose.DECISION, self._prompt(context, messages, summary, summary_due), chat.group_id
-        )
-        verdict = read_decision(answer)
+        prompt = self._prompt(context, messages, summary, summary_due)
+        verdict = read_decision(await self.gate.ask(Purpose.DECISION, prompt, chat.group_id))
         new_summary = tidy(verdict.summary or "")[:_SUMMARY_LENGTH]
         if summary_due and new_summary and is_fit(new_summary, self.workspace.safety(chat.group_id)):
             await asyncio.to_thread(
@@ -135,9 +130,8 @@ class Decider:
         is_active = self.workspace.settings.mode_of(chat.group_id) is Mode.ACTIVE
         if not is_active or self.workspace.clock() < watch.quiet_until:
             return Ending("held_back")
-        return await self.send(
-            self.composer.shape(context, spoken_lines(verdict.text, settings.persona.names))
-        )
+        lines = spoken_lines(verdict.text, settings.persona.names)
+        return await self.send(self.composer.shape(context, lines))
 
     def _prompt(
         self, context: TurnContext, messages: list[Message], summary: Memory | None, summary_due: bool
@@ -145,18 +139,12 @@ class Decider:
         settings = self.workspace.settings.for_group(context.chat_id)
         transcript = Transcript(messages, context.bot_id)
         lines = [transcript.line(message) for message in messages]
-        while (
-            len(lines) > 1
-            and len(context.prompt) + sum(map(len, lines)) > settings.turn.max_prompt_characters
-        ):
+        room = settings.turn.max_prompt_characters - len(context.prompt)
+        while len(lines) > 1 and sum(map(len, lines)) > room:
             del lines[0]
         now = minute_of(self.workspace.clock(), self.workspace.settings.timezone)
         request = template(__package__, "decision.j2").render(
-            context=context,
-            lines=lines,
-            summary=summary and summary.text,
-            summary_due=summary_due,
-            now=now,
+            context=context, lines=lines, summary=summary and summary.text, summary_due=summary_due, now=now
         )
         return replace(chat_prompt(settings, request), json=True)
 

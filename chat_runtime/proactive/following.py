@@ -1,10 +1,11 @@
 """Keeping each active group's topics up to date from the store, and bringing them back after a restart."""
 
 import asyncio
-from collections import OrderedDict
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
+from cachetools import LRUCache
 from sqlalchemy import Connection
 
 from chat_runtime.group_files import GroupFileCache
@@ -35,7 +36,7 @@ _NO_CALL = {Silence.NO_INTEREST, Silence.QUIETED, Silence.COOLING, Silence.NO_AL
 @dataclass
 class _Group:
     watch: Watch = field(default_factory=Watch)
-    incoming_seq: int = 0
+    newest_seq: int = 0
     read_seq: int = 0
     keyword_seq: int | None = None
     reactions_read_at: float = 0
@@ -49,23 +50,20 @@ class Follower:
     def __init__(self, workspace: Workspace, file_cache: GroupFileCache) -> None:
         self._workspace = workspace
         self._file_cache = file_cache
-        self._groups: dict[int, _Group] = {}
-        self._linkers: OrderedDict[int, LiveLinker] = OrderedDict()
+        self._groups = defaultdict[int, _Group](_Group)
+        self._linkers = LRUCache[int, LiveLinker](_LINKERS_KEPT)
         self._tuned = Watched(workspace.home.tuned_link_model, lambda _: current_link_model(workspace.home))
         self._one_at_a_time = asyncio.Lock()
 
     def watch(self, chat: Chat) -> Watch:
-        return self._groups.setdefault(chat.id, _Group()).watch
+        return self._groups[chat.id].watch
 
     def note(self, incoming: IncomingMessage) -> bool:
         """Whether it is time to catch up."""
-        chat, seq, settings = (
-            incoming.chat,
-            incoming.message.seq,
-            self._workspace.settings.for_group(incoming.chat.group_id),
-        )
-        group = self._groups.setdefault(chat.id, _Group())
-        group.incoming_seq = max(group.incoming_seq, seq)
+        chat, seq = incoming.chat, incoming.message.seq
+        settings = self._workspace.settings.for_group(chat.group_id)
+        group = self._groups[chat.id]
+        group.newest_seq = max(group.newest_seq, seq)
         # A look at the lexicon's file for each message would hold up the event loop in a flood.
         if (now := self._workspace.clock()) - group.trending_read_at >= _TRENDING_SECONDS:
             group.trending, group.trending_read_at = self._trending(chat), now
@@ -80,9 +78,7 @@ class Follower:
 
     async def catch_up(self, chat: Chat) -> None:
         async with self._one_at_a_time:
-            await asyncio.to_thread(
-                self._read_on, chat, self._groups.setdefault(chat.id, _Group()), self._trending(chat)
-            )
+            await asyncio.to_thread(self._read_new, chat, self._groups[chat.id], self._trending(chat))
 
     def choose(self, chat: Chat) -> Choice | None:
         limits = self._workspace.settings.for_group(chat.group_id).attention
@@ -92,12 +88,9 @@ class Follower:
         files = self._file_cache.group(chat.group_id)
         return files.lexicon.trending(self._workspace.clock()) if files else ()
 
-    def _read_on(self, chat: Chat, group: _Group, trending: Collection[str]) -> None:
-        settings, now, newest = (
-            self._workspace.settings.for_group(chat.group_id),
-            self._workspace.clock(),
-            group.incoming_seq,
-        )
+    def _read_new(self, chat: Chat, group: _Group, trending: Collection[str]) -> None:
+        settings = self._workspace.settings.for_group(chat.group_id)
+        now, newest = self._workspace.clock(), group.newest_seq
         if newest <= group.read_seq:
             return
         first = max(group.read_seq, newest - _CATCH_UP_AT_MOST) + 1
@@ -117,8 +110,6 @@ class Follower:
                 settled = reactions(connection, chat.id, now - KEPT_DAYS * DAY)
                 group.watch.affinity, group.reactions_read_at = affinities(settled, settings.attention), now
         group.read_seq, self._linkers[chat.id] = newest, linker
-        if len(self._linkers) > _LINKERS_KEPT:
-            self._linkers.popitem(last=False)
 
     def _messages(self, connection: Connection, chat: Chat, seqs: range) -> list[Message]:
         found = read_by_seq(connection, chat, self._workspace.speakers(connection, chat.group_id), seqs)

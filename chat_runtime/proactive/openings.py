@@ -2,11 +2,10 @@
 
 import asyncio
 import logging
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from chat_runtime.platforms.onebot import Accounts
+from chat_runtime.platforms.base import Platform
 from chat_runtime.turn.composing import Composer
 from chat_runtime.turn.context import ContextBuilder
 from chat_runtime.turn.journal import Journal
@@ -43,7 +42,7 @@ class _Plan:
 @dataclass(frozen=True)
 class Opener:
     workspace: Workspace
-    accounts: Accounts
+    platform: Platform
     contexts: ContextBuilder
     composer: Composer
     outgoing: Outgoing
@@ -65,7 +64,7 @@ class Opener:
     def _opted_in(self) -> Iterator[tuple[str, str]]:
         settings = self.workspace.settings
         groups = [group for group in settings.openings.groups if settings.mode_of(group) is Mode.ACTIVE]
-        for bot_id in sorted(self.accounts.connected):
+        for bot_id in sorted(self.platform.connected):
             chats = [*groups, *(private_chat_id(bot_id, person) for person in settings.openings.people)]
             yield from ((bot_id, chat_id) for chat_id in chats if self.outgoing.is_open(bot_id, chat_id))
 
@@ -75,28 +74,23 @@ class Opener:
             if (chat := find_chat(connection, chat_id)) is None:
                 return None
             earlier = latest_openings(connection, chat.id)
-            if not has_room(earlier, chat.newest_time, now, settings) or now < quiet_until(
-                connection, chat.id
-            ):
+            is_quiet = now < quiet_until(connection, chat.id)
+            if is_quiet or not has_room(earlier, chat.newest_time, now, settings):
                 return None
-            if (
-                after := next((each.after_seq for each in earlier if each.after_seq is not None), None)
-            ) is not None:
+            after = next((each.after_seq for each in earlier if each.after_seq is not None), None)
+            if after is not None:
                 seqs = range(max(after, chat.last_seq - _ANSWER_WITHIN_MESSAGES) + 1, chat.last_seq + 1)
                 since = read_by_seq(connection, chat, self.workspace.speakers(connection, chat_id), seqs)
-                if not was_answered(
-                    since, bot_id, settings.for_group(chat_id).persona.names, private=bool(peer)
-                ):
+                names = settings.for_group(chat_id).persona.names
+                if not was_answered(since, bot_id, names, private=bool(peer)):
                     return None
-            subject = next_subject(
-                connection, Viewer.in_chat(bot_id, chat_id, peer or ""), earlier, now, settings
-            )
+            viewer = Viewer.in_chat(bot_id, chat_id, peer or "")
+            subject = next_subject(connection, viewer, earlier, now, settings)
             if subject is None or self.workspace.safety(chat_id).hazard(subject.text):
                 return None
             name = latest_names(connection, chat, [subject.subject]).get(subject.subject)
-        return _Plan(
-            chat, subject, "对方" if subject.subject == peer else quoted(name) if name else "一位群友"
-        )
+        who = "对方" if subject.subject == peer else quoted(name) if name else "一位群友"
+        return _Plan(chat, subject, who)
 
     async def _open(self, bot_id: str, plan: _Plan) -> None:
         chat, subject, zone = plan.chat, plan.subject, self.workspace.settings.timezone
@@ -113,12 +107,11 @@ class Opener:
             max_length=context.reply_max_length,
         )
         prompt = chat_prompt(self.workspace.settings.for_group(chat.group_id), request)
-        ending = await self.outgoing.send(await self.composer.generate(context, prompt), time.monotonic())
+        ending = await self.outgoing.send(await self.composer.generate(context, prompt))
         if ending.may_have_spoken:
             await asyncio.to_thread(self._save, opening._replace(after_seq=chat.last_seq), subject)
-        await self.journal.note(
-            chat, bot_id, Kind.OPENING, ending, replace(context, memory_ids=(subject.id,))
-        )
+        context = replace(context, memory_ids=(subject.id,))
+        await self.journal.note(chat, bot_id, Kind.OPENING, ending, context)
 
     def _save(self, opening: Opening, raised: Memory | None = None) -> None:
         with self.workspace.store.write() as connection:

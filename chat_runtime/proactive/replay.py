@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from chat_runtime.group_files import GroupFileCache
 from chat_runtime.ingest.incoming import IncomingMessage
 from chat_runtime.ingest.waking import Exchanges, woken_bot
-from chat_runtime.memory.recollection import Recollector
 from chat_runtime.metrics import Metrics
 from chat_runtime.proactive.deciding import Decider
 from chat_runtime.turn.composing import Composer, Reply
@@ -74,9 +73,7 @@ class Replay:
         workspace = self.workspace
         workspace.clock = lambda: self._now
         self._file_cache = GroupFileCache(workspace)
-        self._contexts = ContextBuilder(
-            workspace, self._file_cache, Recollector(workspace, workspace.recaller(self.gate)), Metrics()
-        )
+        self._contexts = ContextBuilder(workspace, self._file_cache, workspace.recaller(self.gate), Metrics())
         self._composer = Composer(workspace, self._contexts, self.gate)
         self._decider = Decider(workspace, self._contexts, self._composer, self.gate, self._send)
 
@@ -93,10 +90,8 @@ class Replay:
     async def _group(self, history: LinkedHistory, by_seq: dict[int, Message]) -> AsyncIterator[Decision]:
         with self.workspace.store.read() as connection:
             chat, bots = get_group(connection, history.group_id), local_bots(connection)
-        settings, files = (
-            self.workspace.settings.for_group(chat.group_id),
-            self._file_cache.group(chat.group_id),
-        )
+        settings = self.workspace.settings.for_group(chat.group_id)
+        files = self._file_cache.group(chat.group_id)
         watch, exchanges, refreshed_at, refreshed_index = Watch(), Exchanges(), 0.0, 0
         for index, (message, link, _) in enumerate(history):
             self._now, self.messages = message.time, self.messages + 1
@@ -139,9 +134,11 @@ class Replay:
         )
 
     async def _send(self, reply: Reply) -> Ending:
-        if reason := objection(self.workspace, self._file_cache, reply) if reply.bubbles else "repeat":
+        chat_id = reply.context.chat_id
+        safety, files = self.workspace.safety(chat_id), self._file_cache.group(chat_id)
+        if reason := objection(reply, safety, files) if reply.bubbles else "repeat":
             return Ending(reason)
         self._said = reply.bubbles
         for bubble in reply.bubbles:
-            self._contexts.note_said(reply.context.chat_id, bubble)
+            self._contexts.note_said(chat_id, bubble)
         return Ending("sent")

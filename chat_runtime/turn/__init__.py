@@ -1,1 +1,1 @@
-"""The built-in bot's turn: waking, the prompt, the reply and the way out."""
+"""The built-in bot's turn: its context, the prompt, the reply and sending it."""

@@ -14,6 +14,7 @@ from insight_core.base.settings.bot import Mode
 from insight_core.db.exposures import last_delivery
 from insight_core.experiment.buckets import is_control
 from insight_core.lexicon.reader import render_slang
+from insight_core.memory.recall import Recaller
 from insight_core.models.exposures import DeliverySource
 from insight_core.workspace import Workspace
 
@@ -61,18 +62,16 @@ class ContextBuilder:
     """Building only reads, so it never waits for a writer."""
 
     def __init__(
-        self, workspace: Workspace, file_cache: GroupFileCache, recollector: Recollector, metrics: Metrics
+        self, workspace: Workspace, file_cache: GroupFileCache, recaller: Recaller, metrics: Metrics
     ) -> None:
         self.requests = MemoryRequests(workspace)
-        self._recollector = recollector
+        self._recollector = Recollector(workspace, recaller)
         self._erasures: int | None = None
         self._workspace = workspace
         self._file_cache = file_cache
         self._metrics = metrics
-        self._said: defaultdict[str, deque[Said]] = defaultdict(lambda: deque(maxlen=_REPLIES_KEPT))
-        self._was_direct: defaultdict[str, deque[bool]] = defaultdict(
-            lambda: deque(maxlen=_TURNS_COUNTED - 1)
-        )
+        self._said = defaultdict[str, deque[Said]](lambda: deque(maxlen=_REPLIES_KEPT))
+        self._was_direct = defaultdict[str, deque[bool]](lambda: deque(maxlen=_TURNS_COUNTED - 1))
         self._last_command: dict[tuple[str, str], float] = {}
         self._filtered_through: dict[str, int] = {}
 
@@ -105,12 +104,8 @@ class ContextBuilder:
                 may_rewrite=may_rewrite and not context.direct_reply,
             )
             prompt = "\n\n".join(filter(None, [recalled.prompt, slang, context.prompt]))
-            return replace(
-                context,
-                prompt=prompt,
-                memory_ids=recalled.memory_ids,
-                gap_id=None if context.direct_reply else recalled.gap_id,
-            )
+            gap_id = None if context.direct_reply else recalled.gap_id
+            return replace(context, prompt=prompt, memory_ids=recalled.memory_ids, gap_id=gap_id)
 
     def bare(self, bot_id: str, chat_id: str, user_id: str) -> TurnContext:
         """A turn with the chat's rhythm, and nothing to inject."""
@@ -175,9 +170,8 @@ class ContextBuilder:
         return [each.text for each in self._said.get(chat_id, ()) if now - each.time < within]
 
     def _files(self, chat_id: str) -> GroupFiles | None:
-        return (
-            None if self._workspace.settings.mode_of(chat_id) is Mode.OFF else self._file_cache.group(chat_id)
-        )
+        is_off = self._workspace.settings.mode_of(chat_id) is Mode.OFF
+        return None if is_off else self._file_cache.group(chat_id)
 
     def _with_style(
         self, context: TurnContext, files: GroupFiles, text: str, may_skip_model: bool
@@ -200,11 +194,11 @@ class ContextBuilder:
         has_quota = sum(was_direct) + 1 <= round(settings.guidance.direct_share * _TURNS_COUNTED)
         direct = files.style.direct_reply(*lookup) if has_quota and may_skip_model else None
         was_direct.extend([direct is not None] if may_skip_model else [])
+        context = replace(context, prompt=guidance.render())
         if direct is None:
-            return replace(context, prompt=guidance.render())
+            return context
         return replace(
             context,
-            prompt=guidance.render(),
             direct_reply=direct.text,
             delivery_source=DeliverySource.SEMANTIC_DIRECT,
             source_ids=tuple(dict.fromkeys((*direct.source_ids, *context.source_ids))),

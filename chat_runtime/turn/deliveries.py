@@ -7,6 +7,7 @@ from chat_runtime.turn.context import ContextBuilder, TurnContext
 from insight_core.admin.erasure import erasure_count, is_forgotten
 from insight_core.base.messages.events import MessageEvent
 from insight_core.base.messages.model import RawMessage
+from insight_core.base.messages.parts import Text
 from insight_core.base.messages.private import private_peer
 from insight_core.base.settings.bot import Mode
 from insight_core.db.chats import Chat, find_chat
@@ -25,11 +26,8 @@ class Deliveries:
     async def record(self, context: TurnContext, message_id: str | None, text: str) -> Chat | None:
         """With no id, the send's outcome is unknown, and the message is stored only if its echo comes."""
         now, settings = self._workspace.clock(), self._workspace.settings
-        if (
-            settings.mode_of(context.chat_id) is Mode.OFF
-            or context.leaves_no_record
-            or self.is_outdated(context)
-        ):
+        is_off = settings.mode_of(context.chat_id) is Mode.OFF
+        if is_off or context.leaves_no_record or self.is_outdated(context):
             return None
         self._contexts.note_said(context.chat_id, text)
         if message_id is not None:
@@ -37,7 +35,7 @@ class Deliveries:
             own = RawMessage(
                 context.bot_id, context.chat_id, message_id, int(now), context.bot_id, name, text
             )
-            await self._recorder.store([MessageEvent(own, is_admin=False)])
+            await self._recorder.store([MessageEvent(own, [Text(text)])])
         return await asyncio.to_thread(self._expose, context, message_id, now)
 
     def is_outdated(self, context: TurnContext) -> bool:

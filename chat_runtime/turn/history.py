@@ -20,19 +20,15 @@ def read_history(
     A call that belongs to a topic gets that topic in place of most of the latest lines.
     """
     limits = workspace.settings.for_group(chat.group_id).turn
-    since, called = (
-        workspace.clock() - limits.context_hours * HOUR,
-        {incoming.message.seq for incoming in calls},
-    )
+    since = workspace.clock() - limits.context_hours * HOUR
+    called = {call.message.seq for call in calls}
     in_topic = set(topic_seqs[-limits.context_messages :]) - called
     count = limits.context_messages if len(in_topic) < _LATEST_BESIDE_A_TOPIC else _LATEST_BESIDE_A_TOPIC
     with workspace.store.read() as connection:
         speakers = workspace.speakers(connection, chat.group_id)
         recent = [each for each in read_latest(connection, chat, speakers, count) if each.time >= since]
-        wanted = called | in_topic | {incoming.quoted.seq for incoming in calls if incoming.quoted}
+        wanted = called | in_topic | {call.quoted.seq for call in calls if call.quoted}
         older = read_by_seq(connection, chat, speakers, wanted - {each.seq for each in recent})
-    around = (
-        sorted((each for each in older if each.speaker is not Speaker.NOBODY), key=lambda each: each.seq)
-        + recent
-    )
-    return [message for message in around if message.seq in called], around
+    spoken = (each for each in older if each.speaker is not Speaker.NOBODY)
+    history = sorted(spoken, key=lambda each: each.seq) + recent
+    return [message for message in history if message.seq in called], history

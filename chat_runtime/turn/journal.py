@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 
 from chat_runtime.metrics import Metrics
 from chat_runtime.turn.context import TurnContext
+from insight_core.base.clock import Clock
 from insight_core.base.errors import BudgetSpent, Filtered, LlmError
+from insight_core.db import Store
 from insight_core.db.chats import Chat
 from insight_core.db.decisions import Decision, Kind, add_decision
-from insight_core.workspace import Workspace
 
 FILTERED = "filtered"  # the provider's content filter refused the prompt
 
@@ -40,7 +41,8 @@ def failure_outcome(error: LlmError) -> str:
 
 @dataclass(frozen=True)
 class Journal:
-    workspace: Workspace
+    store: Store
+    clock: Clock
     metrics: Metrics
 
     async def note(
@@ -54,21 +56,16 @@ class Journal:
         *,
         topic: int | None = None,
     ) -> None:
+        now = self.clock()
         blank = Decision(
-            chat_id=chat.id,
-            time=self.workspace.clock(),
-            bot_id=bot_id,
-            kind=kind,
-            outcome="",
-            topic=topic,
-            message_seqs=seqs,
+            chat_id=chat.id, time=now, bot_id=bot_id, kind=kind, outcome="", topic=topic, message_seqs=seqs
         )
         await self.write(ending.noted_in(blank, context))
 
     async def write(self, decision: Decision) -> None:
-        await asyncio.to_thread(self._store, decision)
+        await asyncio.to_thread(self._insert, decision)
         self.metrics.turns.labels(str(decision.outcome)).inc()
 
-    def _store(self, decision: Decision) -> None:
-        with self.workspace.store.write() as connection:
+    def _insert(self, decision: Decision) -> None:
+        with self.store.write() as connection:
             add_decision(connection, decision)

@@ -4,23 +4,23 @@ import asyncio
 import logging
 import time
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from chat_runtime.group_files import GroupFileCache
+from chat_runtime.group_files import GroupFileCache, GroupFiles
 from chat_runtime.metrics import Metrics
-from chat_runtime.platforms.onebot import Accounts, Outcome
+from chat_runtime.platforms.base import Outcome, Platform
 from chat_runtime.turn.composing import Reply
 from chat_runtime.turn.deliveries import Deliveries
 from chat_runtime.turn.journal import Ending
+from insight_core.base.messages.parts import Text
+from insight_core.base.safety import SafetyFilter
 from insight_core.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
 
-def objection(workspace: Workspace, file_cache: GroupFileCache, reply: Reply) -> str | None:
+def objection(reply: Reply, safety: SafetyFilter, files: GroupFiles | None) -> str | None:
     """Why these words may not be sent, if they may not."""
-    chat_id = reply.context.chat_id
-    safety, files = workspace.safety(chat_id), file_cache.group(chat_id)
     for text in dict.fromkeys(["".join(reply.lines), *reply.lines, *reply.bubbles]):
         if hazard := safety.hazard(text):
             return hazard.value
@@ -36,27 +36,24 @@ class _Pace:
     paused_until: float = 0
 
 
+@dataclass(frozen=True)
 class Outgoing:
-    def __init__(
-        self,
-        workspace: Workspace,
-        accounts: Accounts,
-        file_cache: GroupFileCache,
-        deliveries: Deliveries,
-        metrics: Metrics,
-    ) -> None:
-        self._workspace = workspace
-        self._accounts = accounts
-        self._file_cache = file_cache
-        self._deliveries = deliveries
-        self._metrics = metrics
-        self._paces: defaultdict[str, _Pace] = defaultdict(_Pace)
+    workspace: Workspace
+    platform: Platform
+    file_cache: GroupFileCache
+    deliveries: Deliveries
+    metrics: Metrics
+    _paces: defaultdict[str, _Pace] = field(default_factory=lambda: defaultdict(_Pace))
+
+    def objection(self, reply: Reply) -> str | None:
+        chat_id = reply.context.chat_id
+        return objection(reply, self.workspace.safety(chat_id), self.file_cache.group(chat_id))
 
     def is_open(self, bot_id: str, chat_id: str) -> bool:
         return (
-            self._workspace.settings.mode_of(chat_id).speaks
-            and self._accounts.is_connected(bot_id)
-            and not self._accounts.is_muted(bot_id, chat_id)
+            self.workspace.settings.mode_of(chat_id).speaks
+            and bot_id in self.platform.connected
+            and not self.platform.is_muted(bot_id, chat_id)
             and self._paces[bot_id].paused_until <= time.monotonic()
         )
 
@@ -64,8 +61,9 @@ class Outgoing:
         paused = (bot_id for bot_id, pace in self._paces.items() if pace.paused_until > time.monotonic())
         return [f"account {bot_id} is paused: its sends keep failing" for bot_id in paused]
 
-    async def send(self, reply: Reply, typing_since: float) -> Ending:
-        """`typing_since` is on the monotonic clock."""
+    async def send(self, reply: Reply, typing_since: float | None = None) -> Ending:
+        """`typing_since` is on the monotonic clock, and is now unless given."""
+        typing_since = typing_since or time.monotonic()
         context, reply_ids = reply.context, list[str]()
         for index, bubble in enumerate(reply.bubbles):
             on_time = await self._wait_turn(context.bot_id, bubble, typing_since)
@@ -73,15 +71,15 @@ class Outgoing:
             is_open = (
                 on_time
                 and self.is_open(context.bot_id, context.chat_id)
-                and not self._deliveries.is_outdated(context)
+                and not self.deliveries.is_outdated(context)
             )
-            if reason := objection(self._workspace, self._file_cache, reply) if is_open else "held_back":
+            if reason := self.objection(reply) if is_open else "held_back":
                 return Ending("sent" if index else reason, reply_ids)
-            sent = await self._accounts.send(context.bot_id, context.chat_id, bubble)
+            sent = await self.platform.send(context.bot_id, context.chat_id, [Text(bubble)])
             self._count(context.bot_id, sent.outcome)
             reply_ids += [] if sent.message_id is None else [sent.message_id]
             if sent.outcome is not Outcome.FAILED:
-                await self._deliveries.record(context, sent.message_id, bubble)
+                await self.deliveries.record(context, sent.message_id, bubble)
             if sent.outcome is not Outcome.SENT:  # it may have arrived, so it is never sent again
                 return Ending("sent" if index else "send_failed", reply_ids)
             typing_since = time.monotonic()
@@ -89,7 +87,7 @@ class Outgoing:
 
     async def _wait_turn(self, bot_id: str, bubble: str, typing_since: float) -> bool:
         """Take the time to type it, then the account's next free slot. False if that is too far off."""
-        limits, pace = self._workspace.settings.sending, self._paces[bot_id]
+        limits, pace = self.workspace.settings.sending, self._paces[bot_id]
         typing = min(len(bubble) / limits.characters_per_second, limits.max_typing_seconds)
         await asyncio.sleep(typing_since + typing - time.monotonic())
         wait = max(0, pace.next_free - time.monotonic())
@@ -100,8 +98,8 @@ class Outgoing:
         return True
 
     def _count(self, bot_id: str, outcome: Outcome) -> None:
-        self._metrics.sends.labels(outcome.value).inc()
-        limits, pace = self._workspace.settings.sending, self._paces[bot_id]
+        self.metrics.sends.labels(outcome.value).inc()
+        limits, pace = self.workspace.settings.sending, self._paces[bot_id]
         pace.failures = 0 if outcome is Outcome.SENT else pace.failures + 1
         if pace.failures >= limits.max_failures and pace.paused_until <= time.monotonic():
             pace.paused_until = time.monotonic() + limits.pause_seconds

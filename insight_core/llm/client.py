@@ -1,8 +1,9 @@
 """One request to a chat-completions endpoint. Budgets and retries are its callers' business."""
 
 import asyncio
-from dataclasses import dataclass
-from typing import Annotated, Any
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Annotated, Any, Literal
 
 import httpx
 from pydantic import (
@@ -32,14 +33,23 @@ _TokenCount = Annotated[int, Field(ge=0, le=10**8)]
 
 
 @dataclass(frozen=True, slots=True)
-class Prompt:
-    """Always one system and one user message: some providers refuse earlier turns without their reasoning."""
+class RoleMessage:
+    role: Literal["system", "user", "assistant"]
+    content: str
 
+
+@dataclass(frozen=True, slots=True)
+class Prompt:
     system: str
     user: str
     max_tokens: int
     json: bool = False
     temperature: float = 0
+    earlier: Sequence[RoleMessage] = ()  # some providers refuse earlier turns without their reasoning
+
+    @property
+    def messages(self) -> list[RoleMessage]:
+        return [RoleMessage("system", self.system), *self.earlier, RoleMessage("user", self.user)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,7 +136,7 @@ class ChatClient:
 
     def most_tokens(self, prompt: Prompt) -> Tokens:
         """No tokenizer makes more than one token of a byte."""
-        text_bytes = len((prompt.system + prompt.user).encode(errors="replace"))
+        text_bytes = sum(len(message.content.encode(errors="replace")) for message in prompt.messages)
         return Tokens(text_bytes + _CHAT_TEMPLATE_TOKENS, self._output_limit(prompt))
 
     async def complete(self, prompt: Prompt) -> Completion:
@@ -152,10 +162,7 @@ class ChatClient:
     def _request(self, prompt: Prompt) -> dict[str, Any]:
         request = {
             "model": self.settings.model,
-            "messages": [
-                {"role": "system", "content": prompt.system},
-                {"role": "user", "content": prompt.user},
-            ],
+            "messages": [asdict(message) for message in prompt.messages],
             "max_tokens": self._output_limit(prompt),
             "temperature": prompt.temperature,
         }

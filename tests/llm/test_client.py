@@ -14,6 +14,7 @@ from insight_core.base.errors import Denied, Filtered, Rejected, Unavailable, Un
 from insight_core.db.schema.llm import llm_usage
 from insight_core.llm import Prompt, Purpose, json_object, providers
 from insight_core.llm.answers import without_reasoning
+from insight_core.llm.client import RoleMessage
 from tests.support.scripted_llm import Response, completion
 
 ANSWER = '{"a": 1}'
@@ -30,6 +31,23 @@ def ask(workspace):
             return await gate.ask(Purpose.LABEL, Prompt("system", "user", 100, json=True), "1")
 
     return json_object(asyncio.run(once()))
+
+
+def test_earlier_turns_go_between_the_system_and_the_user_message(workspace, llm):
+    llm.script = lambda request: completion(ANSWER)
+    earlier = [RoleMessage("user", "早"), RoleMessage("assistant", "早啊")]
+
+    async def once():
+        async with workspace.gate() as gate:
+            await gate.ask(Purpose.LABEL, Prompt("system", "在吗", 100, earlier=earlier), "1")
+
+    asyncio.run(once())
+    assert llm.requests[0].body["messages"] == [
+        {"role": "system", "content": "system"},
+        {"role": "user", "content": "早"},
+        {"role": "assistant", "content": "早啊"},
+        {"role": "user", "content": "在吗"},
+    ]
 
 
 def usage(workspace):

@@ -68,7 +68,7 @@ class Transport:
         self.wait_for(count + 1)
 
     def problems(self):
-        return {row.bot_id: row.problem for row in self.accounts.health()}
+        return self.accounts.health()
 
     def close(self):
         self._peers.close()

@@ -3,8 +3,10 @@ import logging
 
 import pytest
 
-from chat_runtime.platforms.onebot import MAX_EVENT_BYTES, Outcome, run_forward
+from chat_runtime.platforms.base import Outcome
+from chat_runtime.platforms.onebot import MAX_EVENT_BYTES, run_forward
 from insight_core.base.errors import SettingsError
+from insight_core.base.messages.parts import Text
 from tests.support.scripted_onebot import BOT, GROUP, ScriptedOneBotServer, wait_until
 
 
@@ -35,7 +37,7 @@ def test_it_learns_the_account_then_reads_and_sends(transport, dial, lifecycle):
         qq.wait_for_connections()
         qq.raw("x" * 2 * MAX_EVENT_BYTES)
         transport.catch_up(qq)
-        assert transport.run(transport.accounts.send(BOT, GROUP, "早")).outcome is Outcome.SENT
+        assert transport.run(transport.accounts.send(BOT, GROUP, [Text("早")])).outcome is Outcome.SENT
         assert (transport.accounts.bad_events, qq.errors, qq.connections) == (1, [], 1)
 
 

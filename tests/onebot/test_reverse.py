@@ -4,8 +4,10 @@ import logging
 import pytest
 from websockets.exceptions import InvalidStatus
 
-from chat_runtime.platforms.onebot import MAX_EVENT_BYTES, Outcome
+from chat_runtime.platforms.base import Outcome
+from chat_runtime.platforms.onebot import MAX_EVENT_BYTES
 from chat_runtime.platforms.onebot.link import MAX_ERRORS_IN_A_ROW
+from insight_core.base.messages.parts import Text
 from tests.support.scripted_onebot import BOT, GROUP, USER, wait_until
 
 
@@ -40,14 +42,14 @@ def test_ways_to_give_the_token(transport, caplog, options):
 def test_refused_at_the_handshake(transport, caplog, options, cause):
     with pytest.raises(InvalidStatus, match="403"):
         transport.connect(**options)
-    assert cause in caplog.text and transport.accounts.health() == []
+    assert cause in caplog.text and transport.accounts.health() == {}
 
 
 def test_each_new_connection_replaces_the_last_and_events_fire_once(transport):
     *stale, newest = [transport.connect() for _ in range(20)]
     assert all(peer.closed.wait(20) for peer in stale)
     newest.say("早")
-    assert transport.run(transport.accounts.send(BOT, GROUP, "早")).outcome is Outcome.SENT
+    assert transport.run(transport.accounts.send(BOT, GROUP, [Text("早")])).outcome is Outcome.SENT
     assert (len(transport.events), len(newest.wait_for_sends(1)), transport.problems()) == (1, 1, {BOT: None})
 
 
@@ -57,7 +59,7 @@ def test_separate_api_and_event_connections(transport):
     assert not transport.accounts.is_connected(BOT)
     api = transport.connect(role="API")
     transport.catch_up(events)
-    transport.run(transport.accounts.send(BOT, GROUP, "早"))
+    transport.run(transport.accounts.send(BOT, GROUP, [Text("早")]))
     assert (len(api.wait_for_sends(1)), events.sent, transport.problems()) == (1, [], {BOT: None})
 
 
@@ -65,7 +67,7 @@ def test_two_accounts_each_see_a_message_and_send_their_own(transport, qq):
     other = transport.connect(bot_id="10002")
     ids = {peer.bot_id: peer.say("早") for peer in (qq, other)}
     assert {seen.bot_id: seen.message_id for seen in transport.raw_messages(2)} == ids
-    transport.run(transport.accounts.send("10002", GROUP, "早"))
+    transport.run(transport.accounts.send("10002", GROUP, [Text("早")]))
     assert (len(other.wait_for_sends(1)), qq.sent) == (1, [])
 
 

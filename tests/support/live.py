@@ -38,13 +38,13 @@ def numbered_replies():
 
 
 class Live:
-    def __init__(self, home, llm, /, clock=None, **settings):
+    def __init__(self, home, llm, /, clock=None, platform=None, **settings):
         self.home, self.llm, self._settings = home, llm, overlay(_PROMPT | {"llm": llm.settings}, settings)
         home.settings_file.write_text(tomlkit.dumps(self._settings), encoding="utf-8")
         self._opened = ExitStack()
         self.workspace = self._opened.enter_context(Workspace.open(home))
         self.workspace.clock = clock or self.workspace.clock
-        self.runtime = Runtime(self.workspace)
+        self.runtime = Runtime(self.workspace, platform)
         self._listener = socket.create_server(("127.0.0.1", 0))
         self._listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.port = self._listener.getsockname()[1]

@@ -1,4 +1,4 @@
-"""What we know of one QQ account: its connections, its pulse and where it is muted."""
+"""What we know of one QQ account: its connections, its heartbeat and where it is muted."""
 
 from dataclasses import dataclass, field
 from math import inf
@@ -19,9 +19,8 @@ class Account:
 
     def attach(self, link: Link) -> None:
         # A forward and a reverse connection live side by side, or each would evict the other without end.
-        for stale in [
-            old for old in self.links if old.role & link.role and old.is_reverse == link.is_reverse
-        ]:
+        replaced = [old for old in self.links if old.role & link.role and old.is_reverse == link.is_reverse]
+        for stale in replaced:
             self.links.remove(stale)
             stale.replace()
         self.links.append(link)

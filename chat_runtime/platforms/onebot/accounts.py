@@ -1,15 +1,15 @@
-"""Every connected QQ account: events in, sends and recalls out."""
+"""The OneBot `Platform`, over every connected QQ account: events in, sends and recalls out."""
 
 import asyncio
 import logging
 import time
 from collections import defaultdict
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from collections.abc import Sequence
 from zoneinfo import ZoneInfo
 
+from chat_runtime.platforms.base import EventHandler, Outcome, Sent
 from chat_runtime.platforms.onebot.account import Account
-from chat_runtime.platforms.onebot.calls import Outcome, Sent, outcome_of, recall_call, send_call, sent_from
+from chat_runtime.platforms.onebot.calls import outcome_of, recall_call, send_call, sent_from
 from chat_runtime.platforms.onebot.error_log import ErrorLog
 from chat_runtime.platforms.onebot.frames import decode, is_response
 from chat_runtime.platforms.onebot.link import Link, Role
@@ -24,17 +24,12 @@ from insight_core.base.messages.events import (
     RecallEvent,
     parse_event,
 )
+from insight_core.base.messages.parts import Sendable
 
 # Reading buffered frames never suspends, so a reader gives way after this many seconds.
 _TIME_SLICE = 0.0002
 
 logger = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True, slots=True)
-class AccountHealth:
-    bot_id: str
-    problem: str | None
 
 
 class Accounts:
@@ -44,12 +39,7 @@ class Accounts:
     """
 
     def __init__(
-        self,
-        on_event: Callable[[MessageEvent | RecallEvent], Awaitable[None]],
-        *,
-        zone: ZoneInfo,
-        call_timeout: float,
-        clock: Clock = time.time,
+        self, on_event: EventHandler, *, zone: ZoneInfo, call_timeout: float, clock: Clock = time.time
     ) -> None:
         self.bad_events = 0
         self.call_timeout = call_timeout
@@ -70,18 +60,13 @@ class Accounts:
     def is_muted(self, bot_id: str, chat_id: str) -> bool:
         return bot_id in self._accounts and self._accounts[bot_id].is_muted(chat_id, self._clock())
 
-    def health(self) -> list[AccountHealth]:
-        """One row for each account that has connected since the start."""
-        now = self._clock()
-        return [
-            AccountHealth(bot_id, self._accounts[bot_id].problem(now)) for bot_id in sorted(self._accounts)
-        ]
+    def health(self) -> dict[str, str | None]:
+        return {bot_id: self._accounts[bot_id].problem(self._clock()) for bot_id in sorted(self._accounts)}
 
-    async def send(self, bot_id: str, chat_id: str, text: str) -> Sent:
-        """Sends once. Whatever the outcome, nothing is sent again."""
+    async def send(self, bot_id: str, chat_id: str, parts: Sequence[Sendable]) -> Sent:
         if (link := self._caller(bot_id)) is None:
             return Sent(Outcome.FAILED)
-        return sent_from(await link.call(send_call(chat_id, text), self.call_timeout))
+        return sent_from(await link.call(send_call(chat_id, parts), self.call_timeout))
 
     async def recall(self, bot_id: str, message_id: str) -> bool:
         if (link := self._caller(bot_id)) is None:
@@ -92,13 +77,13 @@ class Accounts:
         """Read a connection until it ends."""
         if link.bot_id is not None:
             self.attach(link, link.bot_id)
-        chores = [asyncio.create_task(link.write_errors()), asyncio.create_task(link.close_when_replaced())]
+        tasks = [asyncio.create_task(link.write_errors()), asyncio.create_task(link.close_when_replaced())]
         try:
             await self._read(link)
         finally:
             link.abandon_calls()
-            for chore in chores:
-                chore.cancel()
+            for task in tasks:
+                task.cancel()
             if link.bot_id is not None:
                 self._accounts[link.bot_id].detach(link)
                 logger.info("A connection of account %s ended", link.bot_id)

@@ -1,25 +1,16 @@
 """The calls that we make, and what their responses mean."""
 
-from dataclasses import dataclass
-from enum import StrEnum
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 
+from chat_runtime.platforms.base import Outcome, Sent
 from insight_core.base.errors import InputError
 from insight_core.base.messages.event_fields import Fields, opaque_id, optional_object
+from insight_core.base.messages.parts import Sendable
 from insight_core.base.messages.private import private_peer
+from insight_core.base.messages.segments import to_segment
 
 _QUEUED, _TIMED_OUT = 1, 1200
-
-
-class Outcome(StrEnum):
-    SENT = "sent"
-    FAILED = "failed"
-    UNKNOWN = "unknown"  # it may have been delivered, so it must not be sent again
-
-
-@dataclass(frozen=True, slots=True)
-class Sent:
-    outcome: Outcome
-    message_id: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,9 +19,8 @@ class Call:
     params: Fields
 
 
-def send_call(chat_id: str, text: str) -> Call:
-    # In a text segment, a CQ code is only text.
-    message = [{"type": "text", "data": {"text": text}}]
+def send_call(chat_id: str, parts: Sequence[Sendable]) -> Call:
+    message = [asdict(to_segment(part)) for part in parts]
     if peer := private_peer(chat_id):
         return Call("send_private_msg", {"user_id": _wire_id(peer), "message": message})
     return Call("send_group_msg", {"group_id": _wire_id(chat_id), "message": message})

@@ -26,8 +26,7 @@ class ErrorLog:
         if line in self._logged or len(self._logged) >= LINES_A_MINUTE:
             self._held_back += 1
             return
-        logger.error(
-            "%s%s", line, f" ({self._held_back} earlier errors not shown)" if self._held_back else ""
-        )
+        note = f" ({self._held_back} earlier errors not shown)" if self._held_back else ""
+        logger.error("%s%s", line, note)
         self._logged.add(line)
         self._held_back = 0

@@ -39,17 +39,17 @@ class Link:
         self.bot_id = bot_id  # a forward connection learns it later
         self.last_retcode: object = None
         self.errors_in_a_row = 0
-        self._dedup = itertools.count(1)
+        self._echoes = itertools.count(1)
         self._waiting: dict[str, asyncio.Future[Fields | None]] = {}
         self._errors: asyncio.Queue[str] = asyncio.Queue(MAX_ERRORS_IN_A_ROW)
         self._replaced = asyncio.Event()
 
-    async def call(self, call: Call, patience: float) -> Fields | None:
+    async def call(self, call: Call, seconds: float) -> Fields | None:
         """The response, or None if the time ran out or the connection ended first."""
-        echo = str(next(self._dedup))
+        echo = str(next(self._echoes))
         response = self._waiting[echo] = asyncio.get_running_loop().create_future()
         try:
-            async with asyncio.timeout(patience):
+            async with asyncio.timeout(seconds):
                 frame = json.dumps({"action": call.action, "params": call.params, "echo": echo})
                 return await response if await self.socket.send(frame) else None
         except TimeoutError:

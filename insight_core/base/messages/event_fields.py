@@ -73,9 +73,9 @@ def content(fields: Fields) -> Content:
         _id(mention, "message: the qq of an at segment", _OPAQUE_ID, _OPAQUE_ID_RULE)
     if found.quote_id is not None:
         _id(found.quote_id, "message: the id of a reply segment", _OPAQUE_ID, _OPAQUE_ID_RULE)
-    if found.text.isprintable():
-        return found
-    return Content(_encodable(found.text), found.mentions, found.quote_id, found.is_speech)
+    if not found.text.isprintable():
+        found.text = _encodable(found.text)
+    return found
 
 
 def _segments(message: object) -> list[Segment]:

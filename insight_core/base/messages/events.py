@@ -1,5 +1,6 @@
 """OneBot v11 events, as NapCat, LLOneBot, Lagrange and go-cqhttp send them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from zoneinfo import ZoneInfo
 
@@ -7,6 +8,7 @@ from insight_core.base.errors import InputError
 from insight_core.base.messages import event_fields as read
 from insight_core.base.messages.event_fields import Fields
 from insight_core.base.messages.model import RawMessage
+from insight_core.base.messages.parts import Part
 from insight_core.base.messages.private import private_chat_id
 
 UNTIL_LIFTED = 2**62
@@ -16,7 +18,8 @@ _EVERYONE = "0"
 @dataclass(slots=True)
 class MessageEvent:
     raw_message: RawMessage
-    is_admin: bool  # the sender owns or administers the group
+    parts: Sequence[Part]  # not stored: `raw_message` holds their plain text
+    is_admin: bool = False  # the sender owns or administers the group
 
     @property
     def bot_id(self) -> str:
@@ -48,7 +51,8 @@ class Heartbeat:
     interval: float  # seconds to the next one; 0 if it does not say
 
 
-Event = MessageEvent | RecallEvent | MuteEvent | Heartbeat
+ChatEvent = MessageEvent | RecallEvent
+Event = ChatEvent | MuteEvent | Heartbeat
 
 
 def parse_event(raw: object, zone: ZoneInfo) -> Event | None:
@@ -94,7 +98,7 @@ def _message(raw: Fields, bot_id: str, zone: ZoneInfo) -> MessageEvent | None:
         content.is_speech and from_member,
     )
     is_admin = from_member and message_type == "group" and sender.get("role") in ("owner", "admin")
-    return MessageEvent(raw_message, is_admin)
+    return MessageEvent(raw_message, content.parts, is_admin)
 
 
 def _notice(raw: Fields, bot_id: str, zone: ZoneInfo) -> RecallEvent | MuteEvent | None:

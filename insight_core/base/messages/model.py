@@ -13,7 +13,7 @@ class Speaker(StrEnum):
 
 @dataclass(slots=True)
 class RawMessage:
-    """One account's view of one message. Several sightings can be the same message."""
+    """One account's view of one message. Several accounts can each see the same message."""
 
     bot_id: str
     group_id: str

@@ -1,34 +1,35 @@
-"""OneBot message segments, from their array or CQ-string form to what learning needs."""
+"""OneBot segments, as an array or a CQ string: to and from message parts, and to the text that is stored."""
 
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
+from insight_core.base.messages.parts import Attachment, Face, Image, Mention, Part, Quote, Sendable, Text
 from insight_core.base.text import FACE, IMAGE, MEDIA
 
 _CODE = re.compile(r"\[CQ:([\w.-]+)((?:,[^\[\]]*)?)\]")
 _ENTITY = re.compile("&(?:amp|#91|#93|#44);")
 _CHARACTERS = {"&amp;": "&", "&#91;": "[", "&#93;": "]", "&#44;": ","}
-_PLACEHOLDERS = {"image": IMAGE, "face": FACE, "mface": FACE}
 _NOT_SPEECH = frozenset({"forward", "node", "json", "xml", "markdown", "keyboard", "share", "contact"})
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Segment:
     type: str
     data: Mapping[str, object]
 
     def value(self, key: str) -> str:
         found = self.data.get(key)
-        return "" if found is None else str(found)
+        return str(found) if isinstance(found, (str, int)) else ""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Content:
     text: str
     mentions: tuple[str, ...] = ()
     quote_id: str | None = None
     is_speech: bool = True
+    parts: Sequence[Part] = field(default=(), compare=False)  # what the rest was read from
 
 
 def parse_cq(message: str) -> list[Segment]:
@@ -43,21 +44,58 @@ def parse_cq(message: str) -> list[Segment]:
     return [segment for segment in segments if segment.type != "text" or segment.value("text")]
 
 
+def to_part(segment: Segment) -> Part:
+    match segment.type:
+        case "text":
+            return Text(segment.value("text"))
+        case "at":
+            return Mention(segment.value("qq"))
+        case "reply":
+            return Quote(segment.value("id"))
+        case "face":
+            return Face(segment.value("id"))
+        case "image" | "mface":  # NapCat sends a shop sticker as an image with an emoji_id
+            return Image(segment.value("url"), segment.type == "mface" or "emoji_id" in segment.data)
+        case kind:
+            return Attachment(kind, is_speech=kind not in _NOT_SPEECH)
+
+
+def to_segment(part: Sendable) -> Segment:
+    match part:
+        case Text(text):  # in a text segment, a CQ code is only text
+            return Segment("text", {"text": text})
+        case Mention(user_id):
+            return Segment("at", {"qq": user_id})
+        case Quote(message_id):
+            return Segment("reply", {"id": message_id})
+        case Face(face_id):
+            return Segment("face", {"id": face_id})
+        case Image(url):
+            return Segment("image", {"file": url})
+
+
 def read_segments(segments: Iterable[Segment]) -> Content:
-    parts, mentions, quote_id, is_speech = [], [], None, True
-    for segment in segments:
-        if segment.type == "text":
-            parts.append(segment.value("text"))
-        elif segment.type == "at":
-            mentions.extend(tidy(segment.value("qq")).split())
-        elif segment.type == "reply":
-            quote_id = tidy(segment.value("id")) or None
-        elif segment.type == "image" and "emoji_id" in segment.data:  # NapCat's shop stickers
-            parts.append(FACE)
-        else:
-            parts.append(_PLACEHOLDERS.get(segment.type, MEDIA))
-            is_speech = is_speech and segment.type not in _NOT_SPEECH
-    return Content(tidy("".join(parts)), tuple(mentions), quote_id, is_speech)
+    return flatten([to_part(segment) for segment in segments])
+
+
+def flatten(parts: Sequence[Part]) -> Content:
+    pieces, mentions, quote_id, is_speech = [], [], None, True
+    for part in parts:
+        match part:
+            case Text():
+                pieces.append(part.text)
+            case Mention():
+                mentions.extend(tidy(part.user_id).split())
+            case Quote():
+                quote_id = tidy(part.message_id) or None
+            case Face() | Image(is_sticker=True):
+                pieces.append(FACE)
+            case Image():
+                pieces.append(IMAGE)
+            case Attachment():
+                pieces.append(MEDIA)
+                is_speech = is_speech and part.is_speech
+    return Content(tidy("".join(pieces)), tuple(mentions), quote_id, is_speech, parts)
 
 
 def tidy(text: str) -> str:

@@ -3,7 +3,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from insight_core.base.messages.model import Speaker
-from insight_core.base.messages.segments import Content, Segment, parse_cq, read_segments, tidy
+from insight_core.base.messages.parts import Attachment, Face, Image, Mention, Quote, Text
+from insight_core.base.messages.segments import (
+    Content,
+    Segment,
+    parse_cq,
+    read_segments,
+    tidy,
+    to_part,
+    to_segment,
+)
 from insight_core.base.messages.speakers import Speakers
 
 tricky = st.lists(st.sampled_from([*"[],&=; 好a\n\0", "[CQ:", "&amp;", "&#91;", "&#44;", "at"])).map("".join)
@@ -43,6 +52,24 @@ def test_any_string_reads_as_storable_text(message):
 )
 def test_content(message, content):
     assert read_segments(parse_cq(message)) == content
+
+
+def test_parts_keep_their_order():
+    message = "[CQ:reply,id=5]看[CQ:at,qq=7][CQ:face,id=1][CQ:image,url=a][CQ:mface,url=b][CQ:json,data={}]"
+    assert [to_part(segment) for segment in parse_cq(message)] == [
+        Quote("5"),
+        Text("看"),
+        Mention("7"),
+        Face("1"),
+        Image("a"),
+        Image("b", is_sticker=True),
+        Attachment("json", is_speech=False),
+    ]
+
+
+@given(st.sampled_from([Text, Mention, Quote, Face]), tricky)
+def test_a_part_comes_back_from_its_segment(kind, value):
+    assert to_part(to_segment(kind(value))) == kind(value)
 
 
 def test_only_people_are_human():
