@@ -45,7 +45,7 @@ class WorkerExecutor(CeleryExecutor):
             instance.add_run_tags(run_id, {COMMON_GROUND_TAG: ground})
             self._log = plan_context.log
             warnings.filterwarnings("ignore", "Task name .* is already registered")  # anew for each step
-            yield from super().execute(plan_context, execution_plan)
+            yield from super().execute(plan_context, execution_plan)  # type: ignore[no-untyped-call]
 
     def app_args(self) -> dict[str, Any]:
         watched = partial(_WatchedStep, self._home, self._settings.workers.patience_seconds, self._log)
@@ -55,7 +55,7 @@ class WorkerExecutor(CeleryExecutor):
                 (step,) = kwargs["execute_step_args_packed"]["step_keys_to_execute"]
                 return watched(step, partial(super().apply_async, args, kwargs, **options))
 
-        return {**super().app_args(), "task_cls": WatchedTask}
+        return {**super().app_args(), "task_cls": WatchedTask}  # type: ignore[no-untyped-call]
 
 
 @dataclass
