@@ -10,7 +10,7 @@ from insight_core.admin.erasure import forget
 from insight_core.admin.memories import find_memories, memory_row
 from insight_core.base.errors import InputError, validated
 from insight_core.base.text import fold
-from insight_core.db.census import holding_words, nicknames
+from insight_core.db.cross_chat import holding_words, nicknames
 from insight_core.db.memories import count_by_subject, read_memories
 from insight_core.db.scope import Operator
 from insight_core.memory.events import correct, discard, restore, set_pinned

@@ -11,8 +11,8 @@ from chat_runtime.runtime import Runtime
 from insight_core.admin.health.examining import examine
 from insight_core.admin.health.heartbeats import RuntimeHeartbeat
 from insight_core.base.settings.alerts import Rule
-from insight_core.db.census import pair_counts
 from insight_core.db.chats import Chat, all_groups
+from insight_core.db.cross_chat import pair_counts
 from insight_core.db.progress import all_holdups, progress_of
 from insight_core.llm import Purpose
 from insight_core.llm.budget import daily_cap

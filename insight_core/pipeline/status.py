@@ -7,8 +7,8 @@ from enum import StrEnum
 from sqlalchemy import Connection
 
 from insight_core.base.errors import BudgetSpent, Denied, LlmError
-from insight_core.db.census import pair_counts
 from insight_core.db.chats import Chat
+from insight_core.db.cross_chat import pair_counts
 from insight_core.db.progress import Progress, get_progress
 from insight_core.models.pairs import PairState
 from insight_core.pipeline.pairing import CONSIDERED
