@@ -21,7 +21,7 @@ from insight_core.base.clock import DAY, HOUR
 from insight_core.base.home import Home
 from insight_core.base.settings.housekeeping import HousekeepingSettings
 from insight_core.db.schema import metadata
-from insight_core.pipeline.options import Asset
+from insight_core.pipeline.stages import STAGES
 from insight_core.workspace import Workspace
 from resources.database import Database
 from resources.instance.event_log import EventLog
@@ -98,7 +98,7 @@ def live_through(size: argparse.Namespace, workspace: Workspace, clock: Clock, p
             f"For {usual:g} days, extrapolated at {a_day:.0f} MB a day",
             f"{max(peaks) + (usual - size.run_days) * a_day:.0f} MB",
         )
-    pipeline.instance.wipe_asset_cached_status([dg.AssetKey(asset.value) for asset in Asset])
+    pipeline.instance.wipe_asset_cached_status([dg.AssetKey(asset) for asset in STAGES])
     green = pipeline.colours().count("green")
     report("Green partitions, with the status cache rebuilt", f"{green:,} of {size.groups:,}")
     if not pipeline.all_green():

@@ -20,7 +20,6 @@ from insight_core.base.settings import Settings
 from insight_core.db.chats import get_group
 from insight_core.db.recording import record
 from insight_core.lexicon.documents import LEXICON_FILE, LexiconDocument, Term
-from insight_core.pipeline.options import Asset
 from insight_core.pipeline.rebuild import rebuild
 from insight_core.workspace import Workspace, scratch_workspace
 from training.labeller.corpora import read_rows
@@ -77,7 +76,7 @@ def learn(workspace: Workspace, group: Sequence[RawMessage], costs: list[float])
     with workspace.store.read() as connection:
         chat = get_group(connection, group[0].group_id)
     started = time.process_time()
-    rebuild(workspace, chat, [Asset.GROUP_LEXICON])
+    rebuild(workspace, chat, ["group_lexicon"])
     costs.append((time.process_time() - started) * 1000)
     return read_document(workspace.folder(chat) / LEXICON_FILE, LexiconDocument).terms
 

@@ -15,14 +15,13 @@ from insight_core.db.pairs import add_pairs, save_labels
 from insight_core.db.recording import record
 from insight_core.models.labels import Action, Form, Intensity, Label, Labeller, Manner, Relation
 from insight_core.models.pairs import Candidate, PairKind
-from insight_core.pipeline.options import Asset
 from insight_core.pipeline.rebuild import rebuild
 from insight_core.style.documents import PROFILES_FILE, Profiles
 from insight_core.style.guidance import StyleGuide
 from insight_core.workspace import Workspace
 from tests.support.chatter import sample_rows
 
-STYLE = (Asset.LABELED_EXAMPLES, Asset.STYLE_PROFILES)
+STYLE = ("labeled_examples", "style_profiles")
 TEXTS = [row["plain_text"] for row in sample_rows() if row["plain_text"]]
 rng = random.Random(0)
 

@@ -7,6 +7,7 @@ from typing import Any
 import dagster as dg
 
 from insight_assets.definitions import build_definitions
+from insight_assets.events import ROW_COUNT
 from insight_core.base.errors import SweepError
 from insight_core.base.home import Home
 from resources.instance.opening import open_instance
@@ -77,7 +78,8 @@ def _raise_failure(run_id: str, failures: Iterable[dg.DagsterEvent]) -> None:
 
 def figures_of(result: dg.ExecuteInProcessResult, asset: str) -> dict[str, Any]:
     (materialization,) = result.asset_materializations_for_node(asset)
-    return {name: entry.value for name, entry in materialization.metadata.items() if name != "preview"}
+    for_the_ui = {"preview", ROW_COUNT}
+    return {name: entry.value for name, entry in materialization.metadata.items() if name not in for_the_ui}
 
 
 @contextmanager

@@ -34,11 +34,12 @@ def learn_and_show(workspace: Workspace) -> None:
         report = import_file(workspace, sample)
     chats = chosen_groups(workspace, None)
     say(f"Learning from {report.read} model-written messages in {len(chats)} groups, with no LLM.\n")
+    with launcher(workspace.home) as dagster:
+        dagster.run("tune")  # first, or the pairs would be out of date with the weights
     run_sweep(workspace, chats, rebuild=True)
     stage_scenes(workspace, chats)
     run_sweep(workspace, chats)  # to report the verdicts that follow from those
     with launcher(workspace.home) as dagster:
-        dagster.run("tune")
         for job in MEMORY_JOBS:
             dagster.run_for_bot(job.name, chats[0].bot_id)
     for chat in chats:

@@ -24,7 +24,7 @@ def experiment(group: OnlyGroup = None, as_json: AsJson = False) -> None:
         with workspace.store.read() as connection:
             exposed = {breaker.scope for breaker in all_breakers(connection)}
             shown = chats if group else [None, *(chat for chat in chats if chat.id in exposed)]
-            verdicts = [read_verdict(workspace, connection, chat) for chat in shown]
+            verdicts = [read_verdict(workspace.settings, connection, chat) for chat in shown]
     if as_json:
         print_json(verdict.model_dump(mode="json") for verdict in verdicts)
     else:

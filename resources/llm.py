@@ -1,14 +1,44 @@
 """The LLM."""
 
-import dagster as dg
+from typing import Self
 
-from insight_core.llm import Gate
+import dagster as dg
+from pydantic import Field
+
+from insight_core.base.settings import Settings
+from insight_core.llm import Gate, Purpose
 from insight_core.workspace import Workspace
+
+LLM_POOL = "llm"  # every step that is able to call it
+# The tag of a run that pays for whatever waits. dagster.yaml lets one go at a time.
+PAID = {"insight/paid": "true"}
+
+
+def is_paid(run: dg.DagsterRun) -> bool:
+    return PAID.items() <= run.tags.items()
 
 
 class Llm(dg.ConfigurableResource[Gate]):
-    """The OpenAI-compatible endpoint in the home's settings: at most 8 pairs a request, and a daily budget
-    that every process reserves from before it sends."""
+    """The OpenAI-compatible endpoint, as the settings had it when the definitions were loaded. Change it in
+    insight.toml: each run reads that anew, so the key never passes through Dagster."""
+
+    endpoint: str = Field(description="Without any credentials or query.")
+    model: str
+    batch_size: int = Field(description="Pairs a request.")
+    budget: str = Field(description="Requests a day by purpose, and any ceiling in money.")
+
+    @classmethod
+    def of(cls, settings: Settings) -> Self:
+        llm, url = settings.llm, settings.llm.base_url
+        limits = settings.budget.model_dump(
+            include={*Purpose, "daily_money", "monthly_money"}, exclude_none=True
+        )
+        return cls(
+            endpoint=f"{url.scheme}://{url.host}:{url.port}{url.path}" if url else "none",
+            model=llm.model or "none",
+            batch_size=llm.batch_size,
+            budget=", ".join(f"{name} {limit}" for name, limit in limits.items()),
+        )
 
     def gate(self, workspace: Workspace) -> Gate | None:
         """None when no endpoint is configured."""

@@ -7,10 +7,12 @@ from pydantic import Field
 
 from insight_core.base.settings import Settings
 from insight_core.db.chats import Chat
-from insight_core.pipeline.options import Asset, SweepOptions
+from insight_core.pipeline.options import SweepOptions
 
 SWEEP_OP = "group_assets"
 SWEEP_JOB = "sweep"
+PAID_SWEEP_JOB = "paid_sweep"
+FLEET_VERDICT = "fleet_verdict"
 # With workers, these take their place in runs that have no partition.
 PLAN_OP = "plan_shards"
 SHARDED_JOB = "sharded_sweep"
@@ -36,15 +38,15 @@ class SweepConfig(dg.Config):
         return dg.RunConfig(ops={PLAN_OP if job == SHARDED_JOB else SWEEP_OP: self})
 
     def options(
-        self, assets: frozenset[Asset], checks: frozenset[str], *, partitioned: bool = False
+        self, assets: frozenset[str], checks: frozenset[str], *, partitioned: bool = False, paid: bool = False
     ) -> SweepOptions:
         return SweepOptions(
             assets=assets,
             checks=checks,
             backfill=partitioned or self.rebuild,
             partitioned=partitioned,
-            label_pending=self.label_pending,
-            explain_slang=self.explain_slang,
+            label_pending=self.label_pending or paid,
+            explain_slang=self.explain_slang or paid,
             redo_stale=self.redo_stale,
             send_partial=self.send_partial,
             max_pairs=self.max_pairs,

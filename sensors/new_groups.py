@@ -4,6 +4,7 @@ import dagster as dg
 
 from insight_core.pipeline.planning import never_swept
 from resources.database import Database
+from resources.llm import PAID
 from resources.partitions import register
 from resources.sweep_config import unattended_sweep
 
@@ -21,6 +22,6 @@ def new_groups_sensor(job: str) -> dg.SensorDefinition:
             return dg.SkipReason("No new group.")
         register(context.instance, new)
         context.update_cursor(str(new[-1].id))
-        return dg.RunRequest(run_config=unattended_sweep(job, new))
+        return dg.RunRequest(run_config=unattended_sweep(job, new), tags=PAID)
 
     return new_groups

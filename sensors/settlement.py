@@ -2,10 +2,9 @@
 
 import dagster as dg
 
-from insight_core.pipeline.options import FLEET_VERDICT
 from insight_core.pipeline.settlement import settle_exposures, trips, update_verdicts
 from resources.database import Database
-from resources.sweep_config import SWEEP_JOB, SweepConfig
+from resources.sweep_config import FLEET_VERDICT, SWEEP_JOB, SweepConfig
 
 
 @dg.sensor(job_name=SWEEP_JOB, minimum_interval_seconds=60, default_status=dg.DefaultSensorStatus.RUNNING)

@@ -22,10 +22,10 @@ def router(runtime: Runtime) -> APIRouter:
             is_running = {each.scope: each.tripped_at is None for each in all_breakers(connection)}
             exposed = [chat for chat in all_groups(connection) if chat.id in is_running]
             paged = Paged(sorted(exposed, key=lambda chat: is_running[chat.id]), page)
-            fleet = read_verdict(workspace, connection, None)
+            fleet = read_verdict(workspace.settings, connection, None)
             groups = [
                 (
-                    read_verdict(workspace, connection, chat),
+                    read_verdict(workspace.settings, connection, chat),
                     pinned(workspace, chat),
                     list_backups(workspace.folder(chat))[::-1],
                 )

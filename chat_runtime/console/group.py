@@ -16,7 +16,6 @@ from insight_core.base.messages.segments import tidy
 from insight_core.base.settings.editing import edit_settings
 from insight_core.db.chats import Chat, get_group
 from insight_core.lexicon.documents import LEXICON_FILE, LexiconDocument
-from insight_core.pipeline.options import Asset
 from insight_core.pipeline.overview import status_rows
 from insight_core.pipeline.pairing import CONSIDERED, PAIRED
 from insight_core.pipeline.rebuild import rebuild
@@ -98,7 +97,7 @@ def router(runtime: Runtime) -> APIRouter:
         try:
             if changes := changes_in(form, workspace.settings.for_group(chat.group_id)):
                 workspace.settings = edit_settings(workspace.home, {"groups": {chat.group_id: changes}})
-                rebuild(workspace, chat, {Asset.LABELED_EXAMPLES, Asset.STYLE_PROFILES})
+                rebuild(workspace, chat, {"labeled_examples", "style_profiles"})
         except (InputError, SettingsError) as error:
             return settings_page(request, chat, form, str(error))
         return back_to(form.get("back"))

@@ -2,19 +2,27 @@
 
 import dagster as dg
 
-from insight_assets.events import markdown_table
-from insight_assets.groups.specs import ASSET_GROUP, REPLY_LINK_MODEL
-from insight_core.pipeline.link_model import tune_link_model
-from insight_core.pipeline.options import Asset
+from insight_assets.events import INITIAL, markdown_table
+from insight_assets.specs import ASSET_GROUP, code_link
+from insight_core.pipeline.link_model import tune_link_model, usable_link_model
 from resources.database import Database
 from resources.instance.liveness import alive
 
 
-@dg.asset(name=REPLY_LINK_MODEL, deps=[Asset.MESSAGES.value], group_name=ASSET_GROUP, kinds={"numpy"})
+@dg.asset(
+    deps=["messages"],
+    group_name=ASSET_GROUP,
+    kinds={"numpy"},
+    code_version="1",
+    metadata=code_link(tune_link_model),
+)
 def reply_link_model(context: dg.AssetExecutionContext, database: Database) -> dg.MaterializeResult[None]:
     """The weights that find what a message answers, tuned on this deployment's own quotes."""
     with database.open() as workspace, alive(context, workspace.home):
         tuning = tune_link_model(workspace)
+    # Pairs that were found before any tuning had the shipped weights, and stay in sync with them.
+    home = workspace.home
+    version = usable_link_model(home).version if home.tuned_link_model.exists() else INITIAL
     measured = {
         "previous_message_accuracy": tuning.previous_message_accuracy,
         "shipped_accuracy": tuning.shipped_accuracy,
@@ -26,7 +34,7 @@ def reply_link_model(context: dg.AssetExecutionContext, database: Database) -> d
         "Later quotes found", {name: f"{share:.1%}" for name, share in accuracies.items()}
     )
     return dg.MaterializeResult(
-        data_version=dg.DataVersion(tuning.model.version),
+        data_version=dg.DataVersion(version),
         metadata={
             "adopted": tuning.adopted,
             "reason": tuning.reason,

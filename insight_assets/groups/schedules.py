@@ -8,6 +8,7 @@ from insight_core.base.settings import Settings
 from insight_core.pipeline.options import SweepOptions
 from insight_core.pipeline.planning import due_for_refresh, due_for_sweep
 from resources.database import Database
+from resources.llm import PAID
 from resources.sweep_config import SweepConfig, sweep_job_name, unattended_sweep
 
 _ON = dg.DefaultScheduleStatus.RUNNING
@@ -25,11 +26,11 @@ def schedules(settings: Settings) -> list[dg.ScheduleDefinition]:
             if workspace.settings.pallas.database_url:
                 # A pull can outlast a tick, so the run makes it, and then finds what is due.
                 config = unattended_sweep(job, [], pull_first=True)
-                return dg.RunRequest(run_key=_slot(context), run_config=config)
+                return dg.RunRequest(run_key=_slot(context), run_config=config, tags=PAID)
             due = due_for_sweep(workspace, SweepOptions())[: cadence.max_groups]
             if not (due or deletions_due(workspace)):
                 return dg.SkipReason("No group has anything new or pending.")
-        return dg.RunRequest(run_key=_slot(context), run_config=unattended_sweep(job, due))
+        return dg.RunRequest(run_key=_slot(context), run_config=unattended_sweep(job, due), tags=PAID)
 
     @dg.schedule(
         cron_schedule=cadence.refresh_cron, job=refresh_job, execution_timezone=zone, default_status=_ON

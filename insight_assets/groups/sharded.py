@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import dagster as dg
 
+from insight_assets.external import row_counts
 from insight_assets.groups.checks import CheckTally
 from insight_assets.groups.fleet import fleet_news
 from insight_assets.groups.sweeping import group_events, log_failures, log_holdups, take_groups
@@ -16,13 +17,13 @@ from insight_core.base.errors import SweepError
 from insight_core.base.home import Home
 from insight_core.base.settings import load_settings
 from insight_core.pipeline.checks import CHECKS
-from insight_core.pipeline.options import Asset
 from insight_core.pipeline.sharding import Shard
+from insight_core.pipeline.stages import STAGES
 from insight_core.pipeline.workers import broker_url, common_ground
 from insight_core.workspace import Workspace
 from resources.database import Database
 from resources.instance.liveness import is_attended
-from resources.llm import Llm
+from resources.llm import LLM_POOL, Llm
 from resources.sweep_config import COMMON_GROUND_TAG, PLAN_OP, SHARDED_JOB, SweepConfig
 
 _WHOLE_AND_PARTS = {"whole": dg.Out(Shard), "parts": dg.DynamicOut(Shard)}
@@ -34,7 +35,7 @@ def plan_shards(
 ) -> Iterator[object]:
     """Pulls from Pallas-Bot, chooses the groups, and applies erasures and retention."""
     with _shared_workspace(context, database) as workspace:
-        options = config.options(frozenset(Asset), frozenset(check.name for check in CHECKS))
+        options = config.options(frozenset(STAGES), frozenset(check.name for check in CHECKS))
         chats = take_groups(context, config, workspace, config.groups, options)
         whole = Shard(options, workspace.clock(), chats)
         sweep = whole.sweep(workspace, llm.gate(workspace))
@@ -51,7 +52,7 @@ def pair_shard(context: dg.OpExecutionContext, database: Database, shard: Shard)
         return replace(shard, failures=sweep.failures)
 
 
-@dg.op(out=_WHOLE_AND_PARTS)
+@dg.op(out=_WHOLE_AND_PARTS, pool=LLM_POOL)
 def ask_llm(
     context: dg.OpExecutionContext, database: Database, llm: Llm, whole: Shard, paired: list[Shard]
 ) -> Iterator[object]:
@@ -70,7 +71,7 @@ def build_shard(
     """Writes a shard's files, and reports its partitions."""
     with _shared_workspace(context, database) as workspace:
         sweep, checks = shard.sweep(workspace, llm.gate(workspace)), CheckTally(shard.options.checks)
-        yield from group_events(sweep.build(shard.chats), checks)
+        yield from group_events(context.instance, sweep.build(shard.chats), checks)
         yield dg.Output(replace(shard, failures=sweep.failures, complaints=checks.complaints))
 
 
@@ -83,7 +84,8 @@ def finish_shards(
         whole = whole.with_results(built)
         whole.sweep(workspace, None).record_failures()
         log_failures(context, whole.failures)
-        yield from CheckTally(whole.options.checks, whole.complaints).results(workspace)
+        yield from CheckTally(whole.options.checks, whole.complaints).results(context.instance, workspace)
+        yield from row_counts(workspace.store)
         yield from fleet_news(context.instance, workspace, backfill=False)
         yield dg.Output(None)
 

@@ -4,13 +4,15 @@ from collections.abc import Iterable, Iterator, Mapping
 
 import dagster as dg
 
-from insight_assets.events import materialization
+from insight_assets.events import Reporter
 from insight_assets.groups.checks import CheckTally
 from insight_core.admin.pallas.following import pull
+from insight_core.base.errors import NotFoundError
 from insight_core.db.chats import Chat, get_group
 from insight_core.pipeline.options import SweepOptions
 from insight_core.pipeline.planning import due_for_sweep
 from insight_core.pipeline.run import GroupOutcome
+from insight_core.pipeline.stages import STAGES
 from insight_core.workspace import Workspace
 from resources.partitions import register
 from resources.sweep_config import SweepConfig
@@ -25,19 +27,24 @@ def take_groups(
     if config.pull_first:
         for problem in pull(workspace).problems:
             context.log.warning(problem)
-    if keys:
-        with workspace.store.read() as connection:
-            chats = [get_group(connection, key) for key in keys]
-    else:
-        chats = due_for_sweep(workspace, options)[: workspace.settings.sweep.max_groups]
+    chats = [] if keys else due_for_sweep(workspace, options)[: workspace.settings.sweep.max_groups]
+    with workspace.store.read() as connection:
+        for key in keys:
+            try:
+                chats.append(get_group(connection, key))
+            except NotFoundError as error:  # it fails alone
+                context.log.error(str(error))
     register(context.instance, chats)
     return chats
 
 
-def group_events(outcomes: Iterable[GroupOutcome], checks: CheckTally) -> Iterator[object]:
+def group_events(
+    instance: dg.DagsterInstance, outcomes: Iterable[GroupOutcome], checks: CheckTally
+) -> Iterator[object]:
+    reporter = Reporter(instance)
     for outcome in outcomes:
         for asset, report in outcome.news.items():
-            yield materialization(asset, outcome.chat, report)
+            yield reporter.materialization(STAGES[asset], outcome.chat, report)
         yield from checks.changes(outcome)
 
 

@@ -2,31 +2,58 @@
 
 import asyncio
 import math
-from collections.abc import Callable, Coroutine
-from functools import partial
-from typing import Any
+from collections.abc import Callable
 
 import dagster as dg
 from pydantic import Field
 
-from insight_assets.events import markdown_table
-from insight_assets.groups.specs import ASSET_GROUP
-from insight_core.db.extraction import count_private_messages
+from insight_assets.events import ROW_COUNT, markdown_table, waiting_note
+from insight_assets.specs import ASSET_GROUP, code_link, table_metadata
+from insight_core.base.files import digest
 from insight_core.db.memories import count_by_layer
-from insight_core.llm import Gate
+from insight_core.db.schema.memory import memories
+from insight_core.memory.extraction.batches import bookmarks_of, stretches
 from insight_core.memory.extraction.run import Tally, extract
-from insight_core.memory.extraction.summaries import spare_requests, write_summaries
+from insight_core.memory.extraction.summaries import spare_requests, unwritten, write_summaries
 from insight_core.memory.portraits import write_portraits
 from insight_core.models.memories import Layer
-from insight_core.pipeline.options import Asset
+from insight_core.pipeline.stage import Asset, columns_of
 from insight_core.workspace import Workspace
 from resources.database import Database
 from resources.instance.liveness import alive
-from resources.llm import Llm
+from resources.llm import LLM_POOL, Llm, is_paid
 from resources.partitions import bot_partitions
 
 Result = dg.MaterializeResult[None]
-_KINDS = {"sql", "llm"}
+PAID_MEMORY_JOB = "paid_memory"
+
+_EVENTS = Asset(
+    name="memory_events",
+    description="One row is an event in a person's life, or a fact, relation, skill or gap found with it.",
+    upstream=("messages", "private_messages"),
+    columns=columns_of(memories),
+    lineage={
+        ours: [f"messages.{theirs}", f"private_messages.{theirs}"]
+        for ours, theirs in {"text": "text", "time": "time", "author": "user_id"}.items()
+    },
+    paid_work="messages",
+)
+_DIARIES = Asset(
+    name="diaries",
+    description="One row is one chat's day. Each person's portrait in data/portraits/ is redrawn with them.",
+    upstream=("memory_events",),
+    columns=columns_of(memories),
+    lineage={each: [f"memory_events.{each}"] for each in ("place", "text", "time")},
+    paid_work="days",
+)
+_CHAPTERS = Asset(
+    name="chapters",
+    description="One row is one chat's week.",
+    upstream=("diaries",),
+    columns=columns_of(memories),
+    lineage={each: [f"diaries.{each}"] for each in ("place", "text", "time")},
+    paid_work="weeks",
+)
 
 
 class MemoryConfig(dg.Config):
@@ -39,87 +66,104 @@ class ExtractionConfig(MemoryConfig):
     send_partial: bool = Field(default=True, description="Send a small batch without waiting for company.")
 
 
-@dg.asset(group_name=ASSET_GROUP, kinds={"sql"})
-def private_messages(database: Database) -> Result:
-    """One row is one message of a private chat. They teach no style."""
-    with database.open() as workspace, workspace.store.read() as connection:
-        return dg.MaterializeResult(metadata={"messages": count_private_messages(connection)})
+def _declared(
+    asset: Asset, code: Callable[..., object]
+) -> Callable[[Callable[..., Result]], dg.AssetsDefinition]:
+    return dg.asset(
+        name=asset.name,
+        description=asset.description,
+        deps=asset.upstream,
+        partitions_def=bot_partitions,
+        group_name=ASSET_GROUP,
+        kinds={"sql", "llm"},
+        code_version=asset.code_version,
+        metadata=table_metadata(asset) | code_link(code),
+        pool=LLM_POOL,
+    )
 
 
-@dg.asset(
-    # A bot may speak in a group whose partition is another bot's, so it depends on them all.
-    deps=[dg.AssetDep(Asset.MESSAGES.value, partition_mapping=dg.AllPartitionMapping()), private_messages],
-    partitions_def=bot_partitions,
-    group_name=ASSET_GROUP,
-    kinds=_KINDS,
-)
+@_declared(_EVENTS, extract)
 def memory_events(
     context: dg.AssetExecutionContext, config: ExtractionConfig, database: Database, llm: Llm
 ) -> Result:
-    """One row is something that happened to a person, or a fact, relation, skill or gap found with it."""
-
-    def work(workspace: Workspace, gate: Gate) -> Coroutine[Any, Any, Tally]:
-        bot_id, patient = context.partition_key, not config.send_partial
-        most = spare_requests(workspace, bot_id) if patient else math.inf
-        return extract(
+    bot_id, patient, tally = context.partition_key, not config.send_partial, Tally()
+    with database.open() as workspace, alive(context, workspace.home):
+        if (gate := llm.gate(workspace)) and (config.call_llm or is_paid(context.run)):
+            most = spare_requests(workspace, bot_id) if patient else math.inf
+            tally = asyncio.run(
+                extract(
+                    workspace,
+                    gate,
+                    bot_id,
+                    config.group_id,
+                    history=config.history,
+                    patient=patient,
+                    most_requests=most,
+                )
+            )
+        unread = (
+            len(stretch.lines)
+            for chat, bookmark in bookmarks_of(workspace, bot_id).items()
+            for stretch in stretches(workspace, chat, bookmark, history=False)
+        )
+        return _result(
+            _EVENTS,
+            set(Layer) - {Layer.DIARY, Layer.CHAPTER},
             workspace,
-            gate,
             bot_id,
-            config.group_id,
-            history=config.history,
-            patient=patient,
-            most_requests=most,
+            tally,
+            sum(unread) if gate else 0,
         )
 
-    with database.open() as workspace:
-        return _materialize(context, config, workspace, llm, work)
 
-
-@dg.asset(deps=[memory_events], partitions_def=bot_partitions, group_name=ASSET_GROUP, kinds=_KINDS)
+@_declared(_DIARIES, write_summaries)
 def diaries(context: dg.AssetExecutionContext, config: MemoryConfig, database: Database, llm: Llm) -> Result:
-    """One row is one chat's day. Each person's portrait in data/portraits/ is redrawn with them."""
     with database.open() as workspace:
         write_portraits(workspace, context.partition_key)
-        return _materialize(
-            context,
-            config,
-            workspace,
-            llm,
-            partial(write_summaries, bot_id=context.partition_key, layer=Layer.DIARY),
-        )
+        return _summarize(_DIARIES, Layer.DIARY, context, config, workspace, llm)
 
 
-@dg.asset(deps=[diaries], partitions_def=bot_partitions, group_name=ASSET_GROUP, kinds=_KINDS)
+@_declared(_CHAPTERS, write_summaries)
 def chapters(context: dg.AssetExecutionContext, config: MemoryConfig, database: Database, llm: Llm) -> Result:
-    """One row is one chat's week."""
     with database.open() as workspace:
-        return _materialize(
-            context,
-            config,
-            workspace,
-            llm,
-            partial(write_summaries, bot_id=context.partition_key, layer=Layer.CHAPTER),
-        )
+        return _summarize(_CHAPTERS, Layer.CHAPTER, context, config, workspace, llm)
 
 
-def _materialize(
+def _summarize(
+    asset: Asset,
+    layer: Layer,
     context: dg.AssetExecutionContext,
     config: MemoryConfig,
     workspace: Workspace,
     llm: Llm,
-    work: Callable[[Workspace, Gate], Coroutine[Any, Any, Tally]],
 ) -> Result:
-    gate, tally = llm.gate(workspace), Tally()
-    if gate and config.call_llm:
+    bot_id, tally = context.partition_key, Tally()
+    if (gate := llm.gate(workspace)) and (config.call_llm or is_paid(context.run)):
         with alive(context, workspace.home):
-            tally = asyncio.run(work(workspace, gate))
-        state = tally.holdup or "up to date"
-    else:
-        state = "the run did not ask for LLM calls" if gate else "no LLM is configured"
+            tally = asyncio.run(write_summaries(workspace, gate, bot_id, layer))
+    return _result(
+        asset, {layer}, workspace, bot_id, tally, len(unwritten(workspace, bot_id, layer)) if gate else 0
+    )
+
+
+def _result(
+    asset: Asset, layers: set[Layer], workspace: Workspace, bot_id: str, tally: Tally, waiting: int
+) -> Result:
     with workspace.store.read() as connection:
-        held = count_by_layer(connection, context.partition_key)
-    preview = dg.MetadataValue.md(markdown_table("Held", {layer: held.get(layer, 0) for layer in Layer}))
-    return dg.MaterializeResult(metadata={"state": state, **tally.counts, "preview": preview})
+        counts = count_by_layer(connection, bot_id)
+    held = {layer: counts.get(layer, 0) for layer in Layer if layer in layers}
+    notes = filter(None, [tally.holdup, waiting_note(asset, waiting, PAID_MEMORY_JOB)])
+    idle = "up to date" if workspace.settings.llm.configured else "no LLM is configured"
+    preview = markdown_table("Held", held)
+    return dg.MaterializeResult(
+        data_version=dg.DataVersion(digest(preview.encode())),
+        metadata={
+            "state": " ".join(notes) or idle,
+            **tally.counts,
+            ROW_COUNT: sum(held.values()),
+            "preview": dg.MetadataValue.md(preview),
+        },
+    )
 
 
-MEMORY_ASSETS = [private_messages, memory_events, diaries, chapters]
+MEMORY_ASSETS = [memory_events, diaries, chapters]

@@ -6,12 +6,13 @@ from functools import partial
 import dagster as dg
 
 from insight_assets.memory.assets import (
+    MEMORY_ASSETS,
+    PAID_MEMORY_JOB,
     ExtractionConfig,
     MemoryConfig,
     chapters,
     diaries,
     memory_events,
-    private_messages,
 )
 from insight_core.admin.memories import known_bots
 from insight_core.base.settings import Settings
@@ -20,12 +21,19 @@ from insight_core.memory.extraction.summaries import spare_requests, unwritten
 from insight_core.models.memories import Layer
 from insight_core.workspace import Workspace
 from resources.database import Database
+from resources.llm import PAID
 from resources.partitions import register_bots
 
-extract_job = dg.define_asset_job("extract", [private_messages, memory_events])
+extract_job = dg.define_asset_job("extract", [memory_events])
 diary_job = dg.define_asset_job("write_diaries", [diaries])
 chapter_job = dg.define_asset_job("write_chapters", [chapters])
 MEMORY_JOBS = [extract_job, diary_job, chapter_job]
+paid_memory_job = dg.define_asset_job(
+    PAID_MEMORY_JOB,
+    MEMORY_ASSETS,
+    description="Sends a bot's waiting messages, days and weeks to the LLM, within the budget.",
+    run_tags=PAID,
+)
 
 
 def memory_schedules(settings: Settings) -> list[dg.ScheduleDefinition]:
@@ -46,7 +54,9 @@ def memory_schedules(settings: Settings) -> list[dg.ScheduleDefinition]:
                 due = [bot_id for bot_id in known_bots(workspace) if is_due(workspace, bot_id)]
             register_bots(context.instance, due)
             run_config = dg.RunConfig(ops={op: config})
-            requests = [dg.RunRequest(run_config=run_config, partition_key=bot_id) for bot_id in due]
+            requests = [
+                dg.RunRequest(run_config=run_config, partition_key=bot_id, tags=PAID) for bot_id in due
+            ]
             return requests or dg.SkipReason("No bot has anything waiting.")
 
         return tick

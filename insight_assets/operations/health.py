@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 import dagster as dg
 
-from insight_assets.groups.specs import ASSET_GROUP
+from insight_assets.specs import ASSET_GROUP
 from insight_core.admin.health.alerting import send_alerts
 from insight_core.admin.health.examining import examine_home
 from insight_core.admin.health.heartbeats import DAEMON_BEAT_SECONDS, DaemonHeartbeat, beat

@@ -6,7 +6,7 @@ from insight_core.base.messages.model import Message
 from insight_core.db.chats import Chat
 from insight_core.db.history import read_by_seq
 from insight_core.db.pairs import pairs_with_states
-from insight_core.pipeline.views import GroupRecord
+from insight_core.pipeline.record import GroupRecord
 from insight_core.style.profile import example_id
 from insight_core.workspace import Workspace
 

@@ -11,12 +11,10 @@ from insight_core.db.lexicon import remove_glosses_naming
 from insight_core.db.progress import revise
 from insight_core.db.rulings import Ruling, Rulings, add_rulings, has_spoken, read_rulings, remove_rulings
 from insight_core.db.traces import blank_messages
-from insight_core.lexicon.documents import LEXICON_FILE
 from insight_core.memory.forgetting import erase_memories, resting_on
 from insight_core.models.pairs import Candidate
-from insight_core.pipeline.options import Asset
 from insight_core.pipeline.rebuild import rebuild_under_lock
-from insight_core.pipeline.views import VIEWS
+from insight_core.pipeline.stages import STAGES, downstream_of, undeferred
 from insight_core.style.backups import list_backups, profile_path, read_profile
 from insight_core.style.bans import fingerprint
 from insight_core.style.documents import PROFILES_FILE
@@ -25,7 +23,6 @@ from insight_core.style.scrubbing import Traces, scrub
 from insight_core.workspace import Workspace
 
 MAX_LINE_LENGTH = 5000
-_STYLE = (Asset.LABELED_EXAMPLES, Asset.STYLE_PROFILES)
 _SEQS_PER_TRANSACTION = 2000
 
 
@@ -107,7 +104,7 @@ def withdraw_messages(
             erase_memories(workspace.home, workspace.store, resting_on(chat.id, part))
     # A sweep that read them before they were blanked holds the lock until its pairs are stored.
     with workspace.lock(chat):
-        _withdraw_from_lexicon(workspace, chat, parts)
+        _withdraw_from_views(workspace, chat, parts)
         with workspace.store.read() as connection:
             named = {pair for part in parts for pair in pair_store.pairs_naming(connection, chat.id, part)}
         if not named:
@@ -118,16 +115,18 @@ def withdraw_messages(
             with workspace.store.write() as connection:
                 pair_store.remove_pairs_naming(connection, chat.id, part)
                 revise(connection, chat.id)
-        rebuild_under_lock(workspace, chat, VIEWS.keys() - {Asset.CANDIDATE_PAIRS}, keep_history=False)
+        rebuild_under_lock(workspace, chat, undeferred(), keep_history=False)
     return len(named)
 
 
-def _withdraw_from_lexicon(workspace: Workspace, chat: Chat, parts: Iterable[Collection[int]]) -> None:
+def _withdraw_from_views(workspace: Workspace, chat: Chat, parts: Iterable[Collection[int]]) -> None:
     for part in parts:
         with workspace.store.write() as connection:
             remove_glosses_naming(connection, chat.id, part)
-    if (workspace.folder(chat) / LEXICON_FILE).exists():
-        rebuild_under_lock(workspace, chat, [Asset.GROUP_LEXICON])
+    folder = workspace.folder(chat)
+    stages = (STAGES[name] for name in downstream_of("messages"))
+    if written := [stage.name for stage in stages if stage.holds_words and (folder / stage.file).exists()]:
+        rebuild_under_lock(workspace, chat, written)
 
 
 def _rule(workspace: Workspace, chat: Chat, rulings: Rulings, *, undo: bool) -> bool:
@@ -138,7 +137,7 @@ def _rule(workspace: Workspace, chat: Chat, rulings: Rulings, *, undo: bool) -> 
             if changed := read_rulings(connection, chat.id) != before:
                 revise(connection, chat.id)
         # Rulings hold for every profile, so the one that they change is not worth going back to.
-        rebuild_under_lock(workspace, chat, [*_STYLE, Asset.GROUP_LEXICON], keep_history=False)
+        rebuild_under_lock(workspace, chat, downstream_of("operator_rulings"), keep_history=False)
     return changed
 
 
@@ -146,7 +145,7 @@ def _set_pins(workspace: Workspace, chat: Chat, pins: list[str]) -> None:
     with workspace.store.write() as connection:
         remove_rulings(connection, chat.id, {Ruling.PIN: read_rulings(connection, chat.id)[Ruling.PIN]})
         add_rulings(connection, chat.id, {Ruling.PIN: pins})
-    rebuild_under_lock(workspace, chat, _STYLE)
+    rebuild_under_lock(workspace, chat, downstream_of("operator_rulings"))
 
 
 def _previous(workspace: Workspace, chat: Chat) -> str:
@@ -189,6 +188,6 @@ def _clear_files(workspace: Workspace, chat: Chat, traces: Traces) -> None:
     folder = workspace.folder(chat)
     for path in (*folder.glob(PROFILES_FILE), *(backup.path for backup in list_backups(folder))):
         scrub(path, traces)
-    # The next sweep writes the table again, which needs pandas. Drafts are what a killed writer left.
-    for path in (*folder.glob("*.parquet"), *folder.rglob(".*.tmp")):
-        path.unlink()
+    deferred = (folder / stage.file for stage in STAGES.values() if stage.deferred)
+    for path in (*deferred, *folder.rglob(".*.tmp")):  # drafts are what a killed writer left
+        path.unlink(missing_ok=True)

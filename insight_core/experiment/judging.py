@@ -2,13 +2,14 @@
 
 from sqlalchemy import Connection
 
+from insight_core.base.settings import Settings
 from insight_core.base.settings.experiment import ExperimentSettings
+from insight_core.db import Store
 from insight_core.db.breakers import FLEET, Breaker, find_breaker, trip
 from insight_core.db.chats import Chat
 from insight_core.experiment.arms import read_arms
 from insight_core.experiment.evidence import decide
 from insight_core.experiment.verdicts import State, Verdict
-from insight_core.workspace import Workspace
 
 
 def scope_of(chat: Chat | None) -> int:
@@ -16,11 +17,11 @@ def scope_of(chat: Chat | None) -> int:
     return chat.id if chat else FLEET
 
 
-def read_verdict(workspace: Workspace, connection: Connection, chat: Chat | None) -> Verdict:
+def read_verdict(settings: Settings, connection: Connection, chat: Chat | None) -> Verdict:
     """It says `tripped` only once that is latched, so that no file stops injection and then takes it back."""
     breaker = find_breaker(connection, scope_of(chat)) or Breaker(scope_of(chat))
     arms = read_arms(connection, breaker)
-    decision = decide(*arms, _rules(workspace, chat))
+    decision = decide(*arms, _rules(settings, chat))
     unlatched = State.COLLECTING if decision.state is State.TRIPPED else decision.state
     return Verdict(
         bot_id=chat.bot_id if chat else None,
@@ -35,16 +36,16 @@ def read_verdict(workspace: Workspace, connection: Connection, chat: Chat | None
     )
 
 
-def trip_if_harmful(workspace: Workspace, chat: Chat | None) -> None:
-    with workspace.store.read() as connection:
+def trip_if_harmful(store: Store, settings: Settings, chat: Chat | None, now: float) -> None:
+    with store.read() as connection:
         breaker = find_breaker(connection, scope_of(chat))
         if breaker is None or breaker.tripped_at is not None:
             return
-        decision = decide(*read_arms(connection, breaker), _rules(workspace, chat))
+        decision = decide(*read_arms(connection, breaker), _rules(settings, chat))
     if decision.state is State.TRIPPED:
-        with workspace.store.write() as connection:
-            trip(connection, breaker, decision.reason, workspace.clock())
+        with store.write() as connection:
+            trip(connection, breaker, decision.reason, now)
 
 
-def _rules(workspace: Workspace, chat: Chat | None) -> ExperimentSettings:
-    return (workspace.settings.for_group(chat.group_id) if chat else workspace.settings).experiment
+def _rules(settings: Settings, chat: Chat | None) -> ExperimentSettings:
+    return (settings.for_group(chat.group_id) if chat else settings).experiment

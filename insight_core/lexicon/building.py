@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 from insight_core.base.messages.model import Speaker
 from insight_core.base.messages.names import names_a_member
 from insight_core.base.messages.speakers import Speakers
+from insight_core.base.settings.lexicon import LexiconSettings
 from insight_core.base.text import fold, stands_in
 from insight_core.db.chats import Chat
 from insight_core.db.lexicon import Gloss, Line, read_glosses, read_lines
@@ -36,11 +37,11 @@ class Survey:
         speakers: Speakers,
         until: float | None = None,
     ) -> None:
-        own = workspace.settings.for_group(chat.group_id)
-        self.settings = own.lexicon
+        settings, safety = workspace.settings.for_group(chat.group_id), workspace.safety(chat.group_id)
+        self.settings = settings.lexicon
         self._chat = chat
-        self._persona = own.persona.name
-        self._safety = workspace.safety(chat.group_id)
+        self._persona = settings.persona.name
+        self._safety = safety
         end = chat.newest_time if until is None else until
         self._lines = read_lines(connection, chat.id, end, self.settings.max_messages)
         self._glosses = read_glosses(connection, chat.id)
@@ -55,6 +56,11 @@ class Survey:
 
     def unvetted(self) -> list[Finding]:
         return [finding for finding in self._findings if finding.term not in self._glosses]
+
+    def next_batch(self) -> list[Finding]:
+        """Empty until there is a full one."""
+        batch = self.unvetted()[: self.settings.batch_size]
+        return batch if len(batch) == self.settings.batch_size else []
 
     def document(self) -> LexiconDocument:
         counted = [self._counted(finding) for finding in self._findings]
@@ -115,6 +121,10 @@ class Survey:
         """With the names that were only called. Where no space ends one, the rest is not part of it."""
         called = (name for line in self._lines if "@" in line.text for name in MENTION.findall(line.text))
         return "\n".join([*self._names, *(fold(name) for name in called if name.isascii())])
+
+
+def has_earned_a_call(settings: LexiconSettings, asked_seq: int, reached_seq: int) -> bool:
+    return reached_seq - asked_seq >= settings.messages_per_call
 
 
 def witnesses(uses: Sequence[Line]) -> list[Line]:

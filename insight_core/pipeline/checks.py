@@ -8,7 +8,6 @@ from insight_core.base.materialized import Document, read_document
 from insight_core.db.chats import Chat, all_groups
 from insight_core.db.progress import all_progress, get_progress
 from insight_core.models.labels import HOSTILE_ACTIONS
-from insight_core.pipeline.options import Asset
 from insight_core.pipeline.status import UNHEALTHY
 from insight_core.style.documents import PROFILES_FILE, REPLY_SHAPE_FILE, Profiles, ReplyShape
 from insight_core.workspace import Workspace
@@ -17,7 +16,7 @@ from insight_core.workspace import Workspace
 @dataclass(frozen=True)
 class Check:
     name: str
-    asset: Asset
+    asset: str
     description: str
     run: Callable[[Workspace, Chat], str | None]
 
@@ -67,25 +66,25 @@ def _labelling_is_healthy(workspace: Workspace, chat: Chat) -> str | None:
 CHECKS = (
     Check(
         "labelling_health",
-        Asset.LABELED_EXAMPLES,
+        "labeled_examples",
         "The endpoint answered. A spent budget passes; an outage or a refused key does not.",
         _labelling_is_healthy,
     ),
     Check(
         "profile_schema",
-        Asset.STYLE_PROFILES,
+        "style_profiles",
         "The file on disk reads as schema v3.",
         _parses(PROFILES_FILE, Profiles),
     ),
     Check(
         "profile_safety",
-        Asset.STYLE_PROFILES,
+        "style_profiles",
         "Everything injectable passes the safety filter, and none of it is hostile.",
         _profile_is_safe,
     ),
     Check(
         "shape_schema",
-        Asset.REPLY_SHAPES,
+        "reply_shapes",
         "The file on disk reads as a reply shape.",
         _parses(REPLY_SHAPE_FILE, ReplyShape),
     ),

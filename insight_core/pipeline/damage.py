@@ -5,22 +5,19 @@ from pathlib import Path
 from insight_core.base.files import digest
 from insight_core.db.chats import Chat
 from insight_core.db.progress import Progress
-from insight_core.pipeline.views import VIEWS
-from insight_core.style.bans import REVIEW_FILE
+from insight_core.pipeline.rebuild import FILE_NAMES
 from insight_core.workspace import Workspace
 
 FILES = "files"  # their digest's key in `Progress.reports`
-_NAMES = [*(view.file for view in VIEWS.values() if view.file), REVIEW_FILE]
 
 
-def files_digest(workspace: Workspace, chat: Chat) -> str:
+def files_digest(folder: Path) -> str:
     """By content, since damage can leave a file valid, and its size and time unchanged."""
-    folder = workspace.folder(chat)
-    return digest(" ".join(_state_of(folder / name) for name in _NAMES).encode())
+    return digest(" ".join(_state_of(folder / name) for name in FILE_NAMES).encode())
 
 
 def files_differ(workspace: Workspace, chat: Chat, progress: Progress) -> bool:
-    return progress.reports.get(FILES) != files_digest(workspace, chat)
+    return progress.reports.get(FILES) != files_digest(workspace.folder(chat))
 
 
 def _state_of(path: Path) -> str:

@@ -4,16 +4,17 @@ import logging
 from collections.abc import Awaitable, Callable
 
 from insight_core.base.errors import BudgetSpent, Denied, LlmError
-from insight_core.base.files import write_if_changed
 from insight_core.db.chats import Chat, get_group
 from insight_core.db.lexicon import read_lines, read_marks, save_gloss, set_marks
 from insight_core.db.progress import revise
-from insight_core.lexicon.building import Survey
-from insight_core.lexicon.documents import LEXICON_FILE
+from insight_core.lexicon.building import has_earned_a_call
 from insight_core.lexicon.gaps import open_gap
 from insight_core.lexicon.vet_request import read_answer, vet_prompt
 from insight_core.llm import Prompt
 from insight_core.models.terms import Kind
+from insight_core.pipeline.rebuild import rebuild
+from insight_core.pipeline.record import GroupRecord
+from insight_core.pipeline.stages.group_lexicon import survey_of
 from insight_core.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -39,9 +40,7 @@ async def refresh_lexicon(
             await vet_terms(workspace, chat, ask, until=until)
         except LlmError as error:
             log.warning("The terms of %s stay unexplained: %s", chat.key, error)
-    with workspace.lock(chat):
-        document = _survey(workspace, chat, until).document()
-        write_if_changed(workspace.folder(chat) / LEXICON_FILE, document.model_dump_json().encode())
+    rebuild(workspace, chat, ["group_lexicon"], until=until)
 
 
 async def vet_terms(workspace: Workspace, chat: Chat, ask: Ask, *, until: float | None = None) -> None:
@@ -50,11 +49,12 @@ async def vet_terms(workspace: Workspace, chat: Chat, ask: Ask, *, until: float 
     with workspace.store.read() as connection:
         marks = read_marks(connection, chat.id)
         reached = get_group(connection, chat.group_id).last_seq if until is None else marks.replayed_seq
-    if reached - marks.asked_seq < settings.messages_per_call:
+    if not has_earned_a_call(settings, marks.asked_seq, reached):
         return
-    survey = _survey(workspace, chat, until)
-    batch = survey.unvetted()[: settings.batch_size]
-    if len(batch) < settings.batch_size or not _move_mark(workspace, chat, marks.asked_seq, reached):
+    with workspace.store.read() as connection:
+        survey = survey_of(GroupRecord(workspace, connection, get_group(connection, chat.group_id), until))
+    batch = survey.next_batch()
+    if not batch or not _move_mark(workspace, chat, marks.asked_seq, reached):
         return
     try:
         answer = await ask(vet_prompt(batch))
@@ -67,15 +67,6 @@ async def vet_terms(workspace: Workspace, chat: Chat, ask: Ask, *, until: float 
             if save_gloss(connection, chat.id, gloss) and gloss.kind is Kind.UNCLEAR:
                 open_gap(connection, chat, next(each for each in batch if each.term == gloss.term))
         revise(connection, chat.id)
-
-
-def _survey(workspace: Workspace, chat: Chat, until: float | None) -> Survey:
-    with workspace.store.read() as connection:
-        current, speakers = (
-            get_group(connection, chat.group_id),
-            workspace.speakers(connection, chat.group_id),
-        )
-        return Survey(workspace, connection, current, speakers, until)
 
 
 def _move_mark(workspace: Workspace, chat: Chat, old: int, new: int) -> bool:

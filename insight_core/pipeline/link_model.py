@@ -53,15 +53,13 @@ def usable_link_model(home: Home) -> LinkModel:
 def tune_link_model(workspace: Workspace) -> Tuning:
     """Tune from the shipped weights, and keep the result only if it beats the weights in use."""
     with workspace.home.lock("link-model"):
-        try:
-            current = current_link_model(workspace.home)
-        except DamagedFileError:
-            workspace.home.tuned_link_model.unlink()
-            current = LinkModel.shipped()
+        current = usable_link_model(workspace.home)
         histories = (messages for _, messages in _histories(workspace, _TUNED_ON))
         tuning = tune(LinkModel.shipped(), histories, current=current)
         if tuning.adopted:
             write_if_changed(workspace.home.tuned_link_model, tuning.model.to_bytes())
+        elif current.version == LinkModel.shipped().version:  # they stood in, if the file is damaged
+            workspace.home.tuned_link_model.unlink(missing_ok=True)
     return tuning
 
 

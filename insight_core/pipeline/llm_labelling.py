@@ -50,7 +50,7 @@ class LlmLabelling:
     async def run(self, chats: Sequence[Chat]) -> dict[Chat, LlmError | None]:
         """Returns, for each group that had work, what held it up if anything did."""
         order = in_serving_order(self._workspace, chats, self._options)
-        seats = [_Seat(chat, quota(self._workspace, chat, self._options)) for chat in order]
+        seats = [_Seat(chat, quota(self._workspace.settings, chat, self._options)) for chat in order]
         async with self._gate:
             while not self._calls.stopped and (waiting := [seat for seat in seats if not seat.finished]):
                 this_round = iter(waiting)

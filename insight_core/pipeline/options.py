@@ -1,33 +1,16 @@
 """What one sweep is asked to do."""
 
 from dataclasses import dataclass
-from enum import StrEnum
 
+from insight_core.pipeline.stage import Cadence
+from insight_core.pipeline.stages import STAGES, with_cadence
 
-class Asset(StrEnum):
-    """The assets that are partitioned by group, upstream first."""
-
-    MESSAGES = "messages"
-    CANDIDATE_PAIRS = "candidate_pairs"
-    LABELED_EXAMPLES = "labeled_examples"
-    STYLE_PROFILES = "style_profiles"
-    REPLY_SHAPES = "reply_shapes"
-    PROTOCOL_PATTERNS = "protocol_patterns"
-    GROUP_LEXICON = "group_lexicon"
-    EXPOSURE_OUTCOMES = "exposure_outcomes"
-    EXPERIMENT_VERDICTS = "experiment_verdicts"
-
-
-FLEET_VERDICT = "fleet_verdict"
-# A group has these only once the bot has replied in it.
-EXPERIMENT_ASSETS = frozenset({Asset.EXPOSURE_OUTCOMES, Asset.EXPERIMENT_VERDICTS})
-# Refreshed every 20 minutes as well as by the sweep.
-FREQUENT_ASSETS = frozenset({Asset.REPLY_SHAPES, Asset.GROUP_LEXICON})
+FREQUENT_ASSETS = with_cadence(Cadence.REFRESH)
 
 
 @dataclass(frozen=True)
 class SweepOptions:
-    assets: frozenset[Asset] = frozenset(Asset)
+    assets: frozenset[str] = frozenset(STAGES)
     checks: frozenset[str] = frozenset()
     backfill: bool = False  # search the whole window again, and report every asset, changed or not
     partitioned: bool = False  # the run names its partitions, so a failure turns them red with no retry
@@ -39,4 +22,4 @@ class SweepOptions:
 
     @property
     def is_whole(self) -> bool:
-        return self.assets >= set(Asset) - {Asset.MESSAGES}
+        return self.assets >= STAGES.keys()

@@ -4,14 +4,17 @@ from collections.abc import Sequence
 
 from insight_core.base.clock import DAY, HOUR, day_of
 from insight_core.base.files import digest
+from insight_core.base.settings import Settings
 from insight_core.db.chats import Chat, all_groups
 from insight_core.db.lexicon import read_marks
 from insight_core.db.pairs import backlog
 from insight_core.db.progress import Progress, all_progress, claim_retries
 from insight_core.db.usage import usage_since
+from insight_core.lexicon.building import has_earned_a_call
 from insight_core.llm import Purpose
 from insight_core.pipeline.damage import files_differ
 from insight_core.pipeline.options import SweepOptions
+from insight_core.pipeline.stages import STAGES
 from insight_core.workspace import Workspace
 
 
@@ -26,7 +29,7 @@ def due_for_sweep(workspace: Workspace, options: SweepOptions) -> list[Chat]:
         if workspace.settings.llm.configured
         else waiting
     )
-    due.update(_denied_a_lexicon_call(workspace, chats))
+    due.update(_owed_a_lexicon_call(workspace, chats, options))
     return sorted(due, key=lambda chat: (progress[chat.id].swept_at, chat.id))
 
 
@@ -62,25 +65,27 @@ def in_serving_order(workspace: Workspace, chats: Sequence[Chat], options: Sweep
             held = partial and llm.configured and workspace.clock() - waiting.waiting_since < hold
             if options.redo_stale or (waiting.pairs and (options.send_partial or not held)):
                 ready[chat] = (progress[chat.id].served_at, partial, waiting.waiting_since)
-    served = [chat for chat in ready if quota(workspace, chat, options) or not llm.configured]
+    served = [chat for chat in ready if quota(workspace.settings, chat, options) or not llm.configured]
     return sorted(served, key=ready.__getitem__)
 
 
-def quota(workspace: Workspace, chat: Chat, options: SweepOptions) -> int:
-    own = workspace.settings.for_group(chat.group_id).labelling.max_pairs
+def quota(settings: Settings, chat: Chat, options: SweepOptions) -> int:
+    own = settings.for_group(chat.group_id).labelling.max_pairs
     return own if options.max_pairs is None else options.max_pairs
 
 
-def settings_digest(workspace: Workspace, chat: Chat) -> str:
-    """Changes when the group's files have to be built again, as after a new word on the blocklist."""
+def settings_digest(settings: Settings, chat: Chat) -> str:
+    """Changes when the group's files have to be built again, as after a new blocked word or code version."""
     shaping = {"other_bots", "blocklist", "profile", "shape", "protocols", "lexicon"}
-    own = workspace.settings.for_group(chat.group_id).model_dump_json(include=shaping)
-    return digest(f"{own}{workspace.settings.timezone}".encode())
+    own = settings.for_group(chat.group_id).model_dump_json(include=shaping)
+    code = {name: stage.code_version for name, stage in STAGES.items()}
+    return digest(f"{own}{settings.timezone}{code}".encode())
 
 
-def _denied_a_lexicon_call(workspace: Workspace, chats: Sequence[Chat]) -> set[Chat]:
-    """After a day that spent the cap, all who have earned one. Or only early talkers would get any."""
+def _owed_a_lexicon_call(workspace: Workspace, chats: Sequence[Chat], options: SweepOptions) -> set[Chat]:
+    """All who have earned one: on request, and after a day that spent the cap on the early talkers."""
     settings, purpose = workspace.settings, Purpose.LEXICON
+    requested = options.explain_slang and options.send_partial
     yesterday = day_of(workspace.clock() - DAY, settings.timezone)
     if not (settings.llm.configured and workspace.gate().requests_left(purpose)):
         return set()
@@ -91,9 +96,12 @@ def _denied_a_lexicon_call(workspace: Workspace, chats: Sequence[Chat]) -> set[C
         )
         return {
             chat
-            for chat in (chats if spent >= settings.budget.lexicon else ())
-            if chat.last_seq - read_marks(connection, chat.id).asked_seq
-            >= settings.for_group(chat.group_id).lexicon.messages_per_call
+            for chat in (chats if requested or spent >= settings.budget.lexicon else ())
+            if has_earned_a_call(
+                settings.for_group(chat.group_id).lexicon,
+                read_marks(connection, chat.id).asked_seq,
+                chat.last_seq,
+            )
         }
 
 
@@ -104,6 +112,6 @@ def _has_changed(workspace: Workspace, chat: Chat, progress: Progress) -> bool:
         or progress.failure is not None
         or not progress.reports
         or (progress.holdup is not None and not workspace.settings.llm.configured)
-        or progress.swept_settings != settings_digest(workspace, chat)
+        or progress.swept_settings != settings_digest(workspace.settings, chat)
         or files_differ(workspace, chat, progress)
     )

@@ -1,64 +1,73 @@
 """The one way that a group's files get written."""
 
 from collections.abc import Collection
+from pathlib import Path
 
 from insight_core.base.files import write_if_changed
 from insight_core.db.breakers import FLEET, find_breaker
 from insight_core.db.chats import Chat, get_group
 from insight_core.experiment.judging import read_verdict
 from insight_core.experiment.verdicts import VERDICT_FILE, fleet_verdict_file
-from insight_core.pipeline.options import EXPERIMENT_ASSETS, Asset
-from insight_core.pipeline.views import VIEWS, Built, GroupRecord, verdict_view
+from insight_core.pipeline.record import GroupRecord
+from insight_core.pipeline.stage import Built, Cadence
+from insight_core.pipeline.stages import STAGES, with_cadence
+from insight_core.pipeline.stages.experiment_verdicts import verdict_view
 from insight_core.style.backups import back_up, prune
 from insight_core.style.bans import NO_RULINGS, REVIEW_FILE
 from insight_core.workspace import Workspace
+
+FILE_NAMES = (*(stage.file for stage in STAGES.values()), REVIEW_FILE)
 
 
 def rebuild(
     workspace: Workspace,
     chat: Chat,
-    assets: Collection[Asset] = VIEWS.keys(),
+    assets: Collection[str] = STAGES,
     *,
     build_unused: bool = False,
     write_unused: bool = False,
-) -> dict[Asset, Built]:
+    until: float | None = None,
+) -> dict[str, Built]:
     """Bring the group's files in line with the database. Calls no LLM and leaves unchanged files alone.
 
     The experiment's assets are unused, and left out unless asked for, until the group has an exposure.
     """
     with workspace.lock(chat):
         return rebuild_under_lock(
-            workspace, chat, assets, build_unused=build_unused, write_unused=write_unused
+            workspace, chat, assets, build_unused=build_unused, write_unused=write_unused, until=until
         )
 
 
 def rebuild_under_lock(
     workspace: Workspace,
     chat: Chat,
-    assets: Collection[Asset],
+    assets: Collection[str],
     *,
     keep_history: bool = True,
     build_unused: bool = False,
     write_unused: bool = False,
-) -> dict[Asset, Built]:
+    until: float | None = None,
+) -> dict[str, Built]:
     """For a caller that holds the group's lock. Even without `keep_history`, a v2 profile is backed up."""
     with workspace.store.read() as connection:
         # Read again under the lock, or a slow caller could write an older state over a newer one.
-        group = GroupRecord(workspace, connection, get_group(connection, chat.group_id))
+        group = GroupRecord(workspace, connection, get_group(connection, chat.group_id), until)
         in_use = find_breaker(connection, chat.id) or (workspace.folder(chat) / VERDICT_FILE).exists()
-        wanted = set(assets) if in_use or build_unused else set(assets) - EXPERIMENT_ASSETS
-        built = {asset: view.build(group) for asset, view in VIEWS.items() if asset in wanted}
-    if profiles := built.get(Asset.STYLE_PROFILES):
-        _prepare_for(profiles, group, keep_history=keep_history)
-    for asset, output in built.items():
-        if (name := VIEWS[asset].file) and (in_use or write_unused or asset not in EXPERIMENT_ASSETS):
-            write_if_changed(workspace.folder(chat) / name, output.content)
+        unused = frozenset() if in_use else with_cadence(Cadence.EXPERIMENT)
+        in_order = sorted(assets, key=[*STAGES].index)
+        built = {name: STAGES[name].build(group) for name in in_order if build_unused or name not in unused}
+    if profiles := built.get("style_profiles"):
+        _prepare_for(profiles, group, workspace.folder(chat), workspace.clock(), keep_history=keep_history)
+    for name, output in built.items():
+        if write_unused or name not in unused:
+            write_if_changed(workspace.folder(chat) / STAGES[name].file, output.content)
     return built
 
 
-def _prepare_for(profiles: Built, group: GroupRecord, *, keep_history: bool) -> None:
+def _prepare_for(
+    profiles: Built, group: GroupRecord, folder: Path, now: float, *, keep_history: bool
+) -> None:
     """Write the rulings that the new profile was built under, and keep the profile that it replaces."""
-    folder, now = group.workspace.folder(group.chat), group.workspace.clock()
     if group.review != NO_RULINGS or (folder / REVIEW_FILE).exists():
         write_if_changed(folder / REVIEW_FILE, group.review.model_dump_json().encode())
     back_up(folder, profiles.content, now, only_v2=not keep_history)
@@ -71,6 +80,6 @@ def rebuild_fleet_verdict(workspace: Workspace, *, even_unused: bool = False) ->
         with workspace.store.read() as connection:
             if not (even_unused or find_breaker(connection, FLEET) or path.exists()):
                 return None
-            built = verdict_view(read_verdict(workspace, connection, None))
+            built = verdict_view(read_verdict(workspace.settings, connection, None))
         write_if_changed(path, built.content)
     return built

@@ -1,7 +1,7 @@
 """One sweep over many groups, in which each group stands or falls alone."""
 
 import asyncio
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -16,13 +16,14 @@ from insight_core.pipeline.damage import FILES, files_digest
 from insight_core.pipeline.link_model import usable_link_model
 from insight_core.pipeline.llm_labelling import LlmLabelling
 from insight_core.pipeline.local_labelling import label_locally
-from insight_core.pipeline.options import FREQUENT_ASSETS, Asset, SweepOptions
+from insight_core.pipeline.options import SweepOptions
 from insight_core.pipeline.pairing import collect_pairs
 from insight_core.pipeline.planning import settings_digest
 from insight_core.pipeline.rebuild import rebuild
+from insight_core.pipeline.stage import Cadence, Report, Stage
+from insight_core.pipeline.stages import STAGES, with_cadence
 from insight_core.pipeline.status import holdup_note
 from insight_core.pipeline.vetting import vet_lexicons
-from insight_core.pipeline.views import Report
 from insight_core.threads import LinkModel
 from insight_core.workspace import Workspace
 
@@ -31,7 +32,7 @@ from insight_core.workspace import Workspace
 class GroupOutcome:
     chat: Chat
     before: Progress
-    news: dict[Asset, Report] = field(default_factory=dict)  # only what is worth an event
+    news: dict[str, Report] = field(default_factory=dict)  # only what is worth an event
     complaints: dict[Check, str] = field(default_factory=dict)
     turned: list[Check] = field(default_factory=list)  # newly failing, or newly passing
 
@@ -49,6 +50,8 @@ class Sweep:
         self._options = options
 
     def run(self, chats: Sequence[Chat]) -> Iterator[GroupOutcome]:
+        if self._options.partitioned:
+            self._forget_reports(chats)
         # Groups that share a budget go through these stages together. With no LLM each goes through alone,
         # while what was worked out about its texts is still cached.
         if self.calls_llm:
@@ -58,23 +61,19 @@ class Sweep:
         self.record_failures()
 
     def pair(self, chats: Sequence[Chat]) -> None:
-        if Asset.CANDIDATE_PAIRS in self._options.assets:
+        if "candidate_pairs" in self._options.assets:
             for chat in chats:
                 with self._guard(chat):
                     collect_pairs(self._workspace, chat, self._link_model, afresh=self._options.backfill)
 
     def ask_llm(self, chats: Sequence[Chat]) -> None:
         workspace, gate, options = self._workspace, self._gate, self._options
-        if (
-            gate
-            and Asset.LABELED_EXAMPLES in options.assets
-            and (options.label_pending or options.redo_stale)
-        ):
+        if gate and "labeled_examples" in options.assets and (options.label_pending or options.redo_stale):
             standing = self._standing(chats)
             errors = asyncio.run(LlmLabelling(workspace, gate, options, self._guard).run(standing))
             for chat in standing:
                 self._note_holdup(chat, holdup_note(errors.get(chat)))
-        if gate and Asset.GROUP_LEXICON in options.assets and options.explain_slang:
+        if gate and "group_lexicon" in options.assets and options.explain_slang:
             asyncio.run(vet_lexicons(workspace, gate, self._standing(chats), self._guard))
 
     def build(self, chats: Sequence[Chat]) -> Iterator[GroupOutcome]:
@@ -91,7 +90,7 @@ class Sweep:
                 self.pair([chat])
             if chat not in self.failures:
                 with self._guard(chat):
-                    if self._gate is None and Asset.LABELED_EXAMPLES in self._options.assets:
+                    if self._gate is None and "labeled_examples" in self._options.assets:
                         label_locally(self._workspace, chat, redo_stale=self._options.redo_stale)
                         self._note_holdup(chat, None)
                     yield self._build(chat)
@@ -99,6 +98,14 @@ class Sweep:
     @cached_property
     def _link_model(self) -> LinkModel:
         return usable_link_model(self._workspace.home)
+
+    def _forget_reports(self, chats: Sequence[Chat]) -> None:
+        """If this run dies, Dagster turns its partitions red, and the next sweep has to report them again."""
+        forgotten = dict.fromkeys([*self._options.assets, FILES])
+        for chat in chats:
+            with self._workspace.store.write() as connection:
+                reports = get_progress(connection, chat.id).reports
+                update_progress(connection, chat.id, reports=reports | forgotten)
 
     def _note_holdup(self, chat: Chat, note: str | None) -> None:
         self.holdups.update([note] if note else [])
@@ -116,17 +123,22 @@ class Sweep:
             chat,
             self._options.assets,
             # After a failure even an unused asset is red, and only a report turns it green.
-            build_unused=self._options.backfill or before.failure is not None,
+            build_unused=self._options.backfill
+            or before.failure is not None
+            or not with_cadence(Cadence.EXPERIMENT).isdisjoint(before.reports),
             write_unused=self._options.partitioned,
         )
-        reports = {asset: output.report() for asset, output in built.items()}
+        news: dict[str, Report] = {}
+        for name, output in built.items():
+            if self._is_news(STAGES[name], report := output.report(), before, news):
+                news[name] = report
         verdicts = {
             check: check.run(self._workspace, chat) for check in CHECKS if check.name in self._options.checks
         }
         return GroupOutcome(
             chat,
             before,
-            {asset: report for asset, report in reports.items() if self._is_news(asset, report, before)},
+            news,
             {check: complaint for check, complaint in verdicts.items() if complaint},
             [
                 check
@@ -135,11 +147,15 @@ class Sweep:
             ],
         )
 
-    def _is_news(self, asset: Asset, report: Report, before: Progress) -> bool:
-        last = before.reports.get(asset)
-        if last is None or self._options.backfill:
+    def _is_news(self, stage: Stage, report: Report, before: Progress, news: Collection[str]) -> bool:
+        last = before.reports.get(stage.name)
+        if last is None or self._options.backfill or last.get("basis") != _basis(stage, report):
             return True
-        pause = self._workspace.settings.sweep.report_every_hours * HOUR if asset in FREQUENT_ASSETS else 0
+        # Even unchanged, it has to follow its upstream, or Dagster would call it unsynced.
+        for name in stage.upstream:
+            if name in news or (name in STAGES and (before.reports.get(name) or last)["at"] > last["at"]):
+                return True
+        pause = self._workspace.settings.sweep.report_every_hours * HOUR * (stage.cadence is Cadence.REFRESH)
         return bool(
             last["fingerprint"] != report.fingerprint and self._workspace.clock() - last["at"] >= pause
         )
@@ -147,20 +163,21 @@ class Sweep:
     def _settle(self, outcome: GroupOutcome) -> None:
         chat, before, now = outcome.chat, outcome.before, self._workspace.clock()
         reports = {
-            asset: {"fingerprint": report.fingerprint, "at": now} for asset, report in outcome.news.items()
+            asset: {"fingerprint": report.fingerprint, "basis": _basis(STAGES[asset], report), "at": now}
+            for asset, report in outcome.news.items()
         }
-        files = {FILES: files_digest(self._workspace, chat)} if self._options.is_whole else {}
+        files = {FILES: files_digest(self._workspace.folder(chat))} if self._options.is_whole else {}
         values: dict[str, object] = {
             "reports": before.reports | reports | files,
             "failing_checks": sorted({*before.failing_checks} ^ {check.name for check in outcome.turned}),
         }
-        if self._options.assets >= FREQUENT_ASSETS:
+        if self._options.assets >= with_cadence(Cadence.REFRESH):
             values["refreshed_seq"] = chat.last_seq
         if self._options.is_whole:
             values |= {
                 "swept_seq": chat.last_seq,
                 "swept_revision": before.revision,
-                "swept_settings": settings_digest(self._workspace, chat),
+                "swept_settings": settings_digest(self._workspace.settings, chat),
                 "swept_at": now,
                 "retry": None,
             }
@@ -193,3 +210,8 @@ class Sweep:
             yield
         except Exception as error:  # noqa: BLE001  # stored, reported and retried, apart from the other groups
             self.failures[chat] = describe(error)
+
+
+def _basis(stage: Stage, report: Report) -> str:
+    """A change in this is reported at once, whatever the stage's cadence."""
+    return f"{stage.code_version} {bool(report.waiting)}"

@@ -16,8 +16,8 @@ from insight_core.experiment.outcomes import outcome_of
 from insight_core.experiment.reactions import read_reactions
 from insight_core.experiment.verdicts import VERDICT_FILE, State, Verdict, fleet_verdict_file
 from insight_core.models.exposures import Cause, Outcome
-from insight_core.pipeline.options import Asset
 from insight_core.pipeline.rebuild import rebuild, rebuild_fleet_verdict
+from insight_core.pipeline.stages import downstream_of
 from insight_core.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -89,7 +89,7 @@ def resume(workspace: Workspace, chat: Chat | None) -> bool:
 
 def _judge(workspace: Workspace, chat: Chat | None) -> bool:
     """One folder that cannot be written must not keep the other breakers from working."""
-    trip_if_harmful(workspace, chat)
+    trip_if_harmful(workspace.store, workspace.settings, chat, workspace.clock())
     try:
         _write_verdict(workspace, chat)
     except OSError as error:
@@ -100,7 +100,7 @@ def _judge(workspace: Workspace, chat: Chat | None) -> bool:
 
 def _write_verdict(workspace: Workspace, chat: Chat | None) -> None:
     if chat:
-        rebuild(workspace, chat, {Asset.EXPERIMENT_VERDICTS})
+        rebuild(workspace, chat, downstream_of("exposure_outcomes"))
     else:
         rebuild_fleet_verdict(workspace)
 

@@ -12,6 +12,14 @@ nux:
 concurrency:
   runs:
     max_concurrent_runs: 2
+    # One run at a time pays for the LLM, which leaves a place for a refresh or a backfill.
+    tag_concurrency_limits:
+      - key: insight/paid
+        limit: 1
+  # The `llm` pool holds every run that is able to call it. By run, so that a killed step keeps no slot.
+  pools:
+    granularity: run
+    default_limit: 2
 
 # A killed run would otherwise hold its place in the queue for ever.
 run_monitoring:

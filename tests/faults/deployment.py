@@ -44,7 +44,7 @@ _PRICE_OF_A_REQUEST = 100 + 20  # the scripted endpoint's tokens, in millionths
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
     [
-        *("tests.faults.child", "alembic.command", "dagster_postgres", "insight_core.style.pair_table"),
+        *("tests.faults.child", "alembic.command", "dagster_postgres", "pandas", "pyarrow.parquet"),
         *("insight_core.pipeline.overview", "chat_runtime.server", "insight_core.admin.importers.formats"),
     ]
 )

@@ -18,8 +18,9 @@ from insight_core.lexicon.reader import Lexicon, Term, render_slang
 from insight_core.lexicon.tokens import BREAK, tokenize
 from insight_core.models.memories import Layer
 from insight_core.pipeline.lexicon_refresh import refresh_lexicon
-from insight_core.pipeline.options import FREQUENT_ASSETS
 from insight_core.pipeline.rebuild import rebuild
+from insight_core.pipeline.stage import Cadence
+from insight_core.pipeline.stages import with_cadence
 from tests.support.chat import BOT, START, group, raw_message, store, sweep
 from tests.support.scripted_llm import Response, completion
 from tests.support.scripted_onebot import GROUP
@@ -38,7 +39,9 @@ def learn(workspace, raw_messages=()):
 
 
 def refresh(workspace, **options):
-    run, _ = sweep(workspace, everything=True, assets=FREQUENT_ASSETS, **{"explain_slang": True} | options)
+    run, _ = sweep(
+        workspace, everything=True, assets=with_cadence(Cadence.REFRESH), **{"explain_slang": True} | options
+    )
     assert not run.failures
 
 

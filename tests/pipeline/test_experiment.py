@@ -11,7 +11,7 @@ from tests.support.exposures import deliver, do_harm
 
 SENSOR = "exposure_settlement"
 KEY = f"{BOT}:1"
-EXPERIMENT = {("exposure_outcomes", KEY), ("experiment_verdicts", KEY), ("fleet_verdict", None)}
+EXPERIMENT = {("experiment_verdicts", KEY), ("fleet_verdict", None)}
 
 
 def test_a_tick_settles_and_the_sweep_reports_it_once(workspace, pipeline, home):

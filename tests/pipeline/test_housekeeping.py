@@ -8,13 +8,13 @@ import pytest
 from sqlalchemy import text
 
 from insight_core.pipeline.checks import CHECKS
-from insight_core.pipeline.options import Asset
+from insight_core.pipeline.stages import STAGES
 from resources.instance.pruning import prune_history
 from resources.sweep_config import SweepConfig
 from tests.support.chat import BOT, exchanges, store
 
-ASSETS = [dg.AssetKey(asset.value) for asset in Asset]
-CHECK_KEYS = [dg.AssetCheckKey(dg.AssetKey(check.asset.value), check.name) for check in CHECKS]
+ASSETS = [dg.AssetKey(asset) for asset in STAGES]
+CHECK_KEYS = [dg.AssetCheckKey(dg.AssetKey(check.asset), check.name) for check in CHECKS]
 
 
 @pytest.fixture(autouse=True)
@@ -27,7 +27,7 @@ def statuses(pipeline):
     instance.wipe_asset_cached_status(ASSETS)
     checks = instance.event_log_storage.get_asset_check_partition_info(CHECK_KEYS)
     return (
-        {asset: pipeline.colours(asset.value) for asset in Asset},
+        {asset: pipeline.colours(asset) for asset in STAGES},
         {(each.check_key, each.partition_key): each.latest_execution_status.name for each in checks},
     )
 
@@ -54,14 +54,16 @@ def test_old_runs_go_and_every_status_stays(both_databases, workspace, pipeline,
     obstacle.mkdir()
     red = pipeline.run(tags={"dagster/partition": f"{BOT}:2"}).run_id
     refresh = pipeline.run("refresh").run_id
-    shape_check = dg.AssetCheckEvaluation(ASSETS[4], "shape_schema", passed=False, partition=f"{BOT}:3")
+    shape_check = dg.AssetCheckEvaluation(
+        dg.AssetKey("reply_shapes"), "shape_schema", passed=False, partition=f"{BOT}:3"
+    )
     instance.report_dagster_event(
         dg.DagsterEvent("ASSET_CHECK_EVALUATION", "refresh", event_specific_data=shape_check), refresh
     )
     last = pipeline.run(config=SweepConfig(groups=[f"{BOT}:1"], rebuild=True).as_run_config()).run_id
     (logs := Path(instance.storage_directory()) / first / "compute_logs").mkdir(parents=True, exist_ok=True)
     before, of_the_quiet, taken = statuses(pipeline), profiles_reported(pipeline, "3"), snapshots(pipeline)
-    assert before[0][Asset.STYLE_PROFILES] == ["green", "red", "green"]
+    assert before[0]["style_profiles"] == ["green", "red", "green"]
     assert "FAILED" in before[1].values()
     assert len(profiles_reported(pipeline, "1")) == 2
 
@@ -82,7 +84,9 @@ def test_old_runs_go_and_every_status_stays(both_databases, workspace, pipeline,
     store(workspace, exchanges(4, group="3", first=8))
     pipeline.run()
     for passed in (False, True):
-        instance.report_runless_asset_event(dg.AssetCheckEvaluation(ASSETS[4], "shape_schema", passed=passed))
+        instance.report_runless_asset_event(
+            dg.AssetCheckEvaluation(dg.AssetKey("reply_shapes"), "shape_schema", passed=passed)
+        )
     prune_history(instance, pipeline.definitions, time.time())
     history = instance.event_log_storage.get_asset_check_execution_history(shape_check.asset_check_key, 99)
     assert [each.status.name for each in history if not each.run_id] == ["SUCCEEDED"]

@@ -7,7 +7,7 @@ import sys
 import pytest
 from dagster import AssetKey
 
-from insight_core.pipeline.options import Asset
+from insight_core.pipeline.stages import STAGES
 from tests.support.chat import BOT
 
 RANGE = {"dagster/asset_partition_range_start": f"{BOT}:1", "dagster/asset_partition_range_end": f"{BOT}:3"}
@@ -37,7 +37,7 @@ def test_a_ranged_backfill_turns_only_the_broken_group_red(workspace, pipeline, 
     assert pipeline.colours() == ["green", "red", "green"]
     assert pipeline.tick_sensor("failed_partitions") == []
     obstacle.rmdir()
-    assert len(pipeline.run(tags=RANGE).get_asset_materialization_events()) == 3 * len(Asset) + 1
+    assert len(pipeline.run(tags=RANGE).get_asset_materialization_events()) == 3 * len(STAGES) + 1
     assert pipeline.all_green()
     assert with_llm.requests == []
 
@@ -78,6 +78,6 @@ def test_all_of_a_group_can_be_materialized_in_one_run(workspace, pipeline, home
         text=True,
     )
     assert done.returncode == 0, done.stderr
-    assert [pipeline.colours(asset.value) for asset in Asset] == [["green"]] * len(Asset), done.stderr
+    assert [pipeline.colours(asset) for asset in STAGES] == [["green"]] * len(STAGES), done.stderr
     for name in ("reply_link_model", "fleet_verdict"):
         assert pipeline.instance.fetch_materializations(AssetKey(name), 1).records

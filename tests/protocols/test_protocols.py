@@ -8,7 +8,6 @@ from insight_core.base.clock import DAY
 from insight_core.base.messages.model import Message
 from insight_core.base.safety import SafetyFilter
 from insight_core.base.settings.protocols import ProtocolSettings
-from insight_core.pipeline.options import Asset
 from insight_core.pipeline.rebuild import rebuild
 from insight_core.protocols.aim import aimed_at_us
 from insight_core.protocols.book import ProtocolBook
@@ -32,7 +31,7 @@ def rounds(players=("1", "2", "1"), prompter=GAME, reply="收竿", quoted=True):
 
 def learn(workspace, raw_messages):
     store(workspace, list(raw_messages))
-    rebuild(workspace, group(workspace), [Asset.PROTOCOL_PATTERNS])
+    rebuild(workspace, group(workspace), ["protocol_patterns"])
     return ProtocolBook(workspace.folder(group(workspace)))
 
 
@@ -74,7 +73,7 @@ def test_the_sample_teaches_two_commands_and_not_the_risky_one(insight, open_wor
     insight("import", resources.files("insight_core") / "sample" / "messages.jsonl")
     workspace = open_workspace()
     chat = group(workspace, "900001")
-    built = rebuild(workspace, chat, [Asset.PROTOCOL_PATTERNS])[Asset.PROTOCOL_PATTERNS]
+    built = rebuild(workspace, chat, ["protocol_patterns"])["protocol_patterns"]
     assert built.figures["ready"] == 2
     assert "绑定账号" not in built.content.decode()
     boss = "世界BOSS【新来的龙】出现了！剩余血量 5，发送「加入讨伐」参与战斗"

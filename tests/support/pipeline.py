@@ -5,7 +5,8 @@ from datetime import UTC, datetime
 import dagster as dg
 
 from insight_assets.definitions import build_definitions
-from insight_core.pipeline.options import EXPERIMENT_ASSETS, Asset
+from insight_core.pipeline.stage import Cadence
+from insight_core.pipeline.stages import STAGES, with_cadence
 from resources.partitions import group_partitions
 
 
@@ -52,9 +53,9 @@ class Pipeline:
     def all_green(self):
         """The experiment's assets may also be missing, as they are until the bot has replied."""
         return all(
-            colour == "green" or (colour is None and asset in EXPERIMENT_ASSETS)
-            for asset in Asset
-            for colour in self.colours(asset.value)
+            colour == "green" or (colour is None and asset in with_cadence(Cadence.EXPERIMENT))
+            for asset in STAGES
+            for colour in self.colours(asset)
         )
 
     def _launch(self, job, tick):

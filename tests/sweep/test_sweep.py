@@ -6,7 +6,8 @@ import pytest
 
 from insight_core.base.clock import HOUR
 from insight_core.pipeline import pairing
-from insight_core.pipeline.options import FREQUENT_ASSETS, Asset
+from insight_core.pipeline.stage import Cadence
+from insight_core.pipeline.stages import STAGES, with_cadence
 from tests.support.chat import exchanges, raw_message, store, sweep
 from tests.support.learned import counts, group_files, status
 
@@ -22,7 +23,7 @@ def test_a_backfill_makes_no_call_and_gives_the_same_files(both_databases, open_
     assert {path: path.read_bytes() for path in group_files(home)} == {
         path: content for path, (content, _) in before.items()
     }
-    assert (len(llm.requests), len(outcome.news), counts(workspace)) == (calls, len(Asset), (48, 12, 0))
+    assert (len(llm.requests), len(outcome.news), counts(workspace)) == (calls, len(STAGES), (48, 12, 0))
 
 
 def test_the_pool_is_bounded_and_counts_what_it_lets_go(open_workspace, llm):
@@ -72,7 +73,7 @@ def test_a_frequent_asset_is_written_each_time_and_reported_once_in_six_hours(op
     for turn, hours in enumerate([0, 1, 4, 1]):
         clock.now += hours * HOUR
         store(workspace, exchanges(3, first=3 * turn))
-        _, (outcome,) = sweep(workspace, assets=FREQUENT_ASSETS)
+        _, (outcome,) = sweep(workspace, assets=with_cadence(Cadence.REFRESH))
         reported.append(bool(outcome.news))
         versions += [path.read_bytes() for path in home.data.rglob("reply_shape.json")]
     assert reported == [True, False, False, True]

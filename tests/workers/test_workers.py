@@ -17,7 +17,8 @@ from insight_cli.sweep import run_sweep
 from insight_core.base.errors import SettingsError, SweepError
 from insight_core.base.home import Home
 from insight_core.base.settings import load_settings
-from insight_core.pipeline.options import EXPERIMENT_ASSETS, Asset
+from insight_core.pipeline.stage import Cadence
+from insight_core.pipeline.stages import STAGES, with_cadence
 from insight_core.pipeline.workers import broker_url
 from insight_core.workspace import Workspace
 from tests.support.chat import BOT, exchanges, group, store
@@ -83,8 +84,8 @@ def test_two_workers_write_the_files_of_one_process_within_a_binding_budget(
         assert sorted(counts(workspace, name)[0] for name in GROUPS) == [8, 8, 16, 16]
     assert len(llm.requests) == 6
     assert files(home) == files(alone.home) != {}
-    for asset in set(Asset) - EXPERIMENT_ASSETS:
-        assert pipeline.colours(asset.value) == ["green"] * 4
+    for asset in set(STAGES) - with_cadence(Cadence.EXPERIMENT):
+        assert pipeline.colours(asset) == ["green"] * 4
 
     (run,) = pipeline.instance.get_runs()
     taken = steps_taken(pipeline.instance, run.run_id)

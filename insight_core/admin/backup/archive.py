@@ -14,14 +14,12 @@ from pydantic import BaseModel, ValidationError
 from insight_core.base.errors import InputError
 from insight_core.base.home import Home
 from insight_core.base.settings.learning import V2
-from insight_core.pipeline.views import VIEWS
+from insight_core.pipeline.rebuild import FILE_NAMES
 from insight_core.style.backups import version_of
-from insight_core.style.bans import REVIEW_FILE
 from insight_core.style.documents import PROFILES_FILE
 
 _MANIFEST = "group-insight-backup.json"
 _FORMAT = 1
-_REBUILT = {REVIEW_FILE, *(view.file for view in VIEWS.values())}
 _LAYOUT = Home(Path())
 
 
@@ -43,7 +41,7 @@ def kept_files(home: Home) -> Iterator[Path]:
     """The files that the database cannot rebuild."""
     yield from filter(Path.is_file, _single_files(home))
     for path in filter(Path.is_file, home.groups.glob("*/*/**/*")):
-        is_view = path.name in _REBUILT and path.parents[2] == home.groups
+        is_view = path.name in FILE_NAMES and path.parents[2] == home.groups
         if _is_allowed(_name(home, path)) and path.suffix != ".tmp" and (not is_view or _is_v2(path)):
             yield path
 

@@ -12,9 +12,8 @@ from insight_core.db.chats import Chat
 from insight_core.db.erasures import account_digest, refuse_through
 from insight_core.db.progress import revise
 from insight_core.db.rulings import Ruling, read_rulings, remove_rulings
-from insight_core.pipeline.options import Asset
 from insight_core.pipeline.rebuild import rebuild_under_lock
-from insight_core.pipeline.views import VIEWS
+from insight_core.pipeline.stages import undeferred
 from insight_core.style.backups import list_backups, version_of
 from insight_core.style.documents import PROFILES_FILE
 from insight_core.style.scrubbing import Traces, scrub
@@ -63,5 +62,5 @@ def _clean_files(workspace: Workspace, chat: Chat, accounts: Collection[str]) ->
             left = {CURRENT, *(backup.stamp for backup in list_backups(folder))}
             remove_rulings(connection, chat.id, {Ruling.PIN: pins - left})
             revise(connection, chat.id)
-        rebuild_under_lock(workspace, chat, VIEWS.keys() - {Asset.CANDIDATE_PAIRS}, keep_history=False)
+        rebuild_under_lock(workspace, chat, undeferred(), keep_history=False)
     return len(untraceable)

@@ -18,7 +18,7 @@ from insight_core.base.files import write_if_changed
 from insight_core.base.settings.learning import ProfileSettings
 from insight_core.db.chats import Chat, all_groups
 from insight_core.models.pairs import PairKind
-from insight_core.pipeline.views import GroupRecord
+from insight_core.pipeline.record import GroupRecord
 from insight_core.style.documents import EXAMPLES_FILE, PROFILES_FILE, ExampleRow, Pattern
 from insight_core.style.profile import build_profile
 from insight_core.workspace import Workspace

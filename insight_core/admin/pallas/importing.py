@@ -18,7 +18,6 @@ from insight_core.base.settings.bot import Mode
 from insight_core.base.settings.learning import V2
 from insight_core.db.chats import Chat, add_local_bots, lock_chats
 from insight_core.db.erasures import read_erasures
-from insight_core.pipeline.options import Asset
 from insight_core.pipeline.rebuild import rebuild
 from insight_core.style.backups import keep, list_backups
 from insight_core.style.documents import EXAMPLES_FILE, PROFILES_FILE
@@ -92,7 +91,7 @@ class _Run:
             self._open(group_id, {entry.bot_id for entry in entries})
         for group_id, chat in self._chats.items():
             # The backup comes second, so that it is the one that a plain rollback finds.
-            rebuild(self._workspace, chat, [Asset.LABELED_EXAMPLES, Asset.STYLE_PROFILES])
+            rebuild(self._workspace, chat, ["labeled_examples", "style_profiles"])
             if group_id in self._v2_entries:
                 self._back_up(chat)
         self.report.groups = len(self._chats)

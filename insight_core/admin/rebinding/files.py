@@ -8,7 +8,7 @@ from insight_core.base.files import write_if_changed
 from insight_core.base.home import Home
 from insight_core.base.settings.learning import CURRENT, V2
 from insight_core.db.chats import all_groups
-from insight_core.pipeline.views import VIEWS
+from insight_core.pipeline.stages import STAGES
 from insight_core.style.backups import keep, list_backups, version_of
 from insight_core.style.documents import PROFILES_FILE, Profiles
 from insight_core.style.v2_profiles import V2Profiles
@@ -36,7 +36,7 @@ def copy_folder(workspace: Workspace, move: Move) -> None:
         version = version_of(content)
         if version and (moved := _with_new_ids(content, version, move)) not in present:
             keep(target, version, moved, moment)
-    rebuilt = {source / view.file for view in VIEWS.values() if view.file}
+    rebuilt = {source / stage.file for stage in STAGES.values()}
     for path in set(filter(Path.is_file, source.rglob("*"))) - rebuilt - profiles.keys():
         if not (copy := target / path.relative_to(source)).exists():
             write_if_changed(copy, path.read_bytes())

@@ -17,7 +17,7 @@ from insight_core.db.chats import all_groups, bot_accounts, find_chat, get_group
 from insight_core.db.memories import remembering_bots
 from insight_core.memory.portraits import write_portraits
 from insight_core.pipeline.rebuild import rebuild_under_lock
-from insight_core.pipeline.views import VIEWS
+from insight_core.pipeline.stages import STAGES
 from insight_core.workspace import Workspace
 
 
@@ -69,7 +69,7 @@ def _rebind(
             moved = [chat for chat in all_groups(connection) if workspace.folder(chat) in marked]
         for chat in moved:
             with workspace.lock(chat):
-                rebuild_under_lock(workspace, chat, VIEWS.keys(), keep_history=False)
+                rebuild_under_lock(workspace, chat, STAGES, keep_history=False)
         for bot_id in bot_ids:
             write_portraits(workspace, bot_id)
         clear_moved_folders(workspace)

@@ -47,7 +47,9 @@ def test_settled_exposures_go_and_no_other_table_changes(both_databases, workspa
     def others():
         tables = set(metadata.tables.values()) - {exposures, exposure_bubbles}
         with workspace.store.read() as connection:
-            verdicts = [read_verdict(workspace, connection, each) for each in (group(workspace), None)]
+            verdicts = [
+                read_verdict(workspace.settings, connection, each) for each in (group(workspace), None)
+            ]
         return verdicts, {table.name: rows_of(workspace, table) for table in tables}
 
     monkeypatch.setattr(expiring, "_AT_ONCE", 7)

@@ -1,0 +1,76 @@
+"""What a stage is given: one group's rows and settings."""
+
+from functools import cached_property
+
+from sqlalchemy import Connection
+
+from insight_core.base.clock import DAY
+from insight_core.base.messages.model import Speaker
+from insight_core.base.messages.speakers import Speakers
+from insight_core.db import pairs as pair_store
+from insight_core.db.chats import Chat
+from insight_core.models.pairs import Candidate, PairKind
+from insight_core.pipeline.status import GroupStatus, group_status
+from insight_core.style.bans import Review
+from insight_core.style.documents import ExampleRow
+from insight_core.style.profile import example_row
+from insight_core.style.standing import read_review
+from insight_core.workspace import Workspace
+
+
+class GroupRecord:
+    """One group's rows, each kind read at most once."""
+
+    def __init__(
+        self, workspace: Workspace, connection: Connection, chat: Chat, until: float | None = None
+    ) -> None:
+        self.workspace = workspace
+        self.until = until  # a replay's clock
+        self.connection = connection
+        self.chat = chat
+        self.settings = workspace.settings.for_group(chat.group_id)
+        self.deployment = workspace.settings
+        self.safety = workspace.safety(chat.group_id)
+
+    @cached_property
+    def speakers(self) -> Speakers:
+        return self.workspace.speakers(self.connection, self.chat.group_id)
+
+    @cached_property
+    def status(self) -> GroupStatus:
+        return group_status(self.connection, self.chat)
+
+    @cached_property
+    def review(self) -> Review:
+        return read_review(self.connection, self.chat)
+
+    @cached_property
+    def examples(self) -> list[ExampleRow]:
+        allows = self.review.allows
+        return [row for row in self.accepted if allows(row.example_id, (row.trigger_text, row.reply_text))]
+
+    @cached_property
+    def usable(self) -> list[ExampleRow]:
+        """The examples that a profile may draw on."""
+        required, approved = self.settings.profile.require_approval, self.review.approved_examples
+        return [row for row in self.examples if not required or row.example_id in approved]
+
+    @cached_property
+    def accepted(self) -> list[ExampleRow]:
+        """The examples before the operator's rulings."""
+        chat, profile = self.chat, self.settings.profile
+        since = chat.newest_time - profile.expiry_days * DAY
+        return [
+            example_row(chat.bot_id, chat.group_id, example)
+            for example in pair_store.read_examples(self.connection, chat.id, since, profile.min_examples)
+            if self._still_allowed(example.source)
+        ]
+
+    def _still_allowed(self, pair: Candidate) -> bool:
+        """The blocklist and the list of bots may have grown since the pair was found."""
+        asker = Speaker.OWN_BOT if pair.kind is PairKind.SELF_REFLECTION else Speaker.HUMAN
+        return (
+            self.speakers.of(pair.reply_user_id) is Speaker.HUMAN
+            and self.speakers.of(pair.trigger_user_id) is asker
+            and not (self.safety.hazard(pair.reply_text) or self.safety.hazard(pair.trigger_text))
+        )
