@@ -29,7 +29,7 @@ def extract(
     from insight_core.admin.memories import known_bots
     from insight_core.llm.budget import MILLION, cost_of
     from insight_core.llm.client import Tokens
-    from insight_core.memory.extraction.run import estimate
+    from insight_core.pipeline.memory.extraction import estimate
 
     with open_workspace() as workspace:
         group_id = chosen_groups(workspace, group)[0].group_id if group else None

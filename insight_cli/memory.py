@@ -158,7 +158,7 @@ def export(
 ) -> None:
     """Print every memory as JSON Lines, or one person's portrait as Markdown."""
     from insight_core.admin.memories import find_memories, memory_row
-    from insight_core.memory.portraits import portrait
+    from insight_core.pipeline.memory.portraits import portrait
 
     with open_workspace() as workspace:
         if form == "jsonl" or as_json:
@@ -166,7 +166,7 @@ def export(
                 memory_row(workspace, each) for each in find_memories(workspace, bot, user, everything=True)
             )
         elif user:
-            say(portrait(workspace, user, find_memories(workspace, bot, user)))
+            say(portrait(user, find_memories(workspace, bot, user), workspace.settings.timezone))
         else:
             raise typer.BadParameter("a portrait needs --user")
 

@@ -13,10 +13,10 @@ from insight_core.base.files import digest
 from insight_core.db.memories import count_by_layer
 from insight_core.db.schema.memory import memories
 from insight_core.memory.extraction.batches import bookmarks_of, stretches
-from insight_core.memory.extraction.run import Tally, extract
-from insight_core.memory.extraction.summaries import spare_requests, unwritten, write_summaries
-from insight_core.memory.portraits import write_portraits
 from insight_core.models.memories import Layer
+from insight_core.pipeline.memory.extraction import Tally, extract
+from insight_core.pipeline.memory.portraits import write_portraits
+from insight_core.pipeline.memory.summaries import spare_requests, unwritten, write_summaries
 from insight_core.pipeline.stage import Asset, columns_of
 from insight_core.workspace import Workspace
 from resources.database import Database

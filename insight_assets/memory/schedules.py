@@ -16,9 +16,9 @@ from insight_assets.memory.assets import (
 )
 from insight_core.admin.memories import known_bots
 from insight_core.base.settings import Settings
-from insight_core.memory.extraction.batches import has_work
-from insight_core.memory.extraction.summaries import spare_requests, unwritten
 from insight_core.models.memories import Layer
+from insight_core.pipeline.memory.extraction import has_work
+from insight_core.pipeline.memory.summaries import spare_requests, unwritten
 from insight_core.workspace import Workspace
 from resources.database import Database
 from resources.llm import PAID

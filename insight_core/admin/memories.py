@@ -7,8 +7,8 @@ from insight_core.db.chats import local_bots
 from insight_core.db.memories import accounts_of, read_memories, remembering_bots
 from insight_core.db.schema.memory import memories
 from insight_core.db.scope import Operator, Viewer
-from insight_core.memory.fading import certainty, is_living
-from insight_core.models.memories import Layer, Memory, Scope
+from insight_core.memory.fading import certainty, is_held, state_of
+from insight_core.models.memories import Memory, Scope
 from insight_core.workspace import Workspace
 
 
@@ -30,27 +30,8 @@ def find_memories(
         if group_id:
             conditions += [column.scope == Scope.GROUP.value, column.place == group_id]
         found = read_memories(connection, Operator(bot_id), *conditions)
-    return [each for each in found if everything or _is_held(workspace, each)]
-
-
-def memories_about(workspace: Workspace, bot_id: str, user_id: str) -> list[Memory]:
-    """Those still held about this very account."""
-    with workspace.store.read() as connection:
-        found = read_memories(connection, Operator(), memories.c.subject == user_id)
-    # Narrowed here, or the planner may walk all of the bot's rows for each person.
-    return [each for each in found if each.place.bot_id == bot_id and _is_held(workspace, each)]
-
-
-def _is_held(workspace: Workspace, memory: Memory) -> bool:
-    return state_of(workspace, memory) in {"pinned", "held"}
-
-
-def state_of(workspace: Workspace, memory: Memory) -> str:
-    if memory.closed_at is not None:
-        return "closed" if memory.superseded_by is None else "superseded"
-    if memory.layer is Layer.EVENT and not is_living(memory, workspace.clock(), workspace.settings.memory):
-        return "faded"
-    return "pinned" if memory.pinned else "held"
+    now, settings = workspace.clock(), workspace.settings.memory
+    return [each for each in found if everything or is_held(each, now, settings)]
 
 
 def memory_row(workspace: Workspace, memory: Memory) -> dict[str, object]:
@@ -69,7 +50,7 @@ def memory_row(workspace: Workspace, memory: Memory) -> dict[str, object]:
         "pinned": memory.pinned,
         "time": int(memory.time),
         "day": day_of(memory.time, workspace.settings.timezone),
-        "state": state_of(workspace, memory),
+        "state": state_of(memory, workspace.clock(), workspace.settings.memory),
         "certainty": certainty(memory, workspace.clock(), workspace.settings.memory),
         "superseded_by": memory.superseded_by and str(memory.superseded_by),
         "attributes": memory.attributes,

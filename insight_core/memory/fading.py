@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from insight_core.base.clock import DAY
 from insight_core.base.settings.memory import MemorySettings
-from insight_core.models.memories import Memory
+from insight_core.models.memories import Layer, Memory
 
 
 class Certainty(StrEnum):
@@ -24,6 +24,18 @@ def strength(memory: Memory, now: float, settings: MemorySettings) -> float:
 
 def is_living(memory: Memory, now: float, settings: MemorySettings) -> bool:
     return memory.closed_at is None and strength(memory, now, settings) >= settings.min_strength
+
+
+def state_of(memory: Memory, now: float, settings: MemorySettings) -> str:
+    if memory.closed_at is not None:
+        return "closed" if memory.superseded_by is None else "superseded"
+    if memory.layer is Layer.EVENT and not is_living(memory, now, settings):
+        return "faded"
+    return "pinned" if memory.pinned else "held"
+
+
+def is_held(memory: Memory, now: float, settings: MemorySettings) -> bool:
+    return state_of(memory, now, settings) in {"pinned", "held"}
 
 
 def certainty(memory: Memory, now: float, settings: MemorySettings) -> Certainty:

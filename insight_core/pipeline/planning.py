@@ -9,9 +9,9 @@ from insight_core.db.chats import Chat, all_groups
 from insight_core.db.lexicon import read_marks
 from insight_core.db.pairs import backlog
 from insight_core.db.progress import Progress, all_progress, claim_retries
-from insight_core.db.usage import usage_since
 from insight_core.lexicon.building import has_earned_a_call
 from insight_core.llm import Purpose
+from insight_core.llm.report import spending_on
 from insight_core.pipeline.damage import files_differ
 from insight_core.pipeline.options import SweepOptions
 from insight_core.pipeline.stages import STAGES
@@ -90,10 +90,7 @@ def _owed_a_lexicon_call(workspace: Workspace, chats: Sequence[Chat], options: S
     if not (settings.llm.configured and workspace.gate().requests_left(purpose)):
         return set()
     with workspace.store.read() as connection:
-        lines = usage_since(connection, yesterday)
-        spent = sum(
-            line.amounts.requests for line in lines if (line.day, line.purpose) == (yesterday, purpose)
-        )
+        spent = spending_on(connection, yesterday).by_purpose[purpose].requests
         return {
             chat
             for chat in (chats if requested or spent >= settings.budget.lexicon else ())

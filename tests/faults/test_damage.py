@@ -12,10 +12,10 @@ from insight_core.base.settings.llm import LlmSettings
 from insight_core.base.settings.token import access_token
 from insight_core.db.memories import add_memory
 from insight_core.db.progress import get_progress
-from insight_core.memory.portraits import write_portraits
 from insight_core.models.memories import Memory, Place, Scope
 from insight_core.pipeline.damage import files_differ
 from insight_core.pipeline.link_model import current_link_model, tune_link_model
+from insight_core.pipeline.memory.portraits import write_portraits
 from insight_core.pipeline.settlement import update_verdicts
 from insight_core.threads import LinkModel
 from tests.faults.deployment import LONG, Deployment

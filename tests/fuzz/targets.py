@@ -37,10 +37,10 @@ from insight_core.llm.client import ChatClient, Completion, Tokens
 from insight_core.llm.embedding import request_embeddings
 from insight_core.memory.extraction.batches import Line
 from insight_core.memory.extraction.request import cited_lines, file_finding, read_findings
-from insight_core.memory.extraction.summaries import read_summary_text
 from insight_core.memory.recall.embedder import embed
 from insight_core.memory.recall.rewriting import read_keywords
 from insight_core.models.memories import Layer, Memory, Place, Scope
+from insight_core.pipeline.memory.summaries import read_summary_text
 from insight_core.style.label_request import read_labels
 from tests.admin.importers import exports
 from tests.admin.pallas.test_folders import examples, v2_entry

@@ -10,9 +10,9 @@ from insight_core.admin.erasure import forget
 from insight_core.admin.memories import find_memories
 from insight_core.base.clock import DAY, HOUR
 from insight_core.db.schema.chat import messages
-from insight_core.memory.extraction.run import extract
-from insight_core.memory.extraction.summaries import write_summaries
 from insight_core.models.memories import Layer, Scope
+from insight_core.pipeline.memory.extraction import extract
+from insight_core.pipeline.memory.summaries import write_summaries
 from tests.support.chat import BOT, START, raw_message, store, write_jsonl
 from tests.support.pipeline import Pipeline
 from tests.support.scripted_llm import Response, completion

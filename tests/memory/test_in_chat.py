@@ -8,8 +8,8 @@ from insight_core.admin.memories import find_memories
 from insight_core.base.clock import DAY, HOUR
 from insight_core.db.scope import place_of
 from insight_core.memory.events import remember
-from insight_core.memory.portraits import write_portraits
 from insight_core.models.memories import Memory
+from insight_core.pipeline.memory.portraits import write_portraits
 from tests.support.scripted_onebot import BOT, GROUP, USER, message_event
 
 MARKER = "紫色独角兽"

@@ -27,10 +27,10 @@ from insight_core.db.usage import usage_since
 from insight_core.lexicon.building import Survey
 from insight_core.llm import Prompt, Purpose
 from insight_core.llm.budget import daily_cap
-from insight_core.memory.extraction.batches import bookmarks_of, has_work, is_ripe, stretches
-from insight_core.memory.extraction.run import extract
-from insight_core.memory.extraction.summaries import spare_requests, unwritten, write_summaries
+from insight_core.memory.extraction.batches import bookmarks_of, is_ripe, stretches
 from insight_core.models.memories import Layer
+from insight_core.pipeline.memory.extraction import extract, has_work
+from insight_core.pipeline.memory.summaries import spare_requests, unwritten, write_summaries
 from insight_core.pipeline.options import FREQUENT_ASSETS, SweepOptions
 from insight_core.pipeline.planning import due_for_refresh, due_for_sweep, in_serving_order, never_swept
 from insight_core.pipeline.run import Sweep
@@ -192,10 +192,12 @@ class Month:
             "lexicon": {chat.group_id for chat in chats if self._has_terms_to_vet(chat)},
             "extraction": {
                 chat.group_id
-                for chat, bookmark in bookmarks_of(workspace, BOT).items()
+                for chat, bookmark in bookmarks_of(
+                    workspace.store, workspace.settings, workspace.clock(), BOT
+                ).items()
                 if any(
-                    each.lines and is_ripe(each, workspace)
-                    for each in stretches(workspace, chat, bookmark, history=False)
+                    each.lines and is_ripe(each, workspace.settings.memory, workspace.clock())
+                    for each in stretches(workspace.store, workspace.settings, chat, bookmark, history=False)
                 )
             },
             "diaries": {  # a lone note needs no request

@@ -27,7 +27,7 @@ from insight_core.db.schema import metadata
 from insight_core.db.schema.erasure import erasures
 from insight_core.db.schema.style import progress
 from insight_core.experiment.verdicts import fleet_verdict_file
-from insight_core.memory.portraits import write_portraits
+from insight_core.pipeline.memory.portraits import write_portraits
 from insight_core.workspace import Workspace
 
 

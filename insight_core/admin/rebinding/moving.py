@@ -15,7 +15,7 @@ from insight_core.base.home import ERASURE_LOCK
 from insight_core.base.messages.ids import check_folder_id
 from insight_core.db.chats import all_groups, bot_accounts, find_chat, get_group, local_bots
 from insight_core.db.memories import remembering_bots
-from insight_core.memory.portraits import write_portraits
+from insight_core.pipeline.memory.portraits import write_portraits
 from insight_core.pipeline.rebuild import rebuild_under_lock
 from insight_core.pipeline.stages import STAGES
 from insight_core.workspace import Workspace

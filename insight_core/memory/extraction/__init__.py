@@ -1,1 +1,1 @@
-"""From messages to memories, and from memories to diaries and chapters, through the LLM gate."""
+"""Which messages a model reads, what it is asked, and how its findings are filed."""

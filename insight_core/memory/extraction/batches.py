@@ -9,13 +9,16 @@ from insight_core.base.clock import DAY, HOUR
 from insight_core.base.messages.addressing import addressed_text, turns_to_bot
 from insight_core.base.messages.model import Message
 from insight_core.base.messages.private import private_peer
+from insight_core.base.safety import safety_filter
+from insight_core.base.settings import Settings
+from insight_core.base.settings.memory import MemorySettings
+from insight_core.db import Store
 from insight_core.db.chats import Chat, all_chats, local_bots
 from insight_core.db.extraction import Bookmark, bots_speaking, get_bookmark, unread_seqs
-from insight_core.db.history import read_by_seq
+from insight_core.db.history import read_by_seq, speakers_of
 from insight_core.db.scope import filing_place, place_of
-from insight_core.memory.extraction.worth import is_worth_reading
+from insight_core.memory.extraction.prefilter import is_worth_reading
 from insight_core.models.memories import Place
-from insight_core.workspace import Workspace
 
 _SCANNED_AT_ONCE = 500
 
@@ -46,11 +49,17 @@ class Stretch:
 
 
 def bookmarks_of(
-    workspace: Workspace, bot_id: str, group_id: str | None = None, *, history: bool = False
+    store: Store,
+    settings: Settings,
+    now: float,
+    bot_id: str,
+    group_id: str | None = None,
+    *,
+    history: bool = False,
 ) -> dict[Chat, Bookmark]:
     """The chats where this bot speaks or, for history, collects; longest-waiting first."""
-    settings, found = workspace.settings, {}
-    with workspace.store.read() as connection:
+    found = {}
+    with store.read() as connection:
         bots = local_bots(connection)
         for chat in all_chats(connection):
             if group_id not in (None, chat.group_id) or (
@@ -59,18 +68,20 @@ def bookmarks_of(
                 continue
             by_default = {chat.bot_id} if history or settings.mode_of(chat.group_id).speaks else set()
             if bot_id in (bots_speaking(connection, chat, bots) or by_default):
-                start = workspace.clock() - settings.memory.backlog_days * DAY
+                start = now - settings.memory.backlog_days * DAY
                 found[chat] = get_bookmark(connection, chat, bot_id, start)
     return dict(sorted(found.items(), key=lambda item: item[1].served_at))
 
 
-def stretches(workspace: Workspace, chat: Chat, bookmark: Bookmark, *, history: bool) -> Iterator[Stretch]:
+def stretches(
+    store: Store, settings: Settings, chat: Chat, bookmark: Bookmark, *, history: bool
+) -> Iterator[Stretch]:
     """Each is read only when asked for, and holds at most one batch's worth of lines."""
-    size, lines, position = workspace.settings.memory.batch_messages, list[Line](), bookmark
+    size, lines, position = settings.memory.batch_messages, list[Line](), bookmark
     while True:
-        with workspace.store.read() as connection:
+        with store.read() as connection:
             seqs = unread_seqs(connection, position, _SCANNED_AT_ONCE, history=history)
-            lines += _lines(workspace, connection, chat, bookmark.bot_id, seqs)
+            lines += _lines(connection, settings, chat, bookmark.bot_id, seqs)
         if not seqs:
             break
         while len(lines) >= size:
@@ -82,27 +93,20 @@ def stretches(workspace: Workspace, chat: Chat, bookmark: Bookmark, *, history: 
         yield Stretch(chat, lines, bookmark, position, is_last=True)
 
 
-def is_ripe(stretch: Stretch, workspace: Workspace) -> bool:
+def is_ripe(stretch: Stretch, settings: MemorySettings, now: float) -> bool:
     """A small batch waits for company, but not for long."""
     if not (stretch.is_last and stretch.lines):
         return True
-    waited = workspace.clock() - min(line.message.time for line in stretch.lines)
-    return waited >= workspace.settings.memory.hold_hours * HOUR
-
-
-def has_work(workspace: Workspace, bot_id: str) -> bool:
-    return workspace.settings.llm.configured and any(
-        stretch.lines and is_ripe(stretch, workspace)
-        for chat, bookmark in bookmarks_of(workspace, bot_id).items()
-        for stretch in stretches(workspace, chat, bookmark, history=False)
-    )
+    waited = now - min(line.message.time for line in stretch.lines)
+    return waited >= settings.hold_hours * HOUR
 
 
 def _lines(
-    workspace: Workspace, connection: Connection, chat: Chat, bot_id: str, seqs: list[int]
+    connection: Connection, settings: Settings, chat: Chat, bot_id: str, seqs: list[int]
 ) -> list[Line]:
-    speakers, safety = workspace.speakers(connection, chat.group_id), workspace.safety(chat.group_id)
-    names = workspace.settings.for_group(chat.group_id).persona.names
+    own = settings.for_group(chat.group_id)
+    speakers, safety = speakers_of(connection, own.other_bots), safety_filter(own.blocklist)
+    names = own.persona.names
     messages = sorted(read_by_seq(connection, chat, speakers, seqs), key=lambda message: message.seq)
     ours = {message.seq for message in messages if message.user_id == bot_id}
     found = []

@@ -4,7 +4,7 @@ import asyncio
 
 from insight_core.base.clock import DAY
 from insight_core.db.usage import usage_since
-from insight_core.memory.extraction.run import extract
+from insight_core.pipeline.memory.extraction import extract
 from tests.support.chat import BOT, START, raw_message, store, sweep
 from tests.support.simulation import scripted_answer
 from tests.support.slang import store_a_due_batch

@@ -2,7 +2,10 @@
 
 import math
 from collections import Counter, deque
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import chain
+from zoneinfo import ZoneInfo
 
 from insight_core.base.errors import BudgetSpent, Filtered, LlmError, Rejected
 from insight_core.base.messages.speakers import Speakers
@@ -42,14 +45,20 @@ class Estimate:
     prompt_bytes: int
 
 
+def has_work(workspace: Workspace, bot_id: str) -> bool:
+    return workspace.settings.llm.configured and any(
+        stretch.lines and is_ripe(stretch, workspace.settings.memory, workspace.clock())
+        for stretch in chain(*_unread(workspace, bot_id, None, history=False))
+    )
+
+
 def estimate(workspace: Workspace, bot_id: str, group_id: str | None, *, history: bool) -> Estimate:
     messages = requests = size = 0
-    for chat, bookmark in bookmarks_of(workspace, bot_id, group_id, history=history).items():
-        for stretch in stretches(workspace, chat, bookmark, history=history):
-            for lines in stretch.batches(workspace.settings.owner).values():
-                prompt = extraction_prompt(lines, workspace.settings.timezone)
-                messages, requests = messages + len(lines), requests + 1
-                size += len((prompt.system + prompt.user).encode())
+    for stretch in chain(*_unread(workspace, bot_id, group_id, history=history)):
+        for lines in stretch.batches(workspace.settings.owner).values():
+            prompt = extraction_prompt(lines, workspace.settings.timezone)
+            messages, requests = messages + len(lines), requests + 1
+            size += len((prompt.system + prompt.user).encode())
     return Estimate(messages, requests, size)
 
 
@@ -64,22 +73,21 @@ async def extract(
     most_requests: float = math.inf,
 ) -> Tally:
     """A `patient` run leaves small batches to wait. Whatever is not read stays unread for the next run."""
-    tally, calls = Tally(), BackgroundCalls(gate, Purpose.MEMORY)
+    settings, tally, calls = workspace.settings, Tally(), BackgroundCalls(gate, Purpose.MEMORY)
     with workspace.home.lock(f"extraction-{bot_id}"):
-        chats = bookmarks_of(workspace, bot_id, group_id, history=history)
-        turns = deque(
-            stretches(workspace, chat, bookmark, history=history) for chat, bookmark in chats.items()
-        )
+        turns = deque(_unread(workspace, bot_id, group_id, history=history))
         async with gate:
             while turns and not calls.stopped and calls.succeeded < most_requests:
                 unread = turns.popleft()
-                if (stretch := next(unread, None)) is None or (patient and not is_ripe(stretch, workspace)):
+                if (stretch := next(unread, None)) is None or (
+                    patient and not is_ripe(stretch, settings.memory, workspace.clock())
+                ):
                     continue
                 try:
                     found = [
                         each
-                        for place, lines in stretch.batches(workspace.settings.owner).items()
-                        for each in await _read(workspace, calls, stretch, place, lines, tally)
+                        for place, lines in stretch.batches(settings.owner).items()
+                        for each in await _read(calls, settings.timezone, stretch, place, lines, tally)
                     ]
                 except LlmError as error:
                     tally.holdup = str(error)
@@ -91,13 +99,17 @@ async def extract(
     return tally
 
 
+def _unread(
+    workspace: Workspace, bot_id: str, group_id: str | None, *, history: bool
+) -> list[Iterator[Stretch]]:
+    """Each chat's stretches, the longest-waiting chat first."""
+    store, settings = workspace.store, workspace.settings
+    chats = bookmarks_of(store, settings, workspace.clock(), bot_id, group_id, history=history)
+    return [stretches(store, settings, chat, bookmark, history=history) for chat, bookmark in chats.items()]
+
+
 async def _read(
-    workspace: Workspace,
-    calls: BackgroundCalls,
-    stretch: Stretch,
-    place: Place,
-    lines: list[Line],
-    tally: Tally,
+    calls: BackgroundCalls, zone: ZoneInfo, stretch: Stretch, place: Place, lines: list[Line], tally: Tally
 ) -> list[_Found]:
     """A batch that the provider refuses is halved, until the message to blame is left out alone.
 
@@ -107,7 +119,7 @@ async def _read(
     while parts:
         part = parts.popleft()
         try:
-            prompt = extraction_prompt(part, workspace.settings.timezone)
+            prompt = extraction_prompt(part, zone)
             findings = await calls.ask(prompt, read_findings, stretch.chat.group_id)
         except (Filtered, Rejected) as error:
             if middle := len(part) // 2:

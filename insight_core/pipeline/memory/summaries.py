@@ -11,6 +11,7 @@ from insight_core.base.clock import DAY
 from insight_core.base.errors import Filtered, ForgottenError, LlmError, UnusableAnswer
 from insight_core.base.messages.segments import tidy
 from insight_core.base.templates import template
+from insight_core.db import Store
 from insight_core.db.chats import find_chat
 from insight_core.db.extraction import rests_on_blank_message
 from insight_core.db.memories import add_memory, delete_memories, read_memories, sources_of
@@ -18,9 +19,9 @@ from insight_core.db.remarks import latest_names
 from insight_core.db.schema.memory import memories
 from insight_core.db.scope import Operator, chat_id_of, filed_at
 from insight_core.llm import BackgroundCalls, Gate, Prompt, Purpose, json_object
-from insight_core.memory.extraction.run import Tally
 from insight_core.memory.layers.rendering import fit_names, is_fit
 from insight_core.models.memories import Layer, Memory, Place, Scope, SourceMessage
+from insight_core.pipeline.memory.extraction import Tally
 from insight_core.workspace import Workspace
 
 _NOTES = 40
@@ -85,7 +86,7 @@ async def write_summaries(workspace: Workspace, gate: Gate, bot_id: str, layer: 
                     tally.holdup = str(error)
                     continue
                 summary = Memory(place=place, layer=layer, topic=period, text=text, time=every_note[-1].time)
-                tally.counts["written"] += _store(workspace, summary, notes)
+                tally.counts["written"] += _save(workspace.store, summary, notes)
     return tally
 
 
@@ -98,7 +99,7 @@ async def _summary(
         chat = find_chat(connection, chat_id)
         names = latest_names(connection, chat, {note.subject for note in notes} - {""}) if chat else {}
     safety = workspace.safety(chat_id)
-    names = _told_apart(fit_names(names, safety))
+    names = _disambiguated(fit_names(names, safety))
     lines = [
         {"who": names.get(note.subject, ""), "text": note.text[:_LENGTH]}
         for note in notes
@@ -118,7 +119,7 @@ async def _summary(
         return first
 
 
-def _told_apart(names: dict[str, str]) -> dict[str, str]:
+def _disambiguated(names: dict[str, str]) -> dict[str, str]:
     """The second person with a nickname gets a number after it."""
     seen, labels = Counter[str](), {}
     for user_id, name in sorted(names.items()):
@@ -134,7 +135,7 @@ def read_summary_text(answer: str) -> str:
     return tidy(text)[:_LENGTH]
 
 
-def _store(workspace: Workspace, summary: Memory, notes: list[Memory]) -> bool:
+def _save(store: Store, summary: Memory, notes: list[Memory]) -> bool:
     """Not if any note was erased or recalled while the model wrote; the next run starts from the rest."""
     ids = [note.id for note in notes]
     # A note that came through the API has no message, yet its people must be able to erase the summary.
@@ -142,7 +143,7 @@ def _store(workspace: Workspace, summary: Memory, notes: list[Memory]) -> bool:
         SourceMessage(0, 0, person) for note in notes for person in (note.subject, note.author) if person
     }
     try:
-        with workspace.store.write() as connection:
+        with store.write() as connection:
             intact = len(read_memories(connection, Operator(), memories.c.id.in_(ids))) == len(ids)
             if not intact or rests_on_blank_message(connection, ids):
                 return False
