@@ -12,9 +12,8 @@ from insight_assets.specs import ASSET_GROUP, code_link, table_metadata
 from insight_core.base.files import digest
 from insight_core.db.memories import count_by_layer
 from insight_core.db.schema.memory import memories
-from insight_core.memory.extraction.batches import bookmarks_of, stretches
 from insight_core.models.memories import Layer
-from insight_core.pipeline.memory.extraction import Tally, extract
+from insight_core.pipeline.memory.extraction import Tally, estimate, extract
 from insight_core.pipeline.memory.portraits import write_portraits
 from insight_core.pipeline.memory.summaries import spare_requests, unwritten, write_summaries
 from insight_core.pipeline.stage import Asset, columns_of
@@ -101,19 +100,8 @@ def memory_events(
                     most_requests=most,
                 )
             )
-        unread = (
-            len(stretch.lines)
-            for chat, bookmark in bookmarks_of(workspace, bot_id).items()
-            for stretch in stretches(workspace, chat, bookmark, history=False)
-        )
-        return _result(
-            _EVENTS,
-            set(Layer) - {Layer.DIARY, Layer.CHAPTER},
-            workspace,
-            bot_id,
-            tally,
-            sum(unread) if gate else 0,
-        )
+        waiting = estimate(workspace, bot_id, None, history=False).messages if gate else 0
+        return _result(_EVENTS, set(Layer) - {Layer.DIARY, Layer.CHAPTER}, workspace, bot_id, tally, waiting)
 
 
 @_declared(_DIARIES, write_summaries)
