@@ -38,7 +38,7 @@ def queue(instance: dg.DagsterInstance, file: Path) -> None:
     from insight_core.db.chats import all_groups
     from insight_core.db.progress import update_progress
     from insight_core.workspace import Workspace
-    from resources.partitions import register
+    from resources.instance.partition_keys import register
 
     with Workspace.open(Home.from_environment()) as workspace, workspace.store.write() as connection:
         chats = all_groups(connection)

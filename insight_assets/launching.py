@@ -11,8 +11,8 @@ from insight_assets.events import ROW_COUNT
 from insight_core.base.errors import SweepError
 from insight_core.base.home import Home
 from resources.instance.opening import open_instance
+from resources.instance.partition_keys import register_bots
 from resources.instance.storage_errors import storage_errors
-from resources.partitions import register_bots
 from resources.sweep_config import SHARDED_JOB, SweepConfig
 
 # The CLI reports in its own words; the run's log is in the Dagster UI.

@@ -81,7 +81,7 @@ def _rebuild_everything() -> None:
     from insight_core.base.settings.workers import WorkerSettings
     from insight_core.pipeline.overview import status_rows
     from resources.instance.opening import open_instance
-    from resources.partitions import keep_only
+    from resources.instance.partition_keys import keep_only
 
     with open_workspace() as workspace:
         finish_erasures(workspace)

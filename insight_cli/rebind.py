@@ -24,7 +24,7 @@ def rebind(
     from insight_core.admin.memories import known_bots
     from insight_core.admin.rebinding.moving import rebind_bot, rebind_group
     from insight_core.db.chats import all_groups
-    from resources.partitions import keep_only
+    from resources.instance.partition_keys import keep_only
 
     with open_workspace() as workspace, err.status("Moving"), launcher(workspace.home) as dagster:
         try:

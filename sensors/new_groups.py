@@ -4,8 +4,8 @@ import dagster as dg
 
 from insight_core.pipeline.planning import never_swept
 from resources.database import Database
+from resources.instance.partition_keys import register
 from resources.llm import PAID
-from resources.partitions import register
 from resources.sweep_config import unattended_sweep
 
 

@@ -14,7 +14,7 @@ from insight_core.pipeline.planning import due_for_sweep
 from insight_core.pipeline.run import GroupOutcome
 from insight_core.pipeline.stages import STAGES
 from insight_core.workspace import Workspace
-from resources.partitions import register
+from resources.instance.partition_keys import register
 from resources.sweep_config import SweepConfig
 
 Context = dg.AssetExecutionContext | dg.OpExecutionContext

@@ -21,8 +21,8 @@ from insight_core.pipeline.memory.extraction import has_work
 from insight_core.pipeline.memory.summaries import spare_requests, unwritten
 from insight_core.workspace import Workspace
 from resources.database import Database
+from resources.instance.partition_keys import register_bots
 from resources.llm import PAID
-from resources.partitions import register_bots
 
 extract_job = dg.define_asset_job("extract", [memory_events])
 diary_job = dg.define_asset_job("write_diaries", [diaries])

@@ -8,6 +8,8 @@ from sqlalchemy import Connection
 from insight_core.base.messages.model import Speaker
 from insight_core.base.messages.names import names_a_member
 from insight_core.base.messages.speakers import Speakers
+from insight_core.base.safety import SafetyFilter
+from insight_core.base.settings import GroupSettings
 from insight_core.base.settings.lexicon import LexiconSettings
 from insight_core.base.text import fold, stands_in
 from insight_core.db.chats import Chat
@@ -20,7 +22,6 @@ from insight_core.models.terms import Kind
 from insight_core.style.bans import Review
 from insight_core.style.local.hostility import hostile_act, is_crude
 from insight_core.style.screening import Drop, screen
-from insight_core.workspace import Workspace
 
 _SOURCES = 5
 _MOST_GLOSSES = 300
@@ -31,13 +32,13 @@ class Survey:
 
     def __init__(
         self,
-        workspace: Workspace,
         connection: Connection,
         chat: Chat,
+        settings: GroupSettings,
         speakers: Speakers,
+        safety: SafetyFilter,
         until: float | None = None,
     ) -> None:
-        settings, safety = workspace.settings.for_group(chat.group_id), workspace.safety(chat.group_id)
         self.settings = settings.lexicon
         self._chat = chat
         self._persona = settings.persona.name

@@ -3,10 +3,8 @@
 from pathlib import Path
 
 from insight_core.base.files import digest
-from insight_core.db.chats import Chat
 from insight_core.db.progress import Progress
 from insight_core.pipeline.rebuild import FILE_NAMES
-from insight_core.workspace import Workspace
 
 FILES = "files"  # their digest's key in `Progress.reports`
 
@@ -16,8 +14,8 @@ def files_digest(folder: Path) -> str:
     return digest(" ".join(_state_of(folder / name) for name in FILE_NAMES).encode())
 
 
-def files_differ(workspace: Workspace, chat: Chat, progress: Progress) -> bool:
-    return progress.reports.get(FILES) != files_digest(workspace.folder(chat))
+def files_differ(folder: Path, progress: Progress) -> bool:
+    return progress.reports.get(FILES) != files_digest(folder)
 
 
 def _state_of(path: Path) -> str:

@@ -2,10 +2,7 @@
 
 from dataclasses import dataclass
 
-from insight_core.pipeline.stage import Cadence
-from insight_core.pipeline.stages import STAGES, with_cadence
-
-FREQUENT_ASSETS = with_cadence(Cadence.REFRESH)
+from insight_core.pipeline.stages import STAGES
 
 
 @dataclass(frozen=True)

@@ -110,5 +110,5 @@ def _has_changed(workspace: Workspace, chat: Chat, progress: Progress) -> bool:
         or not progress.reports
         or (progress.holdup is not None and not workspace.settings.llm.configured)
         or progress.swept_settings != settings_digest(workspace.settings, chat)
-        or files_differ(workspace, chat, progress)
+        or files_differ(workspace.folder(chat), progress)
     )

@@ -24,7 +24,7 @@ class GroupRecord:
     def __init__(
         self, workspace: Workspace, connection: Connection, chat: Chat, until: float | None = None
     ) -> None:
-        self.workspace = workspace
+        self._workspace = workspace
         self.until = until  # a replay's clock
         self.connection = connection
         self.chat = chat
@@ -34,7 +34,7 @@ class GroupRecord:
 
     @cached_property
     def speakers(self) -> Speakers:
-        return self.workspace.speakers(self.connection, self.chat.group_id)
+        return self._workspace.speakers(self.connection, self.chat.group_id)
 
     @cached_property
     def status(self) -> GroupStatus:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import URL
 
-from insight_core.base.files import write_if_changed
+from insight_core.base.files import digest, write_if_changed
 from insight_core.base.home import Home
 from insight_core.base.settings import load_settings
 from insight_core.workspace import store_url
@@ -28,6 +28,7 @@ storage:
     postgres_url:
       env: {_STORAGE_VARIABLE}
 """.encode()
+_RELEASED_CONFIGS = {"ff60393b88e06968"}  # digests of dagster.yaml as earlier releases wrote it
 _NAMES_STORAGE = re.compile(rb"^(run_|event_log_|schedule_)?storage *:", re.MULTILINE)
 
 
@@ -56,12 +57,12 @@ def dagster_environment(home: Home) -> dict[str, str]:
 def prepare_dagster_home(home: Home, url: URL | None = None) -> Path:
     """Returns the folder for DAGSTER_HOME.
 
-    dagster.yaml is written once. It is the operator's, and tracked in a checkout, so PostgreSQL gets a copy.
+    Once edited, dagster.yaml is the operator's. It is tracked in a checkout, so PostgreSQL gets a copy.
     """
     config = home.dagster_config
     on_postgres = _storage_variables(url or store_url(home, load_settings(home)))
     with home.lock("dagster-home"):
-        if not config.exists():
+        if not config.exists() or digest(config.read_bytes()) in _RELEASED_CONFIGS:
             write_if_changed(config, (files("resources.instance") / "dagster.yaml").read_bytes())
         if on_postgres and not _NAMES_STORAGE.search(own := config.read_bytes()):
             config = home.dagster / "postgresql" / config.name

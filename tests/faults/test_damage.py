@@ -113,7 +113,7 @@ def test_damage_to_any_one_view_is_noticed_and_a_sweep_heals_it(quiet, kind):
 
     def is_noticed():
         with workspace.store.read() as connection:
-            return files_differ(workspace, chat, get_progress(connection, chat.id))
+            return files_differ(workspace.folder(chat), get_progress(connection, chat.id))
 
     chat = group(workspace)
     for name in sorted(VIEWS):

@@ -24,6 +24,7 @@ from insight_core.style.documents import ExampleRow, Profiles, ReplyShape
 from insight_core.style.local import LocalLabeller
 from insight_core.style.pairs import Pair
 from insight_core.threads import LinkModel
+from resources.instance.opening import prepare_dagster_home
 from tests.releases.stored import RELEASE
 from tests.support.forgetting import files_naming
 from tests.support.storage import archives_naming
@@ -108,3 +109,11 @@ def test_the_documented_labeller_example_runs():
     assert labeller.label(Pair("今天好累", "辛苦了，早点休息", quoted=True)).manner.action == "comfort"
     assert labeller.reusability("谁干的", "问老王") < 0.2
     assert labeller.version
+
+
+@pytest.mark.parametrize("edit", [b"", b"# mine\n"])
+def test_dagster_yaml_is_brought_up_to_date_unless_it_was_edited(released_files, edit):
+    config = released_files.dagster_config
+    config.write_bytes(before := config.read_bytes() + edit)
+    prepare_dagster_home(released_files)
+    assert config.read_bytes() == before if edit else b"pools:" in config.read_bytes()

@@ -24,17 +24,20 @@ from insight_core.db.chats import Chat, all_groups
 from insight_core.db.lexicon import read_marks
 from insight_core.db.schema import metadata
 from insight_core.db.usage import usage_since
-from insight_core.lexicon.building import Survey
 from insight_core.llm import Prompt, Purpose
 from insight_core.llm.budget import daily_cap
 from insight_core.memory.extraction.batches import bookmarks_of, is_ripe, stretches
 from insight_core.models.memories import Layer
 from insight_core.pipeline.memory.extraction import extract, has_work
 from insight_core.pipeline.memory.summaries import spare_requests, unwritten, write_summaries
-from insight_core.pipeline.options import FREQUENT_ASSETS, SweepOptions
+from insight_core.pipeline.options import SweepOptions
 from insight_core.pipeline.planning import due_for_refresh, due_for_sweep, in_serving_order, never_swept
+from insight_core.pipeline.record import GroupRecord
 from insight_core.pipeline.run import Sweep
 from insight_core.pipeline.settlement import settle_exposures, update_verdicts
+from insight_core.pipeline.stage import Cadence
+from insight_core.pipeline.stages import with_cadence
+from insight_core.pipeline.stages.group_lexicon import survey_of
 from insight_core.workspace import Workspace
 from tests.support.scripted_llm import Request, Response, ScriptedLlm
 from tests.support.simulation import BOT, MIDNIGHT, TICK, Clock, Talk, is_due, scripted_answer
@@ -148,7 +151,7 @@ class Month:
         if not chats:
             return
         options = SweepOptions(explain_slang=True)
-        options = replace(options, assets=FREQUENT_ASSETS) if refresh else options
+        options = replace(options, assets=with_cadence(Cadence.REFRESH)) if refresh else options
         if options.is_whole:
             try_deletions(self.workspace)
         sweep = Sweep(self.workspace, self.workspace.gate(), options)
@@ -210,7 +213,7 @@ class Month:
         with workspace.store.read() as connection:
             if chat.last_seq - read_marks(connection, chat.id).asked_seq < settings.messages_per_call:
                 return False
-            survey = Survey(workspace, connection, chat, workspace.speakers(connection, chat.group_id))
+            survey = survey_of(GroupRecord(workspace, connection, chat))
         return len(survey.unvetted()) >= settings.batch_size
 
     def _sizes(self) -> dict[str, float]:

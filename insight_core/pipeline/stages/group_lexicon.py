@@ -8,7 +8,7 @@ from insight_core.pipeline.stage import Built, Cadence, Stage, columns_of
 
 
 def survey_of(group: GroupRecord) -> Survey:
-    return Survey(group.workspace, group.connection, group.chat, group.speakers, group.until)
+    return Survey(group.connection, group.chat, group.settings, group.speakers, group.safety, group.until)
 
 
 def build(group: GroupRecord) -> Built:
