@@ -9,7 +9,8 @@ from insight_core.base.text import one_line
 from insight_core.db.chats import find_chat
 from insight_core.db.remarks import latest_remarks
 from insight_core.db.scope import Viewer
-from insight_core.memory.requests import asks_to_be_forgotten, confirms, opts_back_in, pin, thing_to_remember
+from insight_core.memory.pins import pin, thing_to_remember
+from insight_core.memory.requests import asks_to_be_forgotten, confirms, opts_back_in
 from insight_core.models.memories import SourceMessage
 from insight_core.workspace import Workspace
 

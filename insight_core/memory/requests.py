@@ -1,20 +1,8 @@
-"""What a member can ask of the bot's memory, in so many words."""
+"""How a member asks to be forgotten, or recorded again."""
 
 import re
-from dataclasses import replace
-from enum import Enum, auto
 
-from sqlalchemy import Connection
-
-from insight_core.base.safety import SafetyFilter
-from insight_core.base.settings import Settings
 from insight_core.base.text import fold
-from insight_core.db.memories import read_memories
-from insight_core.db.schema.memory import memories
-from insight_core.db.scope import Viewer, filing_place
-from insight_core.memory.events import remember
-from insight_core.memory.layers.rendering import is_fit
-from insight_core.models.memories import Layer, Memory, SourceMessage
 
 _END = r"[\s吧!！。.~～]*"
 _FORGET_ME = re.compile(rf"(?:请|please )?(?:忘记我|忘了我|忘掉我|forget me){_END}")
@@ -22,21 +10,7 @@ _CONFIRM = re.compile(rf"(?:确认|确定|确认忘记我?|confirm){_END}")
 _YES = re.compile(rf"(?:是的?|yes){_END}")
 OPT_IN_PHRASE = re.compile("可以[记記]住我了|remember me again", re.IGNORECASE)
 _OPT_IN = re.compile(rf"(?:{OPT_IN_PHRASE.pattern}){_END}")
-# Not "记住了" or "记住没", which only talk about remembering.
-_REMEMBER = re.compile(
-    r"(?:请|請|帮我|幫我)?(?:记住|記住)(?![了没沒吗嗎啦])[\s:：,，]*(.+)"
-    r"|remember(?: that (?!time |day |night )|[:,] ?| (?=i |i'|my ))(.+)",
-    re.IGNORECASE | re.DOTALL,
-)
-_QUESTION = re.compile(rf"(?:[?？吗嗎]|了[没沒么麼]有?){_END}$")
 _LONGEST_PHRASE = 24
-
-
-class Pinning(Enum):
-    PINNED = auto()
-    REFUSED = auto()
-    TOO_LONG = auto()
-    OVER_QUOTA = auto()
 
 
 def asks_to_be_forgotten(text: str) -> bool:
@@ -50,52 +24,6 @@ def confirms(text: str, *, addressed: bool) -> bool:
 
 def opts_back_in(text: str) -> bool:
     return _is(_OPT_IN, text)
-
-
-def thing_to_remember(text: str) -> str | None:
-    match = _REMEMBER.fullmatch(text)
-    if match is None or _QUESTION.search(text[-_LONGEST_PHRASE:]):
-        return None
-    thing = (match[1] or match[2]).strip(" :：,，")
-    return thing if sum(map(str.isalnum, thing)) > 1 else None  # "记住！" and "记住我" name nothing
-
-
-def pin(
-    connection: Connection,
-    viewer: Viewer,
-    text: str,
-    now: float,
-    settings: Settings,
-    safety: SafetyFilter,
-    sources: list[SourceMessage],
-) -> Pinning:
-    """Keep the speaker's words for good, as a memory of the speaker and of nobody else."""
-    if len(text) > settings.memory.max_pin_length:
-        return Pinning.TOO_LONG
-    if not is_fit(text, safety):
-        return Pinning.REFUSED
-    speaker, column = viewer.user_id, memories.c
-    place = filing_place(viewer.place, speaker, settings.owner)
-    theirs = (
-        column.author == speaker,
-        column.layer == Layer.EVENT.value,
-        column.pinned,
-        column.closed_at.is_(None),
-    )
-    pinned = [
-        each
-        for each in read_memories(connection, replace(viewer, place=place), *theirs)
-        if each.place == place
-    ]
-    if any(each.text == text for each in pinned):
-        return Pinning.PINNED
-    if len(pinned) >= settings.memory.pins_per_person:
-        return Pinning.OVER_QUOTA
-    event = Memory(
-        place=place, subject=speaker, author=speaker, text=text, detail=text, pinned=True, time=now
-    )
-    remember(connection, event, settings.memory, sources)
-    return Pinning.PINNED
 
 
 def _is(phrase: re.Pattern[str], text: str) -> bool:

@@ -5,7 +5,8 @@ import re
 from insight_core.base.messages.model import Message, Speaker
 from insight_core.base.safety import SafetyFilter
 from insight_core.base.text import PLACEHOLDER, fold, terms
-from insight_core.memory.requests import asks_to_be_forgotten, thing_to_remember
+from insight_core.memory.pins import thing_to_remember
+from insight_core.memory.requests import asks_to_be_forgotten
 
 _ABOUT_ONESELF = re.compile(r"[我俺咱]|本人|\b(?:i|i'm|i've|i'll|im|my|we|our)\b")
 _OF_LASTING_USE = re.compile(

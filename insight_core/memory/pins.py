@@ -1,0 +1,78 @@
+"""Pinning what a member asks the bot to remember."""
+
+import re
+from dataclasses import replace
+from enum import Enum, auto
+
+from sqlalchemy import Connection
+
+from insight_core.base.safety import SafetyFilter
+from insight_core.base.settings import Settings
+from insight_core.db.memories import read_memories
+from insight_core.db.schema.memory import memories
+from insight_core.db.scope import Viewer, filing_place
+from insight_core.memory.events import remember
+from insight_core.memory.layers.rendering import is_fit
+from insight_core.models.memories import Layer, Memory, SourceMessage
+
+# Not "记住了" or "记住没", which only talk about remembering.
+_REMEMBER = re.compile(
+    r"(?:请|請|帮我|幫我)?(?:记住|記住)(?![了没沒吗嗎啦])[\s:：,，]*(.+)"
+    r"|remember(?: that (?!time |day |night )|[:,] ?| (?=i |i'|my ))(.+)",
+    re.IGNORECASE | re.DOTALL,
+)
+_QUESTION = re.compile(r"(?:[?？吗嗎]|了[没沒么麼]有?)[\s吧!！。.~～]*$")
+_ENDING_LENGTH = 24
+
+
+class Pinning(Enum):
+    PINNED = auto()
+    REFUSED = auto()
+    TOO_LONG = auto()
+    OVER_QUOTA = auto()
+
+
+def thing_to_remember(text: str) -> str | None:
+    match = _REMEMBER.fullmatch(text)
+    if match is None or _QUESTION.search(text[-_ENDING_LENGTH:]):
+        return None
+    thing = (match[1] or match[2]).strip(" :：,，")
+    return thing if sum(map(str.isalnum, thing)) > 1 else None  # "记住！" and "记住我" name nothing
+
+
+def pin(
+    connection: Connection,
+    viewer: Viewer,
+    text: str,
+    now: float,
+    settings: Settings,
+    safety: SafetyFilter,
+    sources: list[SourceMessage],
+) -> Pinning:
+    """Keep the speaker's words for good, as a memory of the speaker and of nobody else."""
+    if len(text) > settings.memory.max_pin_length:
+        return Pinning.TOO_LONG
+    if not is_fit(text, safety):
+        return Pinning.REFUSED
+    speaker, column = viewer.user_id, memories.c
+    place = filing_place(viewer.place, speaker, settings.owner)
+    theirs = (
+        column.author == speaker,
+        column.layer == Layer.EVENT.value,
+        column.pinned,
+        column.closed_at.is_(None),
+    )
+    pinned = [
+        each
+        for each in read_memories(connection, replace(viewer, place=place), *theirs)
+        if each.place == place
+    ]
+    if any(each.text == text for each in pinned):
+        return Pinning.PINNED
+    if len(pinned) >= settings.memory.pins_per_person:
+        return Pinning.OVER_QUOTA
+    event = Memory(
+        place=place, subject=speaker, author=speaker, text=text, detail=text, pinned=True, time=now
+    )
+    remember(connection, event, settings.memory, sources)
+    return Pinning.PINNED
