@@ -12,7 +12,7 @@ from insight_core.style.local.acts import Act
 from insight_core.style.local.hostility import hostile_act
 from insight_core.style.local.weights import Weights
 from insight_core.style.pairs import Pair
-from training.labeller.regression import Case, fit
+from training.regression import Case, fit
 
 LABELLER = LocalLabeller.shipped()
 

@@ -12,8 +12,8 @@ from insight_core.style.local.weights import SHIPPED_WEIGHTS, Weights
 from training.labeller.act_cases import chat_cases, labelled_cases, phrase_cases
 from training.labeller.corpora import ReplyCase, all_lines, read_cped, read_gitter, read_linked, reply_cases
 from training.labeller.phrases import read_phrasebook
-from training.labeller.regression import Case, fit
 from training.labeller.word_costs import learn_vocabulary
+from training.regression import Case, fit
 
 SEED = 7
 

@@ -8,7 +8,7 @@ from insight_core.base.text import chinese_runs
 from insight_core.style.local.acts import HOSTILE_ACTS, Act, act_features
 from insight_core.style.local.utterance import Utterance
 from training.labeller.corpora import Line
-from training.labeller.regression import Case
+from training.regression import Case
 
 _LONGEST_CHAT = 80
 _MOST_REPEATS = 3

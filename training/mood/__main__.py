@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from insight_core.attention.mood.judging import SHIPPED_WEIGHTS, Feeling
+from insight_core.base.linear import LinearModel
 from insight_core.style.local.acts import act_features
-from insight_core.style.local.linear import LinearModel
 from insight_core.style.local.utterance import Utterance
 from training.labeller.corpora import all_lines, read_linked
-from training.labeller.regression import Case, fit
 from training.mood.corpus import read_dialogues
+from training.regression import Case, fit
 
 _WEIGHTS = {Feeling.OTHER: 1, Feeling.ANGER: 1.5, Feeling.SADNESS: 4}
 

@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from insight_core.attention.mood import cues
+from insight_core.base.linear import LinearModel
 from insight_core.base.text import RECENT_TEXTS
 from insight_core.style.local.acts import Act, act_features
 from insight_core.style.local.hostility import hostile_act
-from insight_core.style.local.linear import LinearModel
 from insight_core.style.local.utterance import Utterance
 
 SHIPPED_WEIGHTS = Path(__file__).with_name("weights.npz")

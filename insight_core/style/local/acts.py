@@ -3,7 +3,7 @@
 from enum import StrEnum
 from itertools import pairwise
 
-from insight_core.style.local.linear import LinearModel
+from insight_core.base.linear import LinearModel
 from insight_core.style.local.utterance import Utterance
 
 

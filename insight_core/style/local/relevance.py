@@ -1,7 +1,7 @@
 """What two texts alone show of whether one answers the other."""
 
+from insight_core.base.linear import LinearModel
 from insight_core.base.text import terms
-from insight_core.style.local.linear import LinearModel
 from insight_core.style.local.utterance import Utterance
 from insight_core.style.local.vocabulary import Vocabulary
 

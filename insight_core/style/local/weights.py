@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from insight_core.style.local.linear import LinearModel
+from insight_core.base.linear import LinearModel
 from insight_core.style.local.vocabulary import Vocabulary
 
 SHIPPED_WEIGHTS = Path(__file__).with_name("weights.npz")

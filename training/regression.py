@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from insight_core.style.local.linear import LinearModel, bucket_indices
+from insight_core.base.linear import LinearModel, bucket_indices
 
 _BATCH = 128
 
