@@ -30,6 +30,11 @@ def account_digest(user_id: str) -> str:
     return digest(f"erased:{user_id}".encode())
 
 
+def pseudonym(user_id: str) -> str:
+    """Stands for an erased member's id in what must outlast them: a ban, and the day's budget share."""
+    return f"erased:{account_digest(user_id)}"
+
+
 def read_erasures(connection: Connection) -> dict[str, Erasure]:
     return {row.account: Erasure(*row) for row in connection.execute(_LIST)}
 

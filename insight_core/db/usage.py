@@ -6,6 +6,7 @@ from sqlalchemy import ColumnElement, Connection, delete, exists, func, select
 
 from insight_core.base.messages.private import private_peer
 from insight_core.db.database import upsert
+from insight_core.db.erasures import pseudonym
 from insight_core.db.schema.llm import llm_months, llm_usage
 
 
@@ -29,6 +30,10 @@ class Account:
     def anonymous(self) -> Account:
         """The id of a private chat names its member too."""
         return replace(self, user_id="", group_id="" if private_peer(self.group_id) else self.group_id)
+
+    def pseudonymous(self) -> Account:
+        """It names nobody, and still counts against the member's share."""
+        return replace(self.anonymous(), user_id=self.user_id and pseudonym(self.user_id))
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,12 +84,15 @@ def lock_month(connection: Connection, month: str, cost: int = 0) -> None:
 def read_spent(connection: Connection, account: Account, owner: str | None, unshared: str) -> Spent:
     """What the purpose `unshared` cost counts in the totals, but against no chat's share."""
     row = llm_usage.c
+    in_chat = row.group_id == account.group_id
+    if peer := private_peer(account.group_id):
+        in_chat |= (row.group_id == "") & (row.user_id == pseudonym(peer))
 
     def tally(amount: ColumnElement[int], *conditions: ColumnElement[bool]) -> Tally:
         parties = (
-            (row.group_id == account.group_id) & (row.purpose != unshared),
-            row.user_id == account.user_id,
-            row.user_id == (owner or None),
+            in_chat & (row.purpose != unshared),
+            row.user_id.in_([account.user_id, pseudonym(account.user_id)]),
+            row.user_id.in_([owner, pseudonym(owner)] if owner else []),
         )
         sums = select(func.sum(amount), *(func.sum(amount).filter(party) for party in parties))
         found = connection.execute(sums.where(row.day == account.day, *conditions)).one()
@@ -110,10 +118,10 @@ def correct(connection: Connection, account: Account, amounts: Amounts) -> None:
     """Amend an earlier charge, without bringing back a member who was forgotten in the meantime."""
     lock_month(connection, account.month, amounts.cost)
     still_named = connection.scalar(select(exists(select(llm_usage).filter_by(**asdict(account)))))
-    _add(connection, account if still_named else account.anonymous(), amounts)
+    _add(connection, account if still_named else account.pseudonymous(), amounts)
 
 
-def forget_member_usage(connection: Connection, user_id: str) -> int:
+def forget_member_usage(connection: Connection, user_id: str, today: str) -> int:
     """Take a member's id off what they used, which stays spent. Returns how many rows named them."""
     if not user_id:
         return 0
@@ -123,7 +131,8 @@ def forget_member_usage(connection: Connection, user_id: str) -> int:
         lock_month(connection, month)
     removed = connection.execute(delete(llm_usage).where(named).returning(*llm_usage.c)).all()
     for day, purpose, group_id, member, *amounts in removed:
-        _add(connection, Account(day, purpose, group_id, member).anonymous(), Amounts(*amounts))
+        account = Account(day, purpose, group_id, member)
+        _add(connection, account.anonymous() if day < today else account.pseudonymous(), Amounts(*amounts))
     return len(removed)
 
 

@@ -32,6 +32,7 @@ OLD_BOT, NEW_BOT, OLD, NEW = "oldbot", "newbot", "oldgroup", "newgroup"
 
 # A table with a bot, group or chat column needs an answer in insight_core/admin/rebinding/.
 NAME_A_BOT_OR_GROUP = "aliases bookmarks bots chats decisions exposures llm_usage memories messages rulings"
+OF_ERASURES = "erased_names opt_outs"  # tests/admin/erasure/test_remains.py moves them
 FOLLOW_A_MERGE = "bookmarks gloss_sources glosses lexicon_progress memory_sources openings pairs progress"
 PREVENT_A_MERGE = "breakers exposure_days"  # they exist only where there are exposures
 
@@ -41,7 +42,8 @@ def test_every_table_that_names_a_bot_or_a_group_is_covered():
         return bool({"bot", "group", "chat", "place", "scope"} & set(column.name.split("_")))
 
     concerned = {table.name for table in metadata.sorted_tables if any(map(is_concerned, table.c))}
-    assert concerned == {*f"{NAME_A_BOT_OR_GROUP} {FOLLOW_A_MERGE} {PREVENT_A_MERGE} former_bots".split()}
+    covered = f"{NAME_A_BOT_OR_GROUP} {OF_ERASURES} {FOLLOW_A_MERGE} {PREVENT_A_MERGE} former_bots"
+    assert concerned == set(covered.split())
 
 
 def talk(count, group_id, bot=OLD_BOT, **more):

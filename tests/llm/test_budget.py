@@ -6,6 +6,7 @@ from sqlalchemy import select
 from insight_core.base.clock import DAY
 from insight_core.base.errors import BudgetSpent, Denied, LlmError, Unavailable, UnusableAnswer
 from insight_core.base.settings import Settings
+from insight_core.db.erasures import pseudonym
 from insight_core.db.schema.llm import llm_usage
 from insight_core.db.usage import forget_member_usage
 from insight_core.llm import Prompt, Purpose, ask_live, json_object
@@ -129,14 +130,14 @@ def test_a_member_forgotten_mid_request_stays_forgotten_and_paid_for(both_databa
 
     def forget(_request):
         with workspace.store.write() as connection:
-            forget_member_usage(connection, "777")
+            forget_member_usage(connection, "777", workspace.today())
         return completion("ok")
 
     llm.script = forget
     ask(workspace, "bot/777", "777")
     with workspace.store.read() as connection:
         rows = {(row.group_id, row.user_id, row.requests) for row in connection.execute(select(llm_usage))}
-    assert rows == {("1", "", 1), ("1", "1777", 1), ("", "", 1)}
+    assert rows == {("1", pseudonym("777"), 1), ("1", "1777", 1), ("", pseudonym("777"), 1)}
     assert (spent(workspace).day_money, workspace.gate().requests_left(Purpose.CHAT)) == (
         0.6,
         997,

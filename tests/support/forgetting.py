@@ -10,6 +10,7 @@ from insight_core.admin.review import unlearn_member
 from insight_core.db.exposures import record_exposure, settle
 from insight_core.db.lexicon import Gloss, save_gloss
 from insight_core.db.memories import add_memory
+from insight_core.db.opt_outs import OptOut, add_opt_out
 from insight_core.db.schema import metadata
 from insight_core.db.schema.chat import messages
 from insight_core.db.schema.memory import identities
@@ -90,6 +91,7 @@ def populate(workspace):
         charge(connection, Account("2026-09-21", "reply", f"{BOT}/{MEMBER}", MEMBER), Amounts(requests=3))
         record_exposure(connection, exposure_to_member(chat))
         settle(connection, "turn", Outcome.FOLLOW_UP)
+        add_opt_out(connection, OptOut(ALT, "1", START))
     (folder := workspace.home.portraits / BOT).mkdir(parents=True)
     for user, text in ((MEMBER, MARKER), (FRIEND, MARKER), ("20003", "喜欢下雨")):
         (folder / f"{user}.md").write_text(text, encoding="utf-8")

@@ -24,7 +24,7 @@ llm_usage = Table(
     Column("day", Text, primary_key=True),
     Column("purpose", Text, primary_key=True),
     Column("group_id", Text, primary_key=True),  # a chat id; empty for a forgotten member's private chat
-    Column("user_id", Text, primary_key=True),  # empty when no member asked, or the member was forgotten
+    Column("user_id", Text, primary_key=True),  # empty if no member asked; empty or a pseudonym once erased
     Column("requests", Integer, nullable=False, server_default="0"),
     Column("prompt_tokens", BigInteger, nullable=False, server_default="0"),
     Column("cached_tokens", BigInteger, nullable=False, server_default="0"),

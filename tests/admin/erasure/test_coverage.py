@@ -19,6 +19,7 @@ PERSONAL = {
     "identities": "user_id person",
     "glosses": "term kind meaning",
     "gloss_sources": "term",
+    "opt_outs": "user_id group_id",
 }
 # These keep no member's words or id.
 IMPERSONAL = {
@@ -36,6 +37,7 @@ IMPERSONAL = {
     "pallas_cursors": "source",
     "pallas_gaps": "source",
     "llm_months": "month",
+    "erased_names": "group_id digest key",
     "erasures": "account user_id",  # the id only while the erasure runs
 }
 
