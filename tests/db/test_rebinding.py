@@ -34,6 +34,7 @@ OLD_BOT, NEW_BOT, OLD, NEW = "oldbot", "newbot", "oldgroup", "newgroup"
 NAME_A_BOT_OR_GROUP = "aliases bookmarks bots chats decisions exposures llm_usage memories messages rulings"
 OF_ERASURES = "erased_names opt_outs"  # tests/admin/erasure/test_remains.py moves them
 FOLLOW_A_MERGE = "bookmarks gloss_sources glosses lexicon_progress memory_sources openings pairs progress"
+OF_RECALLS = "retractions withdrawals"
 PREVENT_A_MERGE = "breakers exposure_days"  # they exist only where there are exposures
 
 
@@ -42,7 +43,9 @@ def test_every_table_that_names_a_bot_or_a_group_is_covered():
         return bool({"bot", "group", "chat", "place", "scope"} & set(column.name.split("_")))
 
     concerned = {table.name for table in metadata.sorted_tables if any(map(is_concerned, table.c))}
-    covered = f"{NAME_A_BOT_OR_GROUP} {OF_ERASURES} {FOLLOW_A_MERGE} {PREVENT_A_MERGE} former_bots"
+    covered = (
+        f"{NAME_A_BOT_OR_GROUP} {OF_ERASURES} {FOLLOW_A_MERGE} {PREVENT_A_MERGE} {OF_RECALLS} former_bots"
+    )
     assert concerned == set(covered.split())
 
 

@@ -36,6 +36,7 @@ IMPERSONAL = {
     "breakers": "reason",
     "pallas_cursors": "source",
     "pallas_gaps": "source",
+    "retractions": "chat_key bot_id message_id",
     "llm_months": "month",
     "erased_names": "group_id digest key",
     "erasures": "account user_id",  # the id only while the erasure runs
