@@ -18,17 +18,15 @@ from chat_runtime.platforms.onebot import Accounts, run_forward
 from chat_runtime.proactive.deciding import Decider
 from chat_runtime.proactive.following import Follower
 from chat_runtime.proactive.openings import Opener
+from chat_runtime.reloading import SettingsReloader
 from chat_runtime.turn.composing import Composer
 from chat_runtime.turn.context import ContextBuilder
 from chat_runtime.turn.deliveries import Deliveries
 from chat_runtime.turn.journal import Journal
 from chat_runtime.turn.outgoing import Outgoing
 from insight_core.admin.erasure import finish_erasures
-from insight_core.base.materialized import Watched
-from insight_core.base.settings import load_settings
 from insight_core.workspace import Workspace
 
-_RELOAD_SECONDS = 0.5
 _DRAIN_SECONDS = 60
 
 
@@ -63,9 +61,7 @@ class Runtime:
             workspace, self.composer, self.outgoing, commands, follower, decider, journal, self.recorder.drain
         )
         self.opener = Opener(workspace, self.platform, self.contexts, self.composer, self.outgoing, journal)
-        self._settings = Watched(
-            workspace.home.settings_file, lambda _: load_settings(workspace.home), check_every=0
-        )
+        self._settings = SettingsReloader(workspace)
         self.heartbeat = Heartbeat(workspace, self.platform, self._own_faults, self.warnings)
         metrics.accounts.set_function(lambda: len(self.platform.connected))
         metrics.bad_events.set_function(lambda: self.accounts.bad_events)
@@ -81,7 +77,7 @@ class Runtime:
                 run_forward(self.accounts, str(each.url), each.token.get_secret_value())
                 for each in self.workspace.settings.serve.forward
             ]
-            loops = [self._follow_settings(), self.opener.run(), *connections]
+            loops = [self._settings.run(), self.opener.run(), *connections]
             background = [tasks.create_task(loop) for loop in loops]
             yield
             for task in background:
@@ -109,11 +105,6 @@ class Runtime:
     def warnings(self) -> list[str]:
         """What it is working around."""
         return [*filter(None, [self._settings.problem]), *self.file_cache.problems()]
-
-    async def _follow_settings(self) -> None:
-        while True:
-            self.workspace.settings = self._settings.get() or self.workspace.settings
-            await asyncio.sleep(_RELOAD_SECONDS)
 
     def _dispatch(self, incoming: IncomingMessage) -> None:
         self._conversations.dispatch(incoming)

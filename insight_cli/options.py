@@ -21,13 +21,13 @@ def home_and_settings() -> tuple[Home, Settings]:
     from insight_core.base.settings import load_settings
 
     home = Home.from_environment()
-    return home, load_settings(home)
+    return home, load_settings(home, strict=True)
 
 
 def open_workspace(*, create: bool = False) -> Workspace:
     from insight_core.workspace import Workspace
 
-    return Workspace.open(Home.from_environment(), create=create)
+    return Workspace.open(Home.from_environment(), create=create, strict=True)
 
 
 def chosen_groups(workspace: Workspace, group: str | None) -> list[Chat]:

@@ -40,11 +40,13 @@ class Workspace:
     clock: Clock = time.time
 
     @classmethod
-    def open(cls, home: Home, settings: Settings | None = None, *, create: bool = True) -> Self:
+    def open(
+        cls, home: Home, settings: Settings | None = None, *, create: bool = True, strict: bool = False
+    ) -> Self:
         """Without `create`, a home that holds no store is refused: it is most likely the wrong folder."""
         # A move or a restore may change the settings, so they are read only once it has ended.
-        with home.lock(OPENING_LOCK) if home.data.is_dir() else nullcontext():
-            settings = settings or load_settings(home)
+        with home.lock(OPENING_LOCK) if create or home.data.is_dir() else nullcontext():
+            settings = settings or load_settings(home, strict=strict)
             store = Store(store_url(home, settings))
             exists = store.exists()
         if not (exists or create):

@@ -20,8 +20,9 @@ from insight_core.admin.health.problems import WHEN_WELL
 from insight_core.admin.health.rules import nearest_existing
 from insight_core.base.errors import BudgetSpent, InsightError, LlmError
 from insight_core.base.home import Home
-from insight_core.base.settings import Settings, load_settings
+from insight_core.base.settings import Settings
 from insight_core.base.settings.alerts import Rule
+from insight_core.base.settings.loading import current_settings
 from insight_core.llm.probe import probe
 from insight_core.pipeline.workers import broker_url
 from insight_core.workspace import scratch_workspace, store_url
@@ -32,7 +33,7 @@ _OTHERS_MAY_READ = 0o044
 
 def check_up(home: Home, *, ask_model: bool) -> Iterator[Finding]:
     try:
-        settings = load_settings(home)
+        settings = current_settings(home)
         store_url(home, settings)
         if settings.workers.configured:
             broker_url(home, settings)

@@ -35,6 +35,10 @@ class SettingsError(InsightError):
     pass
 
 
+class BlankSettingsError(SettingsError):
+    """insight.toml held settings, and is now empty or missing."""
+
+
 class InputError(InsightError):
     pass
 

@@ -38,6 +38,10 @@ class Home:
         return self.root / "insight.toml"
 
     @property
+    def last_good_settings(self) -> Path:
+        return self.data / "last_good_settings.toml"
+
+    @property
     def data(self) -> Path:
         return self.root / "data"
 

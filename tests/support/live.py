@@ -14,6 +14,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from chat_runtime.app import create_app
 from chat_runtime.platforms.onebot import UVICORN_OPTIONS
 from chat_runtime.runtime import Runtime
+from insight_core.base.settings.editing import save_settings
 from insight_core.base.settings.model import overlay
 from insight_core.db.chats import find_chat
 from insight_core.db.history import read_latest
@@ -40,7 +41,7 @@ def numbered_replies():
 class Live:
     def __init__(self, home, llm, /, clock=None, platform=None, **settings):
         self.home, self.llm, self._settings = home, llm, overlay(_PROMPT | {"llm": llm.settings}, settings)
-        home.settings_file.write_text(tomlkit.dumps(self._settings), encoding="utf-8")
+        save_settings(home, tomlkit.dumps(self._settings))
         self._opened = ExitStack()
         self.workspace = self._opened.enter_context(Workspace.open(home))
         self.workspace.clock = clock or self.workspace.clock

@@ -18,8 +18,9 @@ from insight_core.admin.erasure.members import erase_from_copy
 from insight_core.base.errors import DamagedFileError, NotFoundError, RefusedRowError, SettingsError
 from insight_core.base.files import write_if_changed
 from insight_core.base.home import Home
-from insight_core.base.settings.editing import with_database_url
-from insight_core.base.settings.loading import file_text, file_values, settings_from
+from insight_core.base.settings.editing import save_settings, with_database_url
+from insight_core.base.settings.last_good import file_text
+from insight_core.base.settings.loading import file_values, settings_from
 from insight_core.db.database import DamagedStoreError, sqlite_files
 from insight_core.db.erasures import Erasure, any_unfinished, read_erasures
 from insight_core.db.memories import remembering_bots
@@ -158,4 +159,4 @@ def _replace_files(home: Home, unpacked: Home) -> None:
         own = file_values(home.settings_file).get("database_url")
         text = with_database_url(file_text(unpacked.settings_file), own)
         with home.lock("settings"):
-            write_if_changed(home.settings_file.resolve(), text.encode(), mode=0o600)
+            save_settings(home, text)

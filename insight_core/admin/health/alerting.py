@@ -18,7 +18,8 @@ from insight_core.base.errors import describe
 from insight_core.base.health_records import record_lock
 from insight_core.base.home import Home
 from insight_core.base.materialized import Watched
-from insight_core.base.settings import Settings, load_settings
+from insight_core.base.settings import Settings
+from insight_core.base.settings.loading import current_settings
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +44,7 @@ def send_alerts(home: Home, settings: Settings, report: Report, now: float) -> N
 def watching(home: Home, settings: Settings) -> Iterator[None]:
     """A round every so often, in a thread, for as long as the block lasts."""
     over = threading.Event()
-    current = Watched(home.settings_file, lambda _: load_settings(home))
+    current = Watched(home.settings_file, lambda _: current_settings(home))
 
     def watch(settings: Settings) -> None:
         while not over.wait(settings.alerts.every_seconds):

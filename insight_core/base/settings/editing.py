@@ -10,10 +10,11 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import InlineTable
 
-from insight_core.base.errors import SettingsError
+from insight_core.base.errors import BlankSettingsError, SettingsError
 from insight_core.base.files import write_if_changed
 from insight_core.base.home import Home
-from insight_core.base.settings.loading import file_text, file_values, settings_from
+from insight_core.base.settings.last_good import keep_as_last_good, last_good_text, settled_text
+from insight_core.base.settings.loading import settings_from, toml_values
 from insight_core.base.settings.model import Settings, overlay
 
 Changes = dict[str, Any]  # nested like the file: {"groups": {"123456": {"mode": "reply"}}}
@@ -21,22 +22,29 @@ Changes = dict[str, Any]  # nested like the file: {"groups": {"123456": {"mode":
 
 def preview_settings(home: Home, changes: Changes) -> Settings:
     """The settings that the changes would bring about, the environment included. Writes nothing."""
-    return settings_from(home, overlay(file_values(home.settings_file), changes))
+    return settings_from(home, overlay(toml_values(_text_in_effect(home), home.settings_file), changes))
 
 
 def edit_settings(home: Home, changes: Changes) -> Settings:
     """Validate the changes, then replace the file in one step. Only its owner can read it: it holds keys."""
     path = home.settings_file
     with home.lock("settings"):
-        settings = preview_settings(home, changes)
-        edit = partial(_edited, file_text(path) or _starter(), changes)
+        before = _text_in_effect(home)
+        settings = settings_from(home, overlay(toml_values(before, path), changes))
+        edit = partial(_edited, before or _starter(), changes)
         # Among dotted keys a new [table] would capture the lines below it; an inline one cannot.
         text = edit(inline=False) or edit(inline=True)
         if text is None:
             raise SettingsError(f"{path} is laid out in a way that cannot be edited safely. Edit it by hand.")
-        if not write_if_changed(path.resolve(), text.encode(), mode=0o600):
-            path.chmod(0o600)
+        save_settings(home, text)
     return settings
+
+
+def save_settings(home: Home, text: str) -> None:
+    """Replace the file with a text that is known to be good. The caller holds the lock `settings`."""
+    if not write_if_changed(home.settings_file.resolve(), text.encode(), mode=0o600):
+        home.settings_file.chmod(0o600)
+    keep_as_last_good(home, text)
 
 
 def with_database_url(text: str, address: str | None) -> str:
@@ -47,6 +55,13 @@ def with_database_url(text: str, address: str | None) -> str:
     else:
         document["database_url"] = address
     return document.as_string()
+
+
+def _text_in_effect(home: Home) -> str:
+    try:
+        return settled_text(home)
+    except BlankSettingsError:
+        return last_good_text(home)
 
 
 def _starter() -> str:

@@ -1,7 +1,9 @@
 """Reading the settings from their two sources."""
 
+import logging
 import os
 import tomllib
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -9,16 +11,39 @@ from pydantic import ValidationError
 from pydantic_settings import EnvSettingsSource
 from pydantic_settings import SettingsError as UnparsableVariable
 
-from insight_core.base.errors import SettingsError, first_problem
-from insight_core.base.files import encoding_of
+from insight_core.base.errors import BlankSettingsError, SettingsError, first_problem
 from insight_core.base.home import Home
+from insight_core.base.settings.last_good import file_text, keep_as_last_good, last_good_text, settled_text
 from insight_core.base.settings.model import Settings, overlay
+
+log = logging.getLogger(__name__)
 
 _PREFIX = "INSIGHT_"
 
 
-def load_settings(home: Home) -> Settings:
-    return settings_from(home, file_values(home.settings_file))
+def load_settings(home: Home, *, strict: bool = False) -> Settings:
+    """The last good settings stand in for a file that is empty, missing or wrong.
+
+    With `strict` a wrong one is an error, for a command whose user is there to correct it.
+    """
+    try:
+        return current_settings(home)
+    except SettingsError as error:
+        if not last_good_text(home) or (strict and not isinstance(error, BlankSettingsError)):
+            raise
+        settings = settings_from(home, file_values(home.last_good_settings))
+        log.warning("%s The last good settings hold.", error)
+        return settings
+
+
+def current_settings(home: Home) -> Settings:
+    """What the file says now, with nothing standing in for it."""
+    read = cache(lambda text: settings_from(home, toml_values(text, home.settings_file)))
+    if (first := file_text(home.settings_file)).strip():
+        read(first)  # a mistake is reported without waiting for the file to settle
+    settings = read(text := settled_text(home))
+    keep_as_last_good(home, text)
+    return settings
 
 
 def settings_from(home: Home, in_file: dict[str, Any]) -> Settings:
@@ -31,15 +56,14 @@ def settings_from(home: Home, in_file: dict[str, Any]) -> Settings:
         ) from None
 
 
-def file_text(path: Path) -> str:
-    content = path.read_bytes() if path.exists() else b""
-    return content.decode(encoding_of(content)).removeprefix("\ufeff")
-
-
 def file_values(path: Path) -> dict[str, Any]:
+    return toml_values(file_text(path), path)
+
+
+def toml_values(text: str, path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(file_text(path))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
         raise SettingsError(f"{path} is not valid TOML: {error}") from None
 
 
