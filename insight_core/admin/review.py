@@ -7,6 +7,7 @@ from insight_core.base.errors import InputError, NotFoundError
 from insight_core.base.settings.learning import CURRENT, V2
 from insight_core.db import pairs as pair_store
 from insight_core.db.chats import Chat
+from insight_core.db.erasures import pseudonym
 from insight_core.db.lexicon import remove_glosses_naming
 from insight_core.db.progress import revise
 from insight_core.db.rulings import Ruling, Rulings, add_rulings, has_spoken, read_rulings, remove_rulings
@@ -64,7 +65,8 @@ def unlearn_member(workspace: Workspace, chat: Chat, user_id: str, *, undo: bool
     with workspace.store.read() as connection:
         if not undo and not has_spoken(connection, chat.id, user_id):
             raise NotFoundError(f"Group {chat.group_id} holds no message from that member.")
-    return _rule(workspace, chat, {Ruling.UNLEARNED_MEMBER: [user_id]}, undo=undo)
+    subjects = [user_id, pseudonym(user_id)] if undo else [user_id]
+    return _rule(workspace, chat, {Ruling.UNLEARNED_MEMBER: subjects}, undo=undo)
 
 
 def pinned(workspace: Workspace, chat: Chat) -> str:

@@ -58,6 +58,11 @@ def remove_pairs_naming(connection: Connection, chat_id: int, seqs: Collection[i
         connection.execute(pairs.delete().where(_IN_CHAT, side.in_(seqs)), {"chat": chat_id})
 
 
+def paired_members(connection: Connection, chat_id: int) -> set[str]:
+    sides = (select(column).where(_IN_CHAT) for column in (pairs.c.trigger_user_id, pairs.c.reply_user_id))
+    return {user for side in sides for user in connection.scalars(side.distinct(), {"chat": chat_id})}
+
+
 def replies_involving(connection: Connection, chat_id: int, user_ids: Collection[str]) -> list[int]:
     """The pairs, by reply, with the words of one of these members on either side."""
     involved = pairs.c.reply_user_id.in_(user_ids) | pairs.c.trigger_user_id.in_(user_ids)

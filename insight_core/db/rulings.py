@@ -1,12 +1,13 @@
 """Bans, approvals and pins."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from enum import StrEnum
 
 from sqlalchemy import Connection, bindparam, select
 
 from insight_core.db.database import insert_missing
+from insight_core.db.erasures import pseudonym
 from insight_core.db.schema.chat import messages
 from insight_core.db.schema.review import rulings
 
@@ -15,7 +16,7 @@ class Ruling(StrEnum):
     BANNED_LINE = "banned_line"  # a fingerprint, never the words
     BANNED_EXAMPLE = "banned_example"  # an example id
     APPROVED_EXAMPLE = "approved_example"  # an example id
-    UNLEARNED_MEMBER = "unlearned_member"  # a user id
+    UNLEARNED_MEMBER = "unlearned_member"  # a user id or, once they were erased, its pseudonym
     PIN = "pin"  # a value of `active_pipeline`; a group has at most one
 
 
@@ -40,6 +41,19 @@ def add_rulings(connection: Connection, chat_id: int, added: Rulings) -> None:
 def remove_rulings(connection: Connection, chat_id: int, removed: Rulings) -> None:
     if rows := _rows(chat_id, removed):
         connection.execute(_REMOVE, rows)
+
+
+def unlearned_among(user_ids: Iterable[str], ruled: Rulings) -> set[str]:
+    subjects = ruled.get(Ruling.UNLEARNED_MEMBER, ())
+    return {each for each in user_ids if each in subjects or pseudonym(each) in subjects}
+
+
+def disown_rulings(connection: Connection, accounts: Collection[str]) -> None:
+    """A ruling against a member loses their id, and holds if they come back."""
+    kind = Ruling.UNLEARNED_MEMBER
+    theirs = rulings.delete().filter_by(kind=kind.value).where(rulings.c.subject.in_(accounts))
+    for chat_id, account in connection.execute(theirs.returning(rulings.c.chat_id, rulings.c.subject)).all():
+        add_rulings(connection, chat_id, {kind: [pseudonym(account)]})
 
 
 def has_spoken(connection: Connection, chat_id: int, user_id: str) -> bool:

@@ -9,7 +9,6 @@ from sqlalchemy import Connection, bindparam, or_, select
 from insight_core.base.messages.private import private_chat_id, private_peer
 from insight_core.db.chats import BOT_ACCOUNTS, Chat, all_chats
 from insight_core.db.database import Store
-from insight_core.db.rulings import Ruling
 from insight_core.db.schema.chat import aliases, chats, messages
 from insight_core.db.schema.experiment import exposure_bubbles, exposures
 from insight_core.db.schema.llm import llm_usage
@@ -19,7 +18,6 @@ from insight_core.db.schema.review import rulings
 _PER_TRANSACTION = 500
 _DELETE_ALIAS = aliases.delete().filter_by(**{column.name: bindparam(column.name) for column in aliases.c})
 _IS_OURS = messages.c.user_id.in_(BOT_ACCOUNTS)
-_UNLEARNED = rulings.c.kind == Ruling.UNLEARNED_MEMBER.value
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,9 +118,8 @@ def disown_exposures(store: Store, accounts: Collection[str]) -> int:
     return len(turns)
 
 
-def delete_links_and_rulings(connection: Connection, accounts: Collection[str]) -> int:
+def delete_links(connection: Connection, accounts: Collection[str]) -> int:
     """Returns how many accounts were linked."""
-    connection.execute(rulings.delete().where(_UNLEARNED, rulings.c.subject.in_(accounts)))
     named = identities.c.user_id.in_(accounts) | identities.c.person.in_(accounts)
     return connection.execute(identities.delete().where(named)).rowcount
 

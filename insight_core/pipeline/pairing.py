@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from insight_core.db import pairs as pair_store
 from insight_core.db.chats import Chat
+from insight_core.db.erased_names import read_erased_names
 from insight_core.db.history import read_by_seq, read_window
 from insight_core.db.progress import get_progress, revise, update_progress
 from insight_core.models.pairs import Candidate
@@ -35,6 +36,7 @@ def collect_pairs(workspace: Workspace, chat: Chat, model: LinkModel, *, afresh:
             paired = pair_store.paired_replies(connection, chat.id, inside[0].time) if inside else set()
             known = pair_store.newest_pairs(connection, chat.id, settings.pool_size)
             pool = pair_store.pending_pairs(connection, chat.id)
+            erased_names = read_erased_names(connection, chat.group_id)
 
         finder = PairFinder(
             settings,
@@ -42,6 +44,7 @@ def collect_pairs(workspace: Workspace, chat: Chat, model: LinkModel, *, afresh:
             LocalLabeller.shipped().reusability,
             by_seq,
             {message.sender_name.casefold() for message in by_seq.values()},
+            erased_names,
         )
         links = link_messages(model, window.messages, window.start) if inside else []
         outcomes = {

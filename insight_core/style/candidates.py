@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
+from insight_core.base.messages.erased_names import NO_ERASED_NAMES, ErasedNames
 from insight_core.base.messages.model import Message, Speaker
 from insight_core.base.messages.names import names_a_member, spoken_text
 from insight_core.base.safety import SafetyFilter
@@ -38,6 +39,7 @@ class PairFinder:
     reusability: Callable[[str, str], float]
     messages: Mapping[int, Message]  # by seq; holds every parent
     names: Collection[str]
+    erased_names: ErasedNames = NO_ERASED_NAMES
 
     def pair_for(self, reply: Message, link: Link) -> Candidate | StrEnum:
         """The pair that this message is the reply of, or the reason why there is none."""
@@ -52,7 +54,7 @@ class PairFinder:
         said, answered = spoken_text(trigger.text, self.names), spoken_text(reply.text, self.names)
         if reason := screen(said, answered, self.safety, self.settings.max_reply_length):
             return reason
-        if names_a_member(answered, self.names) or names_a_member(said, self.names):
+        if self._names_anyone(answered) or self._names_anyone(said):
             return Unpaired.NAMES_A_MEMBER
         said = said[:_MAX_TRIGGER_LENGTH]
         kind = pair_kind(trigger.speaker, trigger.user_id, reply.user_id)
@@ -72,6 +74,9 @@ class PairFinder:
             confidence=round(link.confidence, 4),
             score=link.confidence * reusable * _WORTH[kind],
         )
+
+    def _names_anyone(self, text: str) -> bool:
+        return names_a_member(text, self.names) or self.erased_names.named_in(text)
 
 
 def favour_the_new(found: Sequence[Candidate], known: Iterable[Candidate]) -> list[Candidate]:

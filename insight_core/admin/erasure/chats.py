@@ -9,6 +9,7 @@ from insight_core.base.messages.private import private_peer
 from insight_core.base.settings.learning import CURRENT, V2
 from insight_core.db import traces
 from insight_core.db.chats import Chat
+from insight_core.db.erased_names import add_erased_names, names_of
 from insight_core.db.erasures import account_digest, refuse_through
 from insight_core.db.progress import revise
 from insight_core.db.rulings import Ruling, read_rulings, remove_rulings
@@ -23,11 +24,13 @@ from insight_core.workspace import Workspace
 def erase_from_chat(workspace: Workspace, chat: Chat, accounts: Collection[str]) -> Counter[str]:
     with workspace.store.read() as connection:
         found = traces.find_presence(connection, chat, accounts)
+        names = names_of(connection, chat, accounts) if found else []
     counts = Counter(messages=len(found.said), replies=len(found.replies), mentions=len(found.mentions))
     if found:
         with workspace.store.write() as connection:
             # The platform's clock may be ahead of ours.
             refuse_through(connection, [*map(account_digest, accounts)], found.newest_time)
+            add_erased_names(connection, chat.group_id, names)
         # Our replies stay as blank rows, by which a second import knows them.
         counts["pairs"] = withdraw_messages(workspace, chat, found.said | found.replies)
     folder = workspace.folder(chat)

@@ -16,6 +16,7 @@ from insight_core.db.chats import all_chats, bot_accounts
 from insight_core.db.erasures import Erasure, account_digest
 from insight_core.db.memories import accounts_of
 from insight_core.db.opt_outs import remove_opt_outs
+from insight_core.db.rulings import disown_rulings
 from insight_core.db.usage import forget_member_usage
 from insight_core.memory.forgetting import PORTRAITS_LOCK, delete_portraits, erase_memories, of_people
 from insight_core.workspace import Workspace
@@ -117,5 +118,6 @@ def _erase(workspace: Workspace, accounts: Collection[str]) -> Counter[str]:
             counts["usage"] += forget_member_usage(connection, account, workspace.today())
     with workspace.store.write() as connection:
         remove_opt_outs(connection, accounts)
-        counts["links"] = traces.delete_links_and_rulings(connection, accounts)
+        disown_rulings(connection, accounts)
+        counts["links"] = traces.delete_links(connection, accounts)
     return counts
