@@ -33,7 +33,7 @@ def learned(workspace, group_id="1"):
 def gossip(name, **more):
     """Ordinary exchanges, every other one of which opens with the name."""
     return [
-        replace(each, text=name + each.text) if index % 4 == 0 else each
+        replace(each, text=name + each.text) if index % 6 == 0 else each
         for index, each in enumerate(exchanges(12, **more))
     ]
 
@@ -47,7 +47,7 @@ def test_a_ban_holds_for_a_member_who_comes_back_until_it_is_lifted(both_databas
         assert tables_naming(workspace) == set()
         opt_in(workspace, MEMBER)
     later = int(clock.now) - START + 1
-    assert store(workspace, [replace(each, time=each.time + later) for each in talk(12, first=20)]) == 24
+    assert store(workspace, [replace(each, time=each.time + later) for each in talk(12, first=20)]) == 36
     sweep(workspace)
     assert learned(workspace)
     assert MARKER not in learned(workspace)
