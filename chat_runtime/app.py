@@ -14,6 +14,7 @@ from chat_runtime.console import mount_console
 from chat_runtime.console.drawing import draw
 from chat_runtime.platforms.onebot import reverse_router
 from chat_runtime.runtime import Runtime
+from insight_core.admin.health.rules import refused_replies
 from insight_core.base.errors import InputError, InsightError, NotFoundError, SettingsError
 
 _STATUSES = {InputError: 422, SettingsError: 422, NotFoundError: 404}
@@ -28,12 +29,18 @@ def create_app(runtime: Runtime, token: str) -> FastAPI:
     mount_console(app, runtime, token)
     app.include_router(reverse_router(runtime.accounts, token))
 
+    def warnings() -> list[str]:
+        """A spent budget is among them, and no fault, since a restart would not cure it."""
+        workspace = runtime.workspace
+        refused = refused_replies(workspace.home, workspace.settings, workspace.clock())
+        return [*runtime.warnings(), *map(str, refused)]
+
     @app.get("/healthz", response_model_exclude_none=True)
     async def healthz(request: Request, response: Response) -> Health:
         """200 if all is well, else 503. It needs no token, and gives the reasons only to one."""
         faults = runtime.faults()
         response.status_code = 503 if faults else 200
-        details = {"faults": faults, "warnings": runtime.warnings()} if request.scope["authorized"] else {}
+        details = {"faults": faults, "warnings": warnings()} if request.scope["authorized"] else {}
         return Health(status="failing" if faults else "ok", **details)
 
     @app.get("/metrics", response_class=Response)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from insight_cli.options import AsJson, OnlyGroup, chosen_groups, home_and_settings, open_workspace
-from insight_cli.output import print_json, print_rows, say
+from insight_cli.output import complain, print_json, print_rows, say
 from insight_core.base.clock import minute_of
 
 if TYPE_CHECKING:
@@ -48,11 +48,12 @@ def replay(
     file: Annotated[
         Path, typer.Argument(metavar="FILE", help="Chat history, in any format that `import` reads.")
     ],
-    llm: Annotated[bool, typer.Option("--llm", help="Really ask the model, which costs money.")] = False,
+    llm: Annotated[bool, typer.Option("--llm", help="Really ask the model, on today's budget.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Show when the bot would have spoken, and what it would cost. Sends and stores nothing."""
+    """Show when the bot would have spoken, and what it would cost. Sends and stores no message."""
     import asyncio
+    from contextlib import nullcontext
 
     from chat_runtime.proactive.replay import CountingGate, Replay
     from insight_cli.history import import_file
@@ -63,19 +64,23 @@ def replay(
     home, settings = home_and_settings()
     if llm and not settings.llm.configured:
         raise SettingsError("--llm needs an endpoint. Run `insight init`.")
-    with scratch_workspace(settings.with_every_group_active()) as workspace:
+    with (
+        open_workspace(create=True) if llm else nullcontext() as payer,
+        scratch_workspace(settings.with_every_group_active()) as workspace,
+    ):
         report = import_file(workspace, file)
-        asyncio.run(
-            _print_replay(
-                Replay(workspace, CountingGate(workspace, really=llm)), current_link_model(home), as_json
-            )
-        )
+        run = Replay(workspace, CountingGate(workspace, payer))
+        asyncio.run(_print_replay(run, current_link_model(home), as_json))
+    if run.gate.refusal:
+        complain(f"Some calls were not made: {run.gate.refusal}.")
     if report.bad:
         raise typer.Exit(1)
 
 
 async def _print_replay(run: Replay, model: LinkModel, as_json: bool) -> None:
-    from insight_core.llm.budget import MILLION, cost_of
+    from insight_core.db.usage import Unit
+    from insight_core.llm.budget import MILLION
+    from insight_core.llm.costs import cost_of
 
     replies = 0
     async for each in run.run(model):
@@ -86,17 +91,15 @@ async def _print_replay(run: Replay, model: LinkModel, as_json: bool) -> None:
         elif each.decision.outcome != "no_interest":
             said = "".join(f"\n    → {bubble}" for bubble in each.reply)
             say("{when}  {group_id}  {kind}: {outcome}  {last_message}".format(**row) + said)
-    calls, tokens = run.gate.calls, run.gate.tokens
-    cost = cost_of(tokens, run.workspace.settings.budget.prices) / MILLION
+    calls = run.gate.calls
+    costs = [cost_of(tokens, purpose, run.workspace.settings) for purpose, tokens in run.gate.tokens.items()]
+    tokens, cost = sum(each.of(Unit.TOKENS) for each in costs), sum(each.cost for each in costs) / MILLION
     totals = {"messages": run.messages, "llm_calls": calls.total(), "replies": replies}
     if as_json:
-        print_json([totals | {"calls": calls, "tokens": tokens.prompt + tokens.completion, "cost": cost}])
+        print_json([totals | {"calls": calls, "tokens": tokens, "cost": cost}])
         return
     say("{messages:,} messages, {llm_calls:,} LLM calls, {replies:,} replies.".format(**totals), style="bold")
-    say(
-        f"About {tokens.prompt + tokens.completion:,} tokens"
-        + (f", costing about {cost:.2f}." if cost else ".")
-    )
+    say(f"About {tokens:,} tokens" + (f", costing about {cost:.2f}." if cost else "."))
     if not run.workspace.settings.persona.interests:
         say("persona.interests is empty, so only trending words can draw the bot.")
 

@@ -27,8 +27,9 @@ def extract(
 ) -> None:
     """Estimate what reading the unread messages for memories would cost, then read them."""
     from insight_core.admin.memories import known_bots
-    from insight_core.llm.budget import MILLION, cost_of
+    from insight_core.llm.budget import MILLION, Purpose
     from insight_core.llm.client import Tokens
+    from insight_core.llm.costs import cost_of
     from insight_core.pipeline.memory.extraction import estimate
 
     with open_workspace() as workspace:
@@ -36,7 +37,7 @@ def extract(
         work = {bot: estimate(workspace, bot, group_id, history=history) for bot in known_bots(workspace)}
         requests = sum(each.requests for each in work.values())
         tokens = Tokens.likely(sum(each.prompt_bytes for each in work.values()), requests * _ANSWER_TOKENS)
-        money = cost_of(tokens, workspace.settings.budget.prices) / MILLION
+        money = cost_of(tokens, Purpose.MEMORY, workspace.settings).cost / MILLION
         figures = {
             "messages": sum(each.messages for each in work.values()),
             "requests": requests,

@@ -2,15 +2,19 @@
 
 import asyncio
 import sys
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from getpass import getpass
 
-from insight_cli.output import err, printable, say
-from insight_core.base.errors import LlmError, SettingsError
+from insight_cli.budget_words import EXAMPLES, read_budget, read_prices
+from insight_cli.output import complain, err, printable, say
+from insight_core.base.errors import InputError, LlmError, SettingsError
 from insight_core.base.home import Home
 from insight_core.base.settings import Settings
 from insight_core.base.settings.editing import Changes, edit_settings, preview_settings
+from insight_core.base.settings.llm import BudgetSettings
 from insight_core.base.settings.token import access_token
+from insight_core.llm.budget import ceilings
 from insight_core.llm.probe import probe
 from insight_core.workspace import Workspace
 
@@ -25,6 +29,8 @@ class Answers:
     owner: str = ""
     name: str = ""
     description: str = ""
+    budget: str = ""
+    prices: str = ""
 
 
 def ask_questions(current: Settings) -> Answers:
@@ -33,7 +39,7 @@ def ask_questions(current: Settings) -> Answers:
     base_url = _ask("OpenAI-compatible endpoint, such as http://127.0.0.1:11434/v1", llm.base_url)
     has_endpoint = bool(base_url) or llm.configured
     kept_key = "unchanged" if llm.api_key and not base_url else None
-    return Answers(
+    answers = Answers(
         base_url=base_url,
         api_key=_ask("API key, not shown as you type", kept_key, hidden=True) if has_endpoint else "",
         model=_ask("Model", llm.model) if has_endpoint else "",
@@ -41,6 +47,15 @@ def ask_questions(current: Settings) -> Answers:
         name=_ask("The bot's name", persona.name),
         description=_ask("Its character, in a sentence", persona.description),
     )
+    if not has_endpoint:
+        return answers
+    budget = _ask_for(read_budget, f"The most to spend, such as {EXAMPLES}", _in_words(current.budget))
+    if not _is_money(budget):
+        return replace(answers, budget=budget)
+    known = current.budget.prices
+    question = "What your provider charges for a million tokens in and out, such as 2/8"
+    prices = _ask_for(read_prices, question, known and f"{known.input:g}/{known.output:g}", needed=not known)
+    return replace(answers, budget=budget, prices=prices)
 
 
 def set_up(home: Home, current: Settings, answers: Answers, *, test: bool) -> None:
@@ -53,6 +68,8 @@ def set_up(home: Home, current: Settings, answers: Answers, *, test: bool) -> No
     say(f"Wrote {home.settings_file}")
     if not settings.llm.configured:
         say("No model is set up: the bot records and learns, but cannot chat.")
+    else:
+        say(f"The bot spends at most {_in_words(settings.budget)}. `insight usage` shows on what.")
     say("\nIn NapCat, add a WebSocket client (reverse WebSocket):")
     say(f"  URL    ws://127.0.0.1:{settings.serve.port}/onebot/v11/ws")
     say(f"  Token  {access_token(home, settings)}")
@@ -73,6 +90,28 @@ def _ask(question: str, current: object, *, hidden: bool = False) -> str:
     return answer
 
 
+def _ask_for(read: Callable[[str], object], question: str, current: object, *, needed: bool = False) -> str:
+    """An answer that `read` accepts. A person is asked again, and a script is stopped."""
+    while (answer := _ask(question, current)) or needed:
+        try:
+            read(answer)
+        except InputError as error:
+            if not (answer and sys.stdin.isatty()):
+                raise
+            complain(str(error))
+        else:
+            break
+    return answer
+
+
+def _is_money(budget: str) -> bool:
+    return bool(budget) and "daily_tokens" not in read_budget(budget)
+
+
+def _in_words(budget: BudgetSettings) -> str:
+    return " and ".join(f"{each.size} a {'month' if each.is_monthly else 'day'}" for each in ceilings(budget))
+
+
 def _changes(home: Home, current: Settings, answers: Answers) -> Changes:
     llm = _given(base_url=answers.base_url, model=answers.model, api_key=answers.api_key)
     if current.llm.configured and current.llm.api_key and not answers.api_key:
@@ -80,7 +119,12 @@ def _changes(home: Home, current: Settings, answers: Answers) -> Changes:
         if before and after and (before.host, before.port) != (after.host, after.port):
             llm["api_key"] = ""  # one provider's key is not for another to see
     persona = _given(name=answers.name, description=answers.description)
-    return _given(owner=answers.owner, llm=llm, persona=persona)
+    budget: Changes = dict(read_budget(answers.budget)) if answers.budget else {}
+    if answers.prices:
+        budget["prices"] = read_prices(answers.prices)
+    elif _is_money(answers.budget) and current.budget.prices is None:
+        raise InputError("A budget in money needs --prices: what a million tokens cost in and out.")
+    return _given(owner=answers.owner, llm=llm, persona=persona, budget=budget)
 
 
 def _given(**values: object) -> Changes:

@@ -19,16 +19,22 @@ def init(
     owner: Annotated[str, typer.Option(metavar="ID", help="Your own QQ number.")] = "",
     name: Annotated[str, typer.Option(metavar="TEXT", help="The bot's name.")] = "",
     description: Annotated[str, typer.Option(metavar="TEXT", help="The bot's character.")] = "",
+    budget: Annotated[
+        str, typer.Option(metavar="TEXT", help="The most to spend: '50 a month', '2 million tokens a day'.")
+    ] = "",
+    prices: Annotated[
+        str, typer.Option(metavar="IN/OUT", help="What a million tokens cost, for a budget in money: 2/8.")
+    ] = "",
     yes: Annotated[
         bool, typer.Option("--yes", "-y", help="Ask nothing, as when an answer is given.")
     ] = False,
     test: Annotated[bool, typer.Option(help="Try the endpoint with one request.")] = True,
 ) -> None:
-    """Set up the model, the owner and the persona, and print what to enter in NapCat."""
+    """Set up the model, the owner, the persona and the budget, and print what to enter in NapCat."""
     from insight_cli.first_run import Answers, ask_questions, set_up
 
     home, current = home_and_settings()
-    given = Answers(base_url, api_key, model, owner, name, description)
+    given = Answers(base_url, api_key, model, owner, name, description, budget, prices)
     set_up(home, current, given if yes or given != Answers() else ask_questions(current), test=test)
 
 

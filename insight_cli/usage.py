@@ -38,6 +38,8 @@ def usage(
     )
     print_table(["purpose", "requests_today", "daily_cap"], totals)
     say()
+    tokens = ", with no ceiling" if budget.token_ceiling is None else f" of {budget.token_ceiling:,}"
+    say(f"Tokens today: {spent.day_tokens:,}{tokens}")
     if budget.prices is None:
         say("Money is not counted until budget.prices is set.")
     else:

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from insight_core.base.settings import Settings
 from insight_core.llm import Gate, Purpose
+from insight_core.llm.budget import ceilings, daily_cap
 from insight_core.workspace import Workspace
 
 LLM_POOL = "llm"  # every step that is able to call it
@@ -25,19 +26,20 @@ class Llm(dg.ConfigurableResource[Gate]):
     endpoint: str = Field(description="Without any credentials or query.")
     model: str
     batch_size: int = Field(description="Pairs a request.")
-    budget: str = Field(description="Requests a day by purpose, and any ceiling in money.")
+    budget: str = Field(description="Requests a day by purpose, and the ceilings.")
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
         llm, url = settings.llm, settings.llm.base_url
-        limits = settings.budget.model_dump(
-            include={*Purpose, "daily_money", "monthly_money"}, exclude_none=True
-        )
+        limits = [
+            *(f"{purpose} {daily_cap(settings.budget, purpose)}" for purpose in Purpose),
+            *(f"{ceiling.setting} {ceiling.size}" for ceiling in ceilings(settings.budget)),
+        ]
         return cls(
             endpoint=f"{url.scheme}://{url.host}:{url.port}{url.path}" if url else "none",
             model=llm.model or "none",
             batch_size=llm.batch_size,
-            budget=", ".join(f"{name} {limit}" for name, limit in limits.items()),
+            budget=", ".join(limits),
         )
 
     def gate(self, workspace: Workspace) -> Gate | None:

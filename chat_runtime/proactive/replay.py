@@ -14,7 +14,7 @@ from chat_runtime.turn.context import ContextBuilder
 from chat_runtime.turn.journal import Ending, failure_outcome
 from chat_runtime.turn.outgoing import objection
 from insight_core.attention.watch import Watch
-from insight_core.base.errors import LlmError
+from insight_core.base.errors import BudgetSpent, LlmError
 from insight_core.base.messages.model import Message
 from insight_core.db.chats import Chat, get_group, local_bots
 from insight_core.db.decisions import Decision, Kind
@@ -32,25 +32,40 @@ _DECLINING = {Purpose.DECISION: '{"speak": false}', Purpose.LEXICON: '{"terms": 
 
 
 class CountingGate(Gate):
-    """Counts every call. Unless `really`, it sends none, and answers as a model that always declines."""
+    """Counts every call. With no `payer`, it sends none, and answers as a model that always declines."""
 
-    def __init__(self, workspace: Workspace, *, really: bool) -> None:
-        # The replay sets the workspace's clock later, and the budget's days are the log's.
-        super().__init__(
-            workspace.home, workspace.store, lambda: workspace.settings, lambda: workspace.clock()
-        )
-        self.really = really
+    def __init__(self, scratch: Workspace, payer: Workspace | None) -> None:
+        """`payer` is the real home, whose budget for today is charged, whatever the log's days are."""
+        workspace = payer or scratch
+        super().__init__(workspace.home, workspace.store, lambda: workspace.settings, workspace.clock)
+        self.really = payer is not None
         self.calls: Counter[str] = Counter()
-        self._prompt_bytes = 0
+        self.refusal: BudgetSpent | None = None
+        self._prompt_bytes: Counter[str] = Counter()
 
     @property
-    def tokens(self) -> Tokens:
-        return Tokens.likely(self._prompt_bytes, self.calls.total() * _ANSWER_TOKENS)
+    def tokens(self) -> dict[Purpose, Tokens]:
+        return {
+            Purpose(purpose): Tokens.likely(self._prompt_bytes[purpose], calls * _ANSWER_TOKENS)
+            for purpose, calls in self.calls.items()
+        }
 
     async def ask(self, purpose: Purpose, prompt: Prompt, group_id: str, user_id: str = "") -> str:
+        try:
+            # In nobody's name: the log's people are not stored, and lose none of their shares.
+            answer = await super().ask(purpose, prompt, "") if self.really else _DECLINING[purpose]
+        except BudgetSpent as error:
+            self.refusal = error
+            raise
+        except LlmError:
+            self._count(purpose, prompt)
+            raise
+        self._count(purpose, prompt)
+        return answer
+
+    def _count(self, purpose: Purpose, prompt: Prompt) -> None:
         self.calls[purpose.value] += 1
-        self._prompt_bytes += len((prompt.system + prompt.user).encode())
-        return await super().ask(purpose, prompt, group_id, user_id) if self.really else _DECLINING[purpose]
+        self._prompt_bytes[purpose.value] += len((prompt.system + prompt.user).encode())
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,8 +1,11 @@
 """LLM requests, tokens and money, by day, purpose, chat and member."""
 
-from dataclasses import asdict, dataclass, fields, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, astuple, dataclass, fields, replace
+from enum import StrEnum
+from itertools import batched
 
-from sqlalchemy import ColumnElement, Connection, delete, exists, func, select
+from sqlalchemy import Connection, delete, exists, func, select
 
 from insight_core.base.messages.private import private_peer
 from insight_core.db.database import upsert
@@ -36,6 +39,12 @@ class Account:
         return replace(self.anonymous(), user_id=self.user_id and pseudonym(self.user_id))
 
 
+class Unit(StrEnum):
+    REQUESTS = "requests"
+    TOKENS = "tokens"
+    MONEY = "money"
+
+
 @dataclass(frozen=True, slots=True)
 class Amounts:
     requests: int = 0
@@ -44,12 +53,19 @@ class Amounts:
     completion_tokens: int = 0
     cost: int = 0  # in millionths
 
+    def of(self, unit: Unit) -> int:
+        tokens = self.prompt_tokens + self.completion_tokens
+        return {Unit.REQUESTS: self.requests, Unit.TOKENS: tokens, Unit.MONEY: self.cost}[unit]
+
+    def __sub__(self, other: Amounts) -> Amounts:
+        return Amounts(*(ours - theirs for ours, theirs in zip(astuple(self), astuple(other), strict=True)))
+
 
 @dataclass(frozen=True, slots=True)
 class Tally:
     """How much of one allowance is used: in all, and by an account's chat, its member and the owner."""
 
-    total: int
+    total: int = 0
     by_group: int = 0
     by_member: int = 0
     by_owner: int = 0
@@ -57,9 +73,12 @@ class Tally:
 
 @dataclass(frozen=True, slots=True)
 class Spent:
-    requests: Tally  # on the day, for the purpose
-    day_cost: Tally
-    month_cost: Tally
+    by_purpose: Mapping[str, list[Amounts]]  # on the day, one for each field of a Tally
+    month_cost: int
+
+    def today(self, unit: Unit, purposes: Iterable[str]) -> Tally:
+        parties = zip(*(self.by_purpose[each] for each in purposes if each in self.by_purpose), strict=True)
+        return Tally(*(sum(amounts.of(unit) for amounts in party) for party in parties))
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,28 +100,16 @@ def lock_month(connection: Connection, month: str, cost: int = 0) -> None:
     )
 
 
-def read_spent(connection: Connection, account: Account, owner: str | None, unshared: str) -> Spent:
-    """What the purpose `unshared` cost counts in the totals, but against no chat's share."""
+def read_spent(connection: Connection, account: Account, owner: str | None) -> Spent:
     row = llm_usage.c
-    in_chat = row.group_id == account.group_id
-    if peer := private_peer(account.group_id):
-        in_chat |= (row.group_id == "") & (row.user_id == pseudonym(peer))
-
-    def tally(amount: ColumnElement[int], *conditions: ColumnElement[bool]) -> Tally:
-        parties = (
-            in_chat & (row.purpose != unshared),
-            row.user_id.in_([account.user_id, pseudonym(account.user_id)]),
-            row.user_id.in_([owner, pseudonym(owner)] if owner else []),
-        )
-        sums = select(func.sum(amount), *(func.sum(amount).filter(party) for party in parties))
-        found = connection.execute(sums.where(row.day == account.day, *conditions)).one()
-        return Tally(*(int(value or 0) for value in found))
-
-    return Spent(
-        tally(row.requests, row.purpose == account.purpose),
-        tally(row.cost),
-        Tally(month_cost(connection, account.month)),
-    )
+    parties = row.group_id == account.group_id, row.user_id == account.user_id, row.user_id == (owner or None)
+    theirs = (func.sum(amount).filter(party) for party in parties for amount in _AMOUNTS)
+    query = select(row.purpose, *map(func.sum, _AMOUNTS), *theirs).where(row.day == account.day)
+    by_purpose = {
+        purpose: [Amounts(*(int(value or 0) for value in each)) for each in batched(sums, len(_AMOUNTS))]
+        for purpose, *sums in connection.execute(query.group_by(row.purpose))
+    }
+    return Spent(by_purpose, month_cost(connection, account.month))
 
 
 def month_cost(connection: Connection, month: str) -> int:

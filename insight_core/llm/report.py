@@ -6,13 +6,14 @@ from datetime import date, timedelta
 from sqlalchemy import Connection
 
 from insight_core.base.settings.llm import BudgetSettings
-from insight_core.db.usage import Amounts, month_cost, month_of, usage_by_purpose, usage_since
+from insight_core.db.usage import Amounts, Unit, month_cost, month_of, usage_by_purpose, usage_since
 from insight_core.llm.budget import MILLION, Purpose, daily_cap
 
 
 @dataclass(frozen=True)
 class Spending:
     by_purpose: dict[Purpose, Amounts]  # on the day
+    day_tokens: int
     day_money: float
     month_money: float
 
@@ -21,6 +22,7 @@ def spending_on(connection: Connection, day: str) -> Spending:
     used = usage_by_purpose(connection, day)
     return Spending(
         by_purpose={purpose: used.get(purpose, Amounts()) for purpose in Purpose},
+        day_tokens=sum(amounts.of(Unit.TOKENS) for amounts in used.values()),
         day_money=sum(amounts.cost for amounts in used.values()) / MILLION,
         month_money=month_cost(connection, month_of(day)) / MILLION,
     )

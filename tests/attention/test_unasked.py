@@ -272,6 +272,7 @@ def test_a_replay_counts_calls_and_with_a_model_shows_replies(insight, llm, home
     llm.script = lambda request: (
         verdict(speak=True) if "speak" in request.user else lambda _: completion("在")
     )(request)
+    assert list(home.root.iterdir()) == []
     assert "→ 带我一个" in insight("replay", log, "--llm", env=env).stdout
     assert "后来的话" not in llm.requests[0].user
-    assert list(home.root.iterdir()) == []
+    assert insight("status", "--json").rows == []

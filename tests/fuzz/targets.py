@@ -25,15 +25,17 @@ from insight_core.base.errors import InputError, LlmError, UnusableAnswer
 from insight_core.base.messages.events import MessageEvent, parse_event
 from insight_core.base.messages.model import Message
 from insight_core.base.messages.segments import tidy
+from insight_core.base.settings import Settings
 from insight_core.base.settings.llm import LlmSettings, PriceSettings
 from insight_core.base.settings.recall import EmbedderSettings
 from insight_core.db.lexicon import save_gloss
 from insight_core.db.memories import add_memory
-from insight_core.db.usage import Account, Amounts, charge
+from insight_core.db.usage import Account, charge
 from insight_core.lexicon.vet_request import read_answer
 from insight_core.llm import Prompt
-from insight_core.llm.budget import cost_of
+from insight_core.llm.budget import Purpose
 from insight_core.llm.client import ChatClient, Completion, Tokens
+from insight_core.llm.costs import cost_of
 from insight_core.llm.embedding import request_embeddings
 from insight_core.memory.extraction.batches import Line
 from insight_core.memory.extraction.request import cited_lines, file_finding, read_findings
@@ -190,8 +192,8 @@ def _refusal(data):
 def _keep_usage(workspace, found):
     if usage := found[0]:
         tokens = usage.or_else(Tokens(1, 1))
-        cost = cost_of(tokens, PriceSettings(input=1000, output=1000))
-        amounts = Amounts(1, tokens.prompt, tokens.cached, tokens.completion, cost)
+        priced = Settings(budget={"prices": PriceSettings(input=1000, output=1000)})
+        amounts = cost_of(tokens, Purpose.CHAT, priced)
         with workspace.store.write() as connection:
             charge(connection, Account(workspace.today(), "chat", "1"), amounts)
 

@@ -108,7 +108,9 @@ def test_labels_with_a_nonsensical_bill_are_kept_at_the_reserved_price(both_data
     assert_learnable(workspace)
     with workspace.store.read() as connection:
         (line,) = usage_since(connection, workspace.today())
-    assert (len(llm.requests), line.amounts.prompt_tokens) == (1, 0)
+    (request,) = llm.requests
+    reserved = len((request.system + request.user).encode()) + 64
+    assert line.amounts.prompt_tokens == reserved
     assert line.amounts.cost > llm.requests[0].body["max_tokens"]
 
 

@@ -3,7 +3,7 @@ import asyncio
 import pytest
 from sqlalchemy import select
 
-from insight_core.base.clock import DAY
+from insight_core.base.clock import DAY, HOUR
 from insight_core.base.errors import BudgetSpent, Denied, LlmError, Unavailable, UnusableAnswer
 from insight_core.base.settings import Settings
 from insight_core.db.erasures import pseudonym
@@ -12,6 +12,7 @@ from insight_core.db.usage import forget_member_usage
 from insight_core.llm import Prompt, Purpose, ask_live, json_object
 from insight_core.llm.report import spending_on
 from tests.support.scripted_llm import Response, completion
+from tests.support.simulation import MIDNIGHT
 
 PROMPT = Prompt("system", "user", 100)
 # A request reserves 100 output tokens, which is 1 in money, and the scripted answer costs 0.2.
@@ -74,18 +75,19 @@ def test_a_share_is_never_zero_and_labels_take_none(budgeted):
 
 
 def test_ceilings_bind_every_purpose_by_day_and_month(both_databases, budgeted, clock):
-    workspace = budgeted(prices=PRICES, daily_money=2, monthly_money=2.4)
-    assert workspace.gate().requests_left(Purpose.LABEL) == 2
-    assert drain(workspace, "daily_money", purpose=Purpose.LABEL) == 6
+    workspace = budgeted(owner="9", prices=PRICES, daily_money=2, monthly_money=2.4)
+    assert drain(workspace, "daily_money", user="9") == 6
+    assert drain(workspace, "daily_money", purpose=Purpose.LABEL) == 0
     assert drain(workspace, "daily_money") == workspace.gate().requests_left(Purpose.LABEL) == 0
     clock.now += DAY
-    assert drain(workspace, "monthly_money", purpose=Purpose.LABEL) == 2
+    assert drain(workspace, "monthly_money", user="9") == 2
     assert spent(workspace).month_money == 1.6
     clock.now += 31 * DAY
     assert ask(workspace) == "ok"
 
 
-def test_one_member_cannot_spend_the_money(budgeted):
+def test_one_member_cannot_spend_the_money(budgeted, clock):
+    clock.now = MIDNIGHT + 20 * HOUR
     workspace = budgeted(prices=PRICES, monthly_money=450)
     assert drain(workspace, "member_share) of today's money", user="7") == 3
     assert ask(workspace, user="8") == "ok"

@@ -20,7 +20,7 @@ async def spend(workspace):
         group = input()
         with contextlib.suppress(BudgetSpent):
             while True:
-                await gate.ask(Purpose.LABEL, Prompt("system", "user", 1), group)
+                await gate.ask(Purpose.CHAT, Prompt("system", "user", 1), group, "9")
 
 asyncio.run(spend(dataclasses.replace(Workspace.open(Home.from_environment()), clock=lambda: 1e9)))
 """
@@ -28,12 +28,13 @@ asyncio.run(spend(dataclasses.replace(Workspace.open(Home.from_environment()), c
 
 # With no usage in the answers, each request keeps its whole reservation, which is 1.
 MONEY = '{"daily_money": 100, "prices": {"input": 0, "output": 1000000}}'
+TOKENS = '{"daily_tokens": 7500}'  # and 75 tokens: 10 bytes, 64 for the template and 1 out
 
 
-@pytest.mark.parametrize("budget", ['{"label": 100}', MONEY], ids=["requests", "money"])
+@pytest.mark.parametrize("budget", ['{"chat": 100}', MONEY, TOKENS], ids=["requests", "money", "tokens"])
 def test_eight_processes_spend_exactly_the_budget(both_databases, llm, budget):
     llm.script = lambda _: Response(completion("ok").body | {"usage": None})
-    limits = {"INSIGHT_BUDGET": budget, "INSIGHT_LLM__EXTRA_BODY": '{"max_tokens": 1}'}
+    limits = {"INSIGHT_BUDGET": budget, "INSIGHT_OWNER": "9", "INSIGHT_LLM__EXTRA_BODY": '{"max_tokens": 1}'}
     environment = os.environ | llm.environment | limits
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with ExitStack() as stack:

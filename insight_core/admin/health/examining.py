@@ -69,6 +69,7 @@ def _report(
         *(rules.lost_accounts(heartbeat) if heartbeat and alive else ()),
         *rules.daemon_down(daemon_heartbeat(home), settings, now),
         *rules.dead_endpoints(home, settings),
+        *rules.refused_replies(home, settings, now),
         *rules.filling_disks(home, settings),
         *rules.undelivered_alerts(home, settings),
     ]

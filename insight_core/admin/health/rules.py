@@ -13,6 +13,7 @@ from insight_core.base.settings import Settings
 from insight_core.base.settings.alerts import Rule
 from insight_core.llm.budget import daily_cap
 from insight_core.llm.outages import Endpoint, current_outage
+from insight_core.llm.refusals import current_refusals
 from insight_core.llm.report import Spending
 from insight_core.pipeline.settlement import Trip
 
@@ -105,9 +106,21 @@ def dead_endpoints(home: Home, settings: Settings) -> Iterator[Problem]:
             )
 
 
+def refused_replies(home: Home, settings: Settings, now: float) -> Iterator[Problem]:
+    for refusal in current_refusals(home, settings.budget, now):
+        since, until = (minute_of(each, settings.timezone) for each in (refusal.since, refusal.until))
+        yield Problem(
+            Rule.CAP,
+            f"replies:{refusal.setting}",
+            f"The bot has left calls unanswered since {since}: {refusal.cause}.",
+            f"`insight usage` shows on what. Raise budget.{refusal.setting}, or wait until {until}.",
+        )
+
+
 def nearly_spent(spent: Spending, settings: Settings) -> Iterator[Problem]:
     budget = settings.budget
     allowances: list[tuple[str, str, float, float | None]] = [
+        ("daily_tokens", "Today's tokens", spent.day_tokens, budget.token_ceiling),
         ("daily_money", "Today's money", spent.day_money, budget.daily_money),
         ("monthly_money", "This month's money", spent.month_money, budget.monthly_money),
         *(
@@ -120,7 +133,7 @@ def nearly_spent(spent: Spending, settings: Settings) -> Iterator[Problem]:
             yield Problem(
                 Rule.CAP,
                 setting,
-                f"{name}: {used:g} of {cap:g} spent.",
+                f"{name}: {used:,.10g} of {cap:,.10g} spent.",
                 f"`insight usage` shows on what. Raise budget.{setting}, or let it run out.",
                 is_failure=False,
             )

@@ -28,6 +28,8 @@ def _fit_for_a_header(key: SecretStr) -> SecretStr:
 ApiKey = Annotated[SecretStr, AfterValidator(_fit_for_a_header)]
 Money = Annotated[float, Field(ge=0, le=1e9)]
 
+DEFAULT_DAILY_TOKENS = 3_000_000
+
 
 class LlmSettings(Section):
     base_url: HttpUrl | None = None
@@ -61,7 +63,7 @@ class PriceSettings(Section):
 
 
 class BudgetSettings(Section):
-    """Requests a day by purpose, who may take how much of them, and ceilings in money over them all."""
+    """Requests a day by purpose, who may take how much of them, and ceilings over them all."""
 
     label: NonNegativeInt = 600
     chat: NonNegativeInt = 1000
@@ -72,6 +74,8 @@ class BudgetSettings(Section):
     member_share: Share = 0.1
     group_share: Share = 0.5
     owner_reserve: Share = 0.05
+    reply_reserve: Share = 0.5
+    daily_tokens: Annotated[int, Field(ge=0, le=10**15)] | None = None
     prices: PriceSettings | None = None
     daily_money: Money | None = None
     monthly_money: Money | None = None
@@ -81,3 +85,14 @@ class BudgetSettings(Section):
         if self.prices is None and (self.daily_money is not None or self.monthly_money is not None):
             raise ValueError("a ceiling in money needs budget.prices.input and budget.prices.output")
         return self
+
+    @property
+    def has_prices(self) -> bool:
+        """Prices of 0 count no money."""
+        return self.prices is not None and bool(self.prices.input or self.prices.output)
+
+    @property
+    def token_ceiling(self) -> int | None:
+        """The default gives way only to a ceiling that is able to bind."""
+        money_binds = self.has_prices and (self.daily_money is not None or self.monthly_money is not None)
+        return DEFAULT_DAILY_TOKENS if self.daily_tokens is None and not money_binds else self.daily_tokens
