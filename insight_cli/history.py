@@ -10,7 +10,7 @@ from typing import IO, TYPE_CHECKING, Annotated
 
 import typer
 
-from insight_cli.options import AsJson, home_and_settings, open_workspace
+from insight_cli.options import AsJson, Encoding, home_and_settings, open_workspace
 from insight_cli.output import complain, err, print_json, printable, say
 from insight_core.base.errors import InputError
 
@@ -33,6 +33,7 @@ def import_(
         str | None, typer.Option(metavar="ID", help="The bot that the messages belong to.")
     ] = None,
     group: Annotated[str | None, typer.Option(metavar="ID", help="The group that they belong to.")] = None,
+    encoding: Encoding = None,
     as_json: AsJson = False,
 ) -> None:
     """Store chat history. Running it twice changes nothing."""
@@ -46,7 +47,7 @@ def import_(
     with open_workspace(create=True) as workspace:
         for path in files:
             try:
-                report = import_file(workspace, path, bot, group)
+                report = import_file(workspace, path, bot, group, encoding)
             except InputError as error:
                 complain(str(error))
                 failed = True
@@ -55,7 +56,7 @@ def import_(
             if as_json:
                 print_json([{"file": str(path), **report.counts()}])
             else:
-                say(f"{path}: {_summary(report)}")
+                say(f"{path}: {_summary(report)} ({report.encoding})")
     if failed:
         raise typer.Exit(1)
 
@@ -63,6 +64,7 @@ def import_(
 @app.command()
 def threads(
     file: Annotated[Path, typer.Argument(metavar="FILE", help=_ANY_EXPORT)],
+    encoding: Encoding = None,
     as_json: AsJson = False,
 ) -> None:
     """Show what each message answers and its topic, from only what came before it. Stores nothing."""
@@ -74,7 +76,7 @@ def threads(
     home, settings = home_and_settings()
     model = current_link_model(home)
     with scratch_workspace(settings) as workspace:
-        report = import_file(workspace, file)
+        report = import_file(workspace, file, encoding=encoding)
         for history in link_history(workspace, model):
             if as_json:
                 print_json(thread_rows(history))
@@ -85,7 +87,11 @@ def threads(
 
 
 def import_file(
-    workspace: Workspace, path: Path, bot: str | None = None, group: str | None = None
+    workspace: Workspace,
+    path: Path,
+    bot: str | None = None,
+    group: str | None = None,
+    encoding: str | None = None,
 ) -> ImportReport:
     """Any format. A file that is refused as a whole raises InputError, which names it."""
     from rich.progress import Progress
@@ -94,6 +100,7 @@ def import_file(
     from insight_core.admin.importers.importing import import_messages
     from insight_core.admin.importers.items import BadLine
     from insight_core.admin.importers.placing import Placement
+    from insight_core.admin.importers.text_files import TextFiles
 
     shown = count()
 
@@ -114,11 +121,13 @@ def import_file(
             with part.open("rb") as file:
                 yield progress.wrap_file(file, total=part.stat().st_size, task_id=task)
 
+        files = TextFiles(encoding, watched)
         try:
             with _rereadable(path) as source:
-                report = import_messages(workspace, read_export(source, placement, watched), report_bad)
+                report = import_messages(workspace, read_export(source, placement, files), report_bad)
         except (InputError, OSError) as error:
             raise InputError(f"{path}: {error}") from None
+    report.encoding = ", ".join(dict.fromkeys(files.used.values()))
     if report.bad > _BAD_LINES_SHOWN:
         complain(f"{path}: {report.bad - _BAD_LINES_SHOWN:,} more bad lines")
     for reason, records in report.unwanted.items():
@@ -156,7 +165,6 @@ def _summary(report: ImportReport) -> str:
 
 
 def _require(files: list[Path]) -> None:
-
     for path in files:
         if not path.exists():
             raise InputError(f"{path} is not a file")

@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from insight_core.workspace import Workspace
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON Lines and nothing else.")]
+Encoding = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Such as utf-8, gbk or big5. Detected if left out.")
+]
 Group = Annotated[str, typer.Argument(metavar="GROUP", help="A group id.")]
 Undo = Annotated[bool, typer.Option("--undo", help="Take it back.")]
 OnlyGroup = Annotated[str | None, typer.Option("--group", metavar="ID", help="Only this group.")]

@@ -5,16 +5,7 @@ import os
 from functools import partial
 from pathlib import Path
 
-import chardet
 from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_fixed
-
-# Unicode, and what Chinese editions of Windows save.
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030"]
-
-
-def encoding_of(sample: bytes) -> str:
-    found = chardet.detect(sample, include_encodings=_ENCODINGS, no_match_encoding="utf-8")
-    return found["encoding"] or "utf-8"  # it names none for binary data
 
 
 def digest(content: bytes) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import IO, Any
+from typing import Any, TextIO
 
 from insight_core.admin.importers.items import BadLine, Item, Unwanted, read_each
 from insight_core.admin.importers.json_text import an_object, first_text, json_object
@@ -42,7 +42,7 @@ def read_message(to: Destination, raw: object) -> Iterator[Item]:
     )
 
 
-def read_lines(file: IO[bytes], placement: Placement) -> Iterator[Item]:
+def read_lines(file: TextIO, placement: Placement) -> Iterator[Item]:
     lines = (each for each in numbered_lines(file) if not _is_comment(each))
     return read_each(lines, _Lines(placement).read)
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple, TextIO
 
 import ijson
 
 from insight_core.admin.importers.json_text import repair_escapes
-from insight_core.admin.importers.lines import DAMAGE, as_text
+from insight_core.admin.importers.lines import check_decoded
+from insight_core.admin.importers.text_files import DAMAGE
 from insight_core.base.errors import InputError
 from insight_core.base.messages.event_fields import Fields
 
@@ -37,7 +38,7 @@ class _Part(NamedTuple):
     value: Any  # an object or array that is walked through stands here empty
 
 
-def outline(file: IO[bytes]) -> list[ChatOutline]:
+def outline(file: TextIO) -> list[ChatOutline]:
     """The document's top level, then each chat of a whole account."""
     chats = [ChatOutline()]
     seen = 0
@@ -67,7 +68,7 @@ def outline(file: IO[bytes]) -> list[ChatOutline]:
     return chats
 
 
-def messages(file: IO[bytes]) -> Iterator[tuple[int, Any]]:
+def messages(file: TextIO) -> Iterator[tuple[int, Any]]:
     """Every chat's messages in turn, numbered from 1."""
     found = (part.value for part in _Walk(file).parts() if _within_chat(part.path) == ("messages", None))
     return enumerate(found, 1)
@@ -85,13 +86,12 @@ def _is_read_whole(path: KeyPath) -> bool:
 class _Walk:
     """Holds one message at a time. It is also the parser's input, so that it can cut off an endless value."""
 
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
+    def __init__(self, file: TextIO) -> None:
+        self._text = file
         self._unparsed = 0
 
     def parts(self) -> Iterator[_Part]:
         try:
-            self._text = as_text(self._file)
             self._events = ijson.basic_parse(self, use_float=True)
             for event, value in self._events:
                 yield from self._descend((), event, value)
@@ -110,7 +110,7 @@ class _Walk:
         if self._unparsed > MAX_VALUE_LENGTH:
             raise InputError(f"one message or value is longer than {MAX_VALUE_LENGTH:,} characters")
         self._unparsed += len(text)
-        return repair_escapes(text).removeprefix("\ufeff").encode(errors="surrogateescape")
+        return check_decoded(repair_escapes(text).removeprefix("\ufeff")).encode()
 
     def _descend(self, path: KeyPath, event: str, value: Any) -> Iterator[_Part]:
         self._unparsed = 0

@@ -2,24 +2,25 @@
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
-from typing import IO
+from typing import TextIO
 
 from insight_core.admin.importers import chatlab, documents, onebot_log, qq_exporter, qq_text, table, telegram
 from insight_core.admin.importers.documents import ChatOutline
 from insight_core.admin.importers.items import Item, Unwanted, read_each
 from insight_core.admin.importers.json_text import first_text, json_object
-from insight_core.admin.importers.lines import DAMAGE, MAX_LINE_LENGTH, as_text, numbered_lines
+from insight_core.admin.importers.lines import MAX_LINE_LENGTH, numbered_lines
 from insight_core.admin.importers.message_jsonl import COLUMNS, MessageJsonl, column_name
 from insight_core.admin.importers.placing import Destination, Placement
+from insight_core.admin.importers.table_layout import find_layout
+from insight_core.admin.importers.text_files import DAMAGE, Reopen, TextFiles
 from insight_core.base.errors import InputError
 from insight_core.base.messages.event_fields import Fields, optional_object
 
-Opener = Callable[[Path], AbstractContextManager[IO[bytes]]]
 MessageReader = Callable[[Destination, object], Iterator[Item]]
 
 _FOREIGN = (
@@ -30,16 +31,16 @@ _HEAD_LINES = 1000
 _HEAD_LENGTH = 4 * MAX_LINE_LENGTH
 
 
-def read_export(path: Path, placement: Placement, open_file: Opener) -> Iterator[Item]:
+def read_export(path: Path, placement: Placement, files: TextFiles) -> Iterator[Item]:
     """A file that is refused raises InputError before any item. It may be opened several times."""
     if path.is_dir():
         path = _export_in(path)
-    head = _head(path)
-    if read_lines := _line_reader(head, placement):
-        with open_file(path) as file:
+    head = _head(path, files)
+    if read_lines := _line_reader(head, placement, partial(files.open, path)):
+        with files.open(path) as file:
             yield from read_lines(file)
     elif head[0].lstrip().startswith("{"):
-        yield from _Document(path, placement, open_file).read()
+        yield from _Document(path, placement, files).read()
     else:
         raise InputError(_FOREIGN)
 
@@ -51,13 +52,12 @@ def _export_in(folder: Path) -> Path:
     raise InputError("a folder with no manifest.json or result.json")
 
 
-def _head(path: Path) -> list[str]:
+def _head(path: Path, files: TextFiles) -> list[str]:
     """The first lines that are not blank."""
     lines: list[str] = []
     length = 0
-    with path.open("rb") as file:
+    with files.open(path) as text:
         try:
-            text = as_text(file)
             while (
                 len(lines) < _HEAD_LINES
                 and length < _HEAD_LENGTH
@@ -72,18 +72,24 @@ def _head(path: Path) -> list[str]:
     return lines
 
 
-def _line_reader(head: list[str], placement: Placement) -> Callable[[IO[bytes]], Iterator[Item]] | None:
+def _line_reader(
+    head: list[str], placement: Placement, reopen: Reopen
+) -> Callable[[TextIO], Iterator[Item]] | None:
     if not head:
         placement.say("is empty")
         return MessageJsonl(placement.zone).read
-    opening = head[0].lstrip()
-    if not opening.startswith(("{", qq_text.BANNER)) and (layout := table.find_layout(head)):
-        return partial(table.read_table, layout=layout, rows=_rows(set(layout.columns), placement))
+    # Whichever comes first, a CSV's header or QQ's, makes the other mere chat.
+    before_qq = takewhile(lambda line: not qq_text.is_telltale(line.strip()), head)
+    if not head[0].lstrip().startswith("{") and (layout := find_layout(before_qq)):
+        if "user_id" not in layout.places:
+            placement.say("has no column of accounts, so members are told apart by the sender's column")
+        rows = _rows(set(layout.places), placement)
+        return partial(table.read_table, reopen=reopen, layout=layout, rows=rows)
     head = [line.strip() for line in head]
     if re.match(r"\[\s*\{", "".join(head[:2])):
         raise InputError("a JSON array; messages and events are read from one JSON object a line")
     if qq_text.is_qq_text(head):
-        return partial(qq_text.read_text, placement=placement)
+        return partial(qq_text.read_text, reopen=reopen, placement=placement)
     records = list(_json_objects(head))
     keys = {column_name(key) for record in records for key in record}
     if any(record.get("_type") == "header" and "chatlab" in record for record in records):
@@ -118,10 +124,10 @@ def _rows(columns: set[str], placement: Placement) -> MessageJsonl:
 class _Document:
     path: Path
     placement: Placement
-    open_file: Opener
+    files: TextFiles
 
     def read(self) -> Iterator[Item]:
-        with self.open_file(self.path) as file:
+        with self.files.open(self.path) as file:
             top, *listed = documents.outline(file)
         header, placement = top.header, self.placement
         is_qq = first_text(optional_object(header, "metadata"), "name").startswith("QQChatExporter")
@@ -151,7 +157,7 @@ class _Document:
     def _messages(
         self, chats: list[tuple[ChatOutline, Destination | Unwanted]], read: MessageReader
     ) -> Iterator[Item]:
-        with self.open_file(self.path) as file:
+        with self.files.open(self.path) as file:
             messages = documents.messages(file)
             for chat, to in chats:
                 yield from read_each(
@@ -160,13 +166,15 @@ class _Document:
 
     def _chunks(self, manifest: Fields) -> Iterator[Item]:
         paths = qq_exporter.chunk_files(manifest, self.path.parent)
+        for path in paths:  # one in doubt stops the import before anything is stored
+            self.files.encoding_of(path)
         to = qq_exporter.destination(manifest, self.placement)
 
         def read_line(line: str) -> Iterator[Item]:
             return _send(qq_exporter.read_message, to, json_object(line))
 
         for path in paths:
-            with self.open_file(path) as file:
+            with self.files.open(path) as file:
                 yield from read_each(numbered_lines(file), read_line, f"{path.name}, line")
 
 

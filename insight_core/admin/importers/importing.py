@@ -31,12 +31,13 @@ class ImportReport:
     bad: int = 0
     unwanted: Counter[str] = field(default_factory=Counter)  # by reason
     recalls: int = 0  # no messages, so not counted as read
+    encoding: str = ""
 
     @property
     def read(self) -> int:
         return self.stored + self.duplicates + self.forgotten + self.bad + self.unwanted.total()
 
-    def counts(self) -> dict[str, int]:
+    def counts(self) -> dict[str, int | str]:
         totals = {"read": self.read, "skipped": self.read - self.stored, "unwanted": self.unwanted.total()}
         return vars(self) | totals
 

@@ -1,28 +1,20 @@
-"""Streaming the lines of a text file, plain or gzipped."""
+"""Streaming the lines of a text file."""
 
-import gzip
-import io
-import zlib
 from collections.abc import Iterator
-from typing import IO, Any
+from typing import TextIO
 
 from insight_core.admin.importers.items import BadLine
+from insight_core.admin.importers.text_files import DAMAGE
 from insight_core.base.errors import InputError
-from insight_core.base.files import encoding_of
 
 MAX_LINE_LENGTH = 1_000_000
-DAMAGE = (EOFError, gzip.BadGzipFile, zlib.error, UnicodeError)
-NOT_TEXT = "not valid text in the file's encoding; save the file as UTF-8"
-
-_GZIP_MAGIC = b"\x1f\x8b"
-_SAMPLE_BYTES = 256 * 1024
+NOT_TEXT = "not valid text in the file's encoding; save the file as UTF-8, or import it with --encoding"
 
 
-def numbered_lines(file: IO[bytes], *, verbatim: bool = False) -> Iterator[tuple[int, str] | BadLine]:
+def numbered_lines(text: TextIO, *, verbatim: bool = False) -> Iterator[tuple[int, str] | BadLine]:
     """Stripped, and none blank, unless `verbatim`. Bytes that do not decode stay as surrogates."""
     number = 0
     try:
-        text = as_text(file)
         while line := text.readline(MAX_LINE_LENGTH):
             number += 1
             if len(line) == MAX_LINE_LENGTH and not line.endswith("\n"):
@@ -41,22 +33,3 @@ def check_decoded(text: str) -> str:
     except UnicodeEncodeError:
         raise InputError(NOT_TEXT) from None
     return text
-
-
-def as_text(file: IO[bytes]) -> io.TextIOWrapper:
-    """Reading it may raise any of `DAMAGE`."""
-    buffered = _buffered(file)
-    if buffered.peek().startswith(_GZIP_MAGIC):
-        buffered = _buffered(_Gunzip(fileobj=buffered))
-    return io.TextIOWrapper(buffered, encoding_of(buffered.peek()), "surrogateescape")
-
-
-def _buffered(stream: Any) -> io.BufferedReader:
-    return io.BufferedReader(stream, _SAMPLE_BYTES)
-
-
-class _Gunzip(gzip.GzipFile):
-    """Hands over what it has, so that the lines before a cut in the archive are not lost with it."""
-
-    def readinto(self, buffer: bytearray) -> int:  # type: ignore[override]
-        return self.readinto1(buffer)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
-from typing import IO, Annotated
+from typing import Annotated, TextIO
 from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
@@ -59,7 +59,7 @@ class MessageJsonl:
     bot_id: str | None = None
     group_id: str | None = None
 
-    def read(self, file: IO[bytes]) -> Iterator[RawMessage | BadLine]:
+    def read(self, file: TextIO) -> Iterator[RawMessage | BadLine]:
         return read_each(numbered_lines(file), lambda line: [self._read_line(line)])
 
     def from_fields(self, fields: Fields) -> RawMessage:

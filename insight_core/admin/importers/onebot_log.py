@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import IO
+from typing import TextIO
 
 from insight_core.admin.importers.items import Item, Unwanted, read_each
 from insight_core.admin.importers.json_text import first_text, json_object
@@ -11,7 +11,7 @@ from insight_core.admin.importers.placing import Placement
 from insight_core.base.messages.events import MessageEvent, RecallEvent, parse_event
 
 
-def read_log(file: IO[bytes], placement: Placement) -> Iterator[Item]:
+def read_log(file: TextIO, placement: Placement) -> Iterator[Item]:
     return read_each(numbered_lines(file), partial(_read_event, placement))
 
 

@@ -3,21 +3,31 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import IO
+from functools import partial
+from typing import NamedTuple, TextIO
 
-from insight_core.admin.importers.dates import spelled_time
+from insight_core.admin.importers.chinese_dates import PERIOD, WEEKDAY
+from insight_core.admin.importers.dates import FileDates, lacks_seconds
 from insight_core.admin.importers.items import BadLine, Item, Unwanted, read_each
 from insight_core.admin.importers.lines import check_decoded, numbered_lines
 from insight_core.admin.importers.placing import Destination, Placement
-from insight_core.admin.importers.rendered import rendered_segments, segment
+from insight_core.admin.importers.rendered import name_and_account, rendered_segments, segment
+from insight_core.admin.importers.text_files import Reopen
 from insight_core.base.errors import InputError
 from insight_core.base.messages.event_fields import MAX_TEXT_LENGTH
 
-BANNER = "消息记录（此消息记录为文本格式"
+_BANNER = "消息记录（此消息记录为文本格式"
+_TITLE_LINES = 20
+# The client writes times as Windows is set to show them. After 21:05:10, "PM" can only start a name.
 _HEADER = re.compile(
-    r"(?P<time>\d{4}[-/]\d\d?[-/]\d\d?\s+(?:[上下]午\s?)?\d\d?:\d\d:\d\d(?: [AP]M\b)?)(?:\s+(?P<who>.*))?"
+    rf"""(?P<time>
+        (?:\d{{4}}[-/.年]\d\d?[-/.月]\d\d?[日号]?|\d\d?[-/.]\d\d?[-/.]\d{{4}})
+        \s* (?:(?:{WEEKDAY}|(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*)\s*)? (?:(?:{PERIOD})\s*)?
+        (?:(?P<small_hour>0?\d|1[0-2])|\d\d) [:：时点]\d\d? (?:[:：分](?P<seconds>\d\d?)秒?|分)?
+        (?(small_hour)(?:\s?(?:(?i:[ap]\.?m\.?)|[上下]午))?)
+    )(?:\s+(?P<who>.*))?""",
+    re.VERBOSE,
 )
-_ACCOUNT = re.compile(r"(?P<name>.*)(?:\((?P<number>\d+)\)|<(?P<email>[^<>@\s]+@[^<>\s]+)>)")
 _TITLES = re.compile(r"^(?:【[^】]*】)+(?=.)")
 _RULE = re.compile("={20,}")
 _LABEL = re.compile(r"消息(?P<key>分组|对象)[:：](?P<value>.*)")
@@ -27,16 +37,43 @@ _NOTICE = re.compile(r"(?P<who>.{0,100}?)\s?(?:撤回了一条消息|加入了�
 _SYSTEM_NAME = "系统消息"
 
 
+class _Header(NamedTuple):
+    time: str
+    who: str
+    name: str
+    account: str
+
+
 def is_qq_text(lines: list[str]) -> bool:
-    """By its banner or, where that was cut away, by a header with an account at the top."""
-    headers = (_HEADER.fullmatch(line) for line in lines[:3])
-    return any(line.startswith(BANNER) or _LABEL.fullmatch(line) for line in lines[:5]) or any(
-        header and _ACCOUNT.fullmatch(header["who"] or "") for header in headers
-    )
+    """By its banner or, where that was cut away, by a header with an account near the top."""
+    return any(map(is_telltale, lines[:_TITLE_LINES]))
 
 
-def read_text(file: IO[bytes], placement: Placement) -> Iterator[Item]:
-    return read_each(_Scanner(placement).entries(file), _read_entry)
+def is_telltale(line: str) -> bool:
+    header = _header(line)
+    return bool(line.startswith(_BANNER) or _LABEL.fullmatch(line) or (header and header.account))
+
+
+def read_text(file: TextIO, reopen: Reopen, placement: Placement) -> Iterator[Item]:
+    dates = FileDates(placement.zone, partial(_all_times, reopen))
+    return read_each(_Scanner(placement, dates).entries(file), _read_entry)
+
+
+def _header(line: str) -> _Header | None:
+    """With neither seconds nor an account, it is someone naming a time."""
+    if found := _HEADER.fullmatch(line):
+        who = found["who"] or ""
+        name, account = name_and_account(who)
+        if account or found["seconds"]:
+            return _Header(found["time"], who, name, account)
+    return None
+
+
+def _all_times(reopen: Reopen) -> Iterator[str]:
+    with reopen() as file:
+        for entry in numbered_lines(file):
+            if not isinstance(entry, BadLine) and (header := _header(entry[1])) and header.account:
+                yield header.time
 
 
 @dataclass
@@ -49,7 +86,7 @@ class _Chat:
 class _Entry:
     chat: _Chat
     time: int
-    who: str
+    header: _Header
     body: list[str] = field(default_factory=list)
     length: int = 0
     has_pasted_log: bool = False
@@ -63,6 +100,7 @@ class _Entry:
 @dataclass
 class _Scanner:
     placement: Placement
+    dates: FileDates
     labels: dict[str, str] = field(default_factory=dict)
     chat: _Chat | None = None
     entry: _Entry | None = None
@@ -70,7 +108,7 @@ class _Scanner:
     previous: str = ""
     first_group: str | None = None
 
-    def entries(self, file: IO[bytes]) -> Iterator[tuple[int, _Entry] | BadLine]:
+    def entries(self, file: TextIO) -> Iterator[tuple[int, _Entry] | BadLine]:
         for item in numbered_lines(file, verbatim=True):
             if isinstance(item, BadLine):
                 yield from self._close()
@@ -86,17 +124,19 @@ class _Scanner:
         yield from self._close()
 
     def _take(self, number: int, line: str) -> Iterator[tuple[int, _Entry]]:
-        if header := _HEADER.fullmatch(line):
-            time, who = spelled_time(header["time"], self.placement.zone), header["who"] or ""
-            if self.entry and self._is_pasted(self.entry, time, who):
+        if header := _header(line):
+            if not (header.account or self.chat or self.labels):
+                return  # a title, such as the time of the export
+            time = self.dates.read(header.time)
+            if self.entry and self._is_pasted(self.entry, time, header):
                 self.entry.has_pasted_log = True
                 return
-            if self.entry and self.previous and self.entry.chat.has_accounts and not _ACCOUNT.fullmatch(who):
+            if self.entry and self.previous and self.entry.chat.has_accounts and not header.account:
                 self.entry.add(line)  # someone is naming a time to meet
                 return
             yield from self._close()
-            self.chat = self.chat or self._new_chat(who)
-            self.entry, self.start = _Entry(self.chat, time, who), number
+            self.chat = self.chat or self._new_chat(header)
+            self.entry, self.start = _Entry(self.chat, time, header), number
         elif (label := _LABEL.fullmatch(line)) and (self.entry is None or _RULE.fullmatch(self.previous)):
             if self.entry and self.entry.body[-1:] == [self.previous]:
                 self.entry.body.pop()
@@ -104,17 +144,17 @@ class _Scanner:
             self.labels[label["key"]], self.chat = label["value"].strip(), None
         elif self.entry:
             self.entry.add(line)
-        elif line and self.chat:
+        elif line and (self.chat or ("对象" in self.labels and not _RULE.fullmatch(line))):
             raise InputError("no readable header comes before it")
 
-    def _is_pasted(self, entry: _Entry, time: int, who: str) -> bool:
+    def _is_pasted(self, entry: _Entry, time: int, header: _Header) -> bool:
         """A pasted log goes back in time, and starts with no empty line before it."""
-        lacks_account = entry.chat.has_accounts and not _ACCOUNT.fullmatch(who)
+        lacks_account = entry.chat.has_accounts and not header.account
         return time < entry.time and (entry.has_pasted_log or lacks_account or bool(self.previous))
 
-    def _new_chat(self, who: str) -> _Chat:
+    def _new_chat(self, header: _Header) -> _Chat:
         folder, name = self.labels.get("分组", ""), self.labels.get("对象", "")
-        has_accounts = bool(_ACCOUNT.fullmatch(who)) and who != name and not _PRIVATE_FOLDER.fullmatch(folder)
+        has_accounts = bool(header.account) and header.who != name and not _PRIVATE_FOLDER.fullmatch(folder)
         if not (has_accounts or _GROUP_FOLDER.fullmatch(folder)):
             return _Chat(self.placement.to_private(), has_accounts=False)
         self.first_group = name if self.first_group is None else self.first_group
@@ -133,19 +173,21 @@ def _read_entry(entry: _Entry) -> Iterator[Item]:
         yield entry.chat.to
         return
     text = "\n".join(entry.body)
-    check_decoded(entry.who + text)
-    account = _ACCOUNT.fullmatch(entry.who)
-    if entry.chat.has_accounts and not account:
+    header = entry.header
+    check_decoded(header.who + text)
+    if entry.chat.has_accounts and not header.account:
         raise InputError("the header ends in no (QQ number) or <email>")
-    name = _TITLES.sub("", account["name"] if account else entry.who).strip()
+    name = _TITLES.sub("", header.name).strip()
     notice = _NOTICE.fullmatch(text)
     # The client leaves the body empty for whatever it cannot write as text.
     segments = rendered_segments(text) if text else [segment("file")]
-    yield entry.chat.to.message(
+    message = entry.chat.to.message(
         message_id="",
         time=entry.time,
-        sender=(account["number"] or account["email"]) if account else name,
+        sender=header.account or name,
         name=name,
         segments=[segment("forward")] if entry.has_pasted_log else segments,
         is_speech=name != _SYSTEM_NAME and not (notice and notice["who"] in ("", "你", name)),
     )
+    message.lacks_seconds = entry.time % 60 == 0 and lacks_seconds(header.time)
+    yield message

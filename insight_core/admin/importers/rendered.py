@@ -15,6 +15,7 @@ _KIND_OF = {label: kind for kind, labels in _KINDS.items() for label in labels}
 _PLACEHOLDER = re.compile(rf"\[({'|'.join(_KIND_OF)})(?:[:：\s\d](?:[^\[\]\n]|\[[^\[\]\n]*\]){{0,300}})?\]")
 _QUOTE_OPENING = re.compile(r"\[回复 [^\n]{0,200}?: ")
 _BARE_QUOTE = "[回复消息]"
+_ACCOUNT = re.compile(r"(?P<name>.*)(?:\((?P<number>\d+)\)|<(?P<email>[^<>@\s]+@[^<>\s]+)>)")
 
 
 def segment(kind: str, **data: str) -> Fields:
@@ -31,6 +32,12 @@ def rendered_segments(text: str) -> list[Fields]:
         segments += [segment("text", text=text[position : placeholder.start()]), segment(kind)]
         position = placeholder.end()
     return [*segments, segment("text", text=text[position:])]
+
+
+def name_and_account(sender: str) -> tuple[str, str]:
+    """Of "小林(100001)" or "阿青<qing@example.com>". A bare name has an empty account."""
+    found = _ACCOUNT.fullmatch(sender)
+    return (found["name"], found["number"] or found["email"]) if found else (sender, "")
 
 
 def without_quote(text: str, quoted: str = "") -> str:

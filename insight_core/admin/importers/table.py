@@ -1,68 +1,57 @@
-"""CSV with the column names of Message JSONL, as programs and spreadsheets save it."""
+"""CSV, as programs, spreadsheets and people save it."""
 
 import csv
 import re
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import IO
+from functools import partial
+from typing import TextIO
 
-from insight_core.admin.importers.dates import spelled_time
+from insight_core.admin.importers.dates import FileDates, lacks_seconds
 from insight_core.admin.importers.items import BadLine, Item, read_each
 from insight_core.admin.importers.lines import MAX_LINE_LENGTH, check_decoded, numbered_lines
-from insight_core.admin.importers.message_jsonl import COLUMNS, MessageJsonl, column_name
+from insight_core.admin.importers.message_jsonl import MessageJsonl
 from insight_core.admin.importers.placing import MadeUpIds
+from insight_core.admin.importers.rendered import name_and_account
+from insight_core.admin.importers.table_layout import Layout
+from insight_core.admin.importers.text_files import Reopen
 from insight_core.base.errors import InputError
+from insight_core.base.messages.segments import tidy
 
-_SEPARATORS = ",;\t|"
-_LONGEST_HEADER = 10_000
-_NUMERIC = ("bot_id", "group_id", "user_id", "message_id", "reply_to_message_id", "time")
+_NUMERIC = ("bot_id", "group_id", "user_id", "message_id", "reply_to_message_id", "date", "time")
+_CLOCK_ALONE = re.compile(r"\D{0,12}\d\d?[:：时時点點]")
 _KEPT_AS_TEXT = re.compile(r"""="(.*)"|'(-?\d+)""")
 _WHOLE_NUMBER = re.compile(r"(-?\d+|-?\d{1,3}(?:[,'\s]\d{3})+|-?\d{1,3}(?:\.\d{3}){2,})(?:[.,]00?)?")
 _SCIENTIFIC = re.compile(r"-?\d(?:[.,]\d+)?[eE]\+\d+|-?\d[.,]\d+[eE]\d+")
-_LONG_NUMBER = re.compile(r"-?\d{15}(\d{3,})")  # spreadsheets keep 15 digits
+_DIGITS_KEPT = 15  # by spreadsheets
+_LONG_NUMBER = re.compile(rf"-?\d{{{_DIGITS_KEPT}}}(\d{{3,}})")
 
 
-@dataclass(frozen=True)
-class Layout:
-    separator: str
-    columns: list[str]
+def read_table(file: TextIO, reopen: Reopen, layout: Layout, rows: MessageJsonl) -> Iterator[Item]:
+    dates = FileDates(rows.zone, partial(_all_times, reopen, layout))
+    return read_each(_records(file, layout), _Cells(layout, rows, dates).read)
 
 
-def find_layout(lines: list[str]) -> Layout | None:
-    """From the first line that is our header. Titles may stand above it."""
-    for line in lines:
-        for separator in _SEPARATORS:
-            columns = _names(line, separator)
-            known = [name for name in columns if name in COLUMNS]
-            if len(set(known)) < 3:
-                continue
-            if len(set(known)) < len(known):
-                raise InputError(f"the CSV has two columns named {max(known, key=known.count)}")
-            for choices in (("user_id",), ("time",), ("plain_text", "raw_message")):
-                if not set(choices) & set(known):
-                    raise InputError(f"the CSV has no column {' or '.join(choices)}")
-            return Layout(separator, columns)
-    return None
+def _all_times(reopen: Reopen, layout: Layout) -> Iterator[str]:
+    places = [layout.places[name] for name in ("date", "time") if name in layout.places]
+    with reopen() as file:
+        for record in _records(file, layout):
+            if not isinstance(record, BadLine):
+                _, cells = record
+                yield from (cells[place].strip() for place in places if place < len(cells))
 
 
-def read_table(file: IO[bytes], layout: Layout, rows: MessageJsonl) -> Iterator[Item]:
-    return read_each(_records(numbered_lines(file, verbatim=True), layout), _Cells(layout, rows).read)
+def _records(file: TextIO, layout: Layout) -> Iterator[tuple[int, list[str]] | BadLine]:
+    """A quote that never closes costs its own line: those that it swallowed are read again.
 
-
-def _names(line: str, separator: str) -> list[str]:
-    cells = next(
-        csv.reader([line.strip("\r\n")[:_LONGEST_HEADER]], delimiter=separator, skipinitialspace=True)
-    )
-    return [column_name(cell) for cell in cells]
-
-
-def _records(
-    lines: Iterator[tuple[int, str] | BadLine], layout: Layout
-) -> Iterator[tuple[int, list[str]] | BadLine]:
-    """A quote that never closes costs its own line: those that it swallowed are read again."""
+    Each but the last must then be a whole row. One that left a quote open would only run into the same
+    fault again, and a file of such lines would take quadratic time.
+    """
+    lines = numbered_lines(file, verbatim=True)
     waiting: deque[tuple[int, str] | BadLine] = deque()
     swallowed: list[tuple[int, str]] = []
+    last_swallowed = 0
 
     def feed() -> Iterator[str]:
         length = 0
@@ -70,10 +59,12 @@ def _records(
             if isinstance(entry, BadLine):
                 waiting.appendleft(entry)
                 return
-            _, line = entry
+            number, line = entry
             swallowed.append(entry)
             length += len(line)
             yield line
+            if number < last_swallowed:
+                return
 
     below_header = False
     while entry := waiting.popleft() if waiting else next(lines, None):
@@ -81,7 +72,7 @@ def _records(
             yield entry
             continue
         number, line = entry
-        if "user" in line.lower() and {*_names(line, layout.separator), ""} == {*layout.columns, ""}:
+        if layout.is_header(line):
             below_header = True
         elif below_header:
             waiting.appendleft(entry)
@@ -92,6 +83,7 @@ def _records(
                 )
             except csv.Error as error:
                 waiting.extendleft(reversed(swallowed[1:]))
+                last_swallowed = max(last_swallowed, swallowed[-1][0])
                 yield BadLine(
                     number, f"a quoted cell is not closed properly, or a cell is too long ({error})"
                 )
@@ -104,25 +96,39 @@ def _records(
 class _Cells:
     layout: Layout
     rows: MessageJsonl
+    dates: FileDates
     ids: MadeUpIds = field(default_factory=MadeUpIds)
     has_exact_ids: bool = False
 
     def read(self, cells: list[str]) -> Iterator[Item]:
-        columns = self.layout.columns
-        if any(cell.strip() for cell in cells[len(columns) :]):
+        if any(cell.strip() for cell in cells[len(self.layout.titles) :]):
             raise InputError("more cells than columns; put quotes around text that holds the separator")
         check_decoded("".join(cells))
-        row = {name: cell for name, cell in zip(columns, cells, strict=False) if name in COLUMNS}
-        plain = {name: self._plain(name, row.pop(name, "").strip()) for name in _NUMERIC}
-        numbers = {name: value for name, value in plain.items() if value}
-        time = spelled_time(plain["time"], self.rows.zone)
+        row = {name: cells[place] for name, place in self.layout.places.items() if place < len(cells)}
+        numbers = {
+            name: value
+            for name in _NUMERIC
+            if name in row and (value := self._plain(name, row.pop(name).strip()))
+        }
+        if "user_id" not in self.layout.places:
+            name, account = name_and_account(tidy(row.get("sender_name", "")))
+            if not (account or name):
+                raise InputError("the sender is missing")
+            row |= {"sender_name": name, "user_id": account or name}
+        spelled, date = numbers.get("time", ""), numbers.pop("date", "")
+        if date and _CLOCK_ALONE.match(spelled):
+            spelled = f"{date} {spelled}"
+        time = self.dates.read(spelled)
         message = self.rows.from_fields({"message_id": "none"} | row | numbers | {"time": time})
+        message.lacks_seconds = time % 60 == 0 and lacks_seconds(spelled)
         if "message_id" not in numbers:
             message.message_id = self.ids.next(message.group_id, message.user_id, time, message.text)
         yield message
 
     def _plain(self, name: str, cell: str) -> str:
         """Undo what a spreadsheet does to a number, unless digits were lost."""
+        if cell.isdecimal() and len(cell) <= _DIGITS_KEPT:
+            return cell
         if wrapped := _KEPT_AS_TEXT.fullmatch(cell):
             return wrapped[1] or wrapped[2] or ""
         if whole := _WHOLE_NUMBER.fullmatch(cell):

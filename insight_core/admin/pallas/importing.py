@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from insight_core.admin.importers.items import BadLine, read_each
 from insight_core.admin.importers.lines import check_decoded, numbered_lines
+from insight_core.admin.importers.text_files import TextFiles
 from insight_core.admin.pallas.examples import ExampleImporter, Fate
 from insight_core.admin.pallas.formats import PallasExample, PallasProfiles
 from insight_core.base.errors import InputError, first_problem
@@ -147,7 +148,7 @@ def _v2_entries(path: Path) -> dict[str, list[V2Profile]]:
 
 
 def _read_examples(path: Path) -> Iterator[PallasExample | BadLine]:
-    with path.open("rb") as file:
+    with TextFiles("utf-8").open(path) as file:  # as Pallas-Bot writes it
         yield from read_each(numbered_lines(file), _read_example)
 
 

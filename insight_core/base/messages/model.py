@@ -25,6 +25,7 @@ class RawMessage:
     mentions: tuple[str, ...] = ()
     quote_id: str | None = None
     is_speech: bool = True
+    lacks_seconds: bool = False  # then `time` is the start of its minute
 
 
 @dataclass(slots=True)

@@ -11,8 +11,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from insight_core.base.encodings import encoding_of
 from insight_core.base.errors import BlankSettingsError, SettingsError
-from insight_core.base.files import encoding_of, write_if_changed
+from insight_core.base.files import write_if_changed
 from insight_core.base.home import Home
 
 log = logging.getLogger(__name__)
@@ -24,11 +25,13 @@ _POLL_SECONDS = 0.05
 def file_text(path: Path) -> str:
     try:
         content = path.read_bytes()
-        return content.decode(encoding_of(content)).removeprefix("\ufeff")
+        if (encoding := encoding_of(content)) is None:
+            raise SettingsError(f"The encoding of {path} cannot be told. Save it as UTF-8.")
+        return content.decode(encoding).removeprefix("\ufeff")
     except FileNotFoundError, NotADirectoryError:
         return ""
     except UnicodeDecodeError as error:
-        raise SettingsError(f"{path} is not valid TOML: {error}") from None
+        raise SettingsError(f"{path} is not valid TOML: {error}. Save it as UTF-8.") from None
 
 
 def last_good_text(home: Home) -> str:

@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 
 from insight_core.admin.importers.formats import read_export
 from insight_core.admin.importers.placing import Placement
+from insight_core.admin.importers.text_files import TextFiles
 from tests.support.chat import START
 
 ZONE = ZoneInfo("Asia/Shanghai")
@@ -39,9 +40,9 @@ TALK = [
 SAID = {said.id: said for said in TALK}
 
 
-def read(path, notes=None, **options):
+def read(path, notes=None, encoding=None, **options):
     placement = Placement(ZONE, path.name, ([] if notes is None else notes).append, **options)
-    return list(read_export(path, placement, lambda part: part.open("rb")))
+    return list(read_export(path, placement, TextFiles(encoding)))
 
 
 def document(value):

@@ -248,3 +248,27 @@ def test_odd_values_give_only_our_errors(saved, name, data):
         holder, key = spots[index]
         holder[key] = data.draw(ODD)
     assert_only_our_errors(saved("\n".join(map(json.dumps, records))))
+
+
+@pytest.mark.parametrize(
+    "titles",
+    [
+        "周末爬山 聊天记录\n导出人：小鱼\n共 7 条\n仅供内部使用\n\n",
+        "周末爬山\n2027-01-01 10:00:00 导出\n\n",
+        "# 记录\n" + "-" * 30 + "\n说明\n" * 12,
+    ],
+)
+def test_titles_may_stand_in_place_of_qqs_banner(saved, titles):
+    messages = exports.qq_text(TALK).rpartition("=")[2]
+    assert read(saved(titles + messages)) == read(saved(messages))
+    assert len(read(saved(messages))) == len(TALK)
+
+
+def test_qq_text_may_speak_of_a_table_or_a_pm(saved):
+    (found,) = read(saved("2026-01-05 21:03:10 PM 老王(20001)\n时间,发送人,内容\n2026-01-06 8:00 集合\n"))
+    assert (found.sender_name, found.text) == ("PM 老王", "时间,发送人,内容\n2026-01-06 8:00 集合")
+
+
+def test_qq_headers_that_cannot_be_read_are_reported(saved):
+    bad = read(saved(exports.qq_text([]) + "the fifth, at nine 甲(1)\n好\n"))
+    assert {each.cause for each in bad} == {"no readable header comes before it"}

@@ -1,7 +1,9 @@
 import gzip
-import io
 import json
+from contextlib import suppress
 from importlib.resources import files
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -11,6 +13,8 @@ from hypothesis import strategies as st
 from insight_core.admin.importers.items import BadLine
 from insight_core.admin.importers.lines import MAX_LINE_LENGTH
 from insight_core.admin.importers.message_jsonl import MessageJsonl
+from insight_core.admin.importers.text_files import TextFiles
+from insight_core.base.errors import InputError
 from tests.support.chat import START
 
 SAMPLE = (files("insight_core") / "sample/messages.jsonl").read_text("utf-8").splitlines(keepends=True)
@@ -31,7 +35,10 @@ def line(without=None, **changes):
 
 def read(content, **options):
     content = content.encode() if isinstance(content, str) else content
-    return list(MessageJsonl(ZoneInfo("Asia/Shanghai"), **options).read(io.BytesIO(content)))
+    with TemporaryDirectory() as folder:
+        (path := Path(folder) / "messages").write_bytes(content)
+        with TextFiles().open(path) as file:
+            return list(MessageJsonl(ZoneInfo("Asia/Shanghai"), **options).read(file))
 
 
 BAD_LINES = {
@@ -126,5 +133,6 @@ def test_a_cut_archive_keeps_the_lines_before_the_cut():
 
 
 @given(st.sampled_from([b"", b"\x1f\x8b", b"\xff\xfe", b"{"]), st.binary(max_size=200))
-def test_noise_gives_only_bad_lines(opening, noise):
-    assert all(isinstance(each, BadLine) for each in read(opening + noise))
+def test_noise_is_refused_or_gives_only_bad_lines(opening, noise):
+    with suppress(InputError):
+        assert all(isinstance(each, BadLine) for each in read(opening + noise))

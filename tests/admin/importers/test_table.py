@@ -1,12 +1,10 @@
-from contextlib import suppress
+import csv
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from insight_core.admin.importers.dates import spelled_time
+from insight_core.admin.importers.items import BadLine
 from insight_core.base.errors import InputError
-from tests.admin.importers.exports import TALK, ZONE, read, table
+from tests.admin.importers.exports import TALK, read, table
 from tests.support.chat import START
 
 
@@ -15,30 +13,6 @@ def test_a_spreadsheets_layout_changes_nothing(saved, separator):
     header, rows = table(TALK, delimiter=separator).split("\n", 1)
     text = f'Chat "log\n\n{header.replace("_", " ").title()}\n{separator * 8}\n\n{rows}\n'
     assert read(saved(text)) == read(saved(table(TALK)))
-
-
-@pytest.mark.parametrize(
-    "spelling",
-    [
-        "2026/9/21 22:13:20",
-        "21.09.2026 22:13:20",
-        "9/21/2026 10:13:20 PM",
-        "2026年9月21日 下午10:13:20",
-        "Mon, 21 Sep 2026 14:13:20 GMT",
-        "2026-09-21 22:13:20 UTC+8",
-        "20260921221320",
-        "46286.925926",
-        f"{START}000",
-    ],
-)
-def test_date_spellings(spelling):
-    assert spelled_time(spelling, ZONE) == START
-
-
-@given(st.from_regex(r"[\d/.T -]{0,12} \d{1,3}:\d\d[\d:+ A-Z-]{0,9}", fullmatch=True) | st.text())
-def test_any_text_is_a_time_or_our_error(text):
-    with suppress(InputError):
-        assert spelled_time(text, ZONE) >= 0
 
 
 @pytest.mark.parametrize(
@@ -78,3 +52,45 @@ def test_a_cell_that_looks_like_another_format_is_only_text(saved, pasted):
     text = f"看\n{pasted}\n吧"
     (found,) = read(saved(table([TALK[0]._replace(text=text)])))
     assert found.text == text
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "user"),
+    [
+        ("时间,发送人,内容", "2026-09-21 22:13:20,小鱼,好", "小鱼"),
+        ("時間，發送者，訊息內容", "2026-09-21 22:13:20，小鱼(20001)，好", "20001"),
+        (
+            "序号,日期,时间,QQ号,昵称,群昵称,消息内容",
+            "1,2026年9月21日,晚上10:13:20,20001,鱼,小鱼,好",
+            "20001",
+        ),
+        ("日期,昵称,QQ 号码,消息", "2026/9/21 22:13:20,小鱼,20001,好", "20001"),
+        ("Timestamp,Author,Content", f"{START},小鱼,好", "小鱼"),
+        ("date,text,user_id,sender_name,time,plain_text", f"x,y,20001,小鱼,{START},好", "20001"),
+    ],
+)
+def test_columns_go_by_their_usual_names(saved, header, row, user):
+    notes = []
+    (found,) = read(saved(f"聊天记录\n群号,时间,用户\n{header}\n{row}\n{header}\n"), notes)
+    assert (found.time, found.user_id, found.sender_name, found.text) == (START, user, "小鱼", "好")
+    assert ("no column of accounts" in notes[0]) == ("," + "20001" not in row)
+
+
+def test_a_column_that_stands_twice_is_refused(saved):
+    with pytest.raises(InputError, match="two columns for plain_text"):
+        read(saved(f"时间,发送人,内容,内容\n{START},小鱼,好,坏\n"))
+
+
+@pytest.mark.parametrize("row", ['1",{},"x', '1,{},a","b', '1,{},"x'])
+def test_stray_quotes_cost_linear_work(saved, monkeypatch, row):
+    fed, reader = [], csv.reader
+
+    def counting(lines, **dialect):
+        return reader((fed.append(line) or line for line in lines), **dialect)
+
+    monkeypatch.setattr(csv, "reader", counting)
+    rows = f"{row.format(START)}\n" * 500
+    *bad, good = read(saved(f'user_id,time,plain_text\n{rows}1,{START},"两\n行"\n'))
+    assert [each.number for each in bad if isinstance(each, BadLine)] == list(range(2, 502))
+    assert good.text == "两\n行"
+    assert len(fed) < 4 * 500
