@@ -48,6 +48,10 @@ class GroupFileCache:
             chat = find_chat(connection, chat_id)
         return self._open(chat) if chat else None
 
+    def drop(self, chat_id: str) -> None:
+        """Its files are read anew at once, where they would otherwise be within a second."""
+        self._groups = {each: files for each, files in self._groups.copy().items() if each != chat_id}
+
     def drop_all(self) -> None:
         self._groups = {}
 

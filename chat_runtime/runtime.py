@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from functools import partial
 
 from chat_runtime.dispatch.commands import Commands
 from chat_runtime.dispatch.conversations import Conversations
@@ -11,7 +10,7 @@ from chat_runtime.group_files import GroupFileCache
 from chat_runtime.heartbeat import Heartbeat
 from chat_runtime.ingest.incoming import IncomingMessage
 from chat_runtime.ingest.recorder import Recorder
-from chat_runtime.ingest.retractions import apply_recall
+from chat_runtime.ingest.retractions import Retractions
 from chat_runtime.metrics import Metrics
 from chat_runtime.platforms.base import EventHandler, Platform
 from chat_runtime.platforms.onebot import Accounts, run_forward
@@ -42,7 +41,9 @@ class Runtime:
         self.gate = workspace.gate()
         self.recaller = workspace.recaller(self.gate)
         self.contexts = ContextBuilder(workspace, self.file_cache, self.recaller, metrics)
-        self.recorder = Recorder(workspace, metrics, self._dispatch, partial(apply_recall, workspace))
+        self.recorder = Recorder(
+            workspace, metrics, self._dispatch, Retractions(workspace, self.file_cache.drop)
+        )
         self.deliveries = Deliveries(workspace, self.recorder, self.contexts)
         self.accounts = Accounts(
             self.recorder.submit,

@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass, replace
 
 from chat_runtime.ingest.incoming import IncomingMessage
-from chat_runtime.ingest.retractions import apply_veto
+from chat_runtime.ingest.vetoes import apply_veto
 from chat_runtime.ingest.waking import is_veto
 from chat_runtime.platforms.base import Platform
 from chat_runtime.proactive.following import Follower

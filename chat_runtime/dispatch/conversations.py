@@ -16,7 +16,7 @@ from chat_runtime.proactive.deciding import Decider
 from chat_runtime.proactive.following import Follower
 from chat_runtime.turn.composing import Composer
 from chat_runtime.turn.history import read_history
-from chat_runtime.turn.journal import Ending, Journal, failure_outcome
+from chat_runtime.turn.journal import RECALLED, Ending, Journal, failure_outcome
 from chat_runtime.turn.outgoing import Outgoing
 from insight_core.attention.topics import Topic
 from insight_core.base.errors import LlmError, describe
@@ -176,6 +176,10 @@ class Conversations:
                 ending = Ending(failure_outcome(error))
             else:
                 ending, context = await self.outgoing.send(reply, started), reply.context
+        if ending.outcome == RECALLED:  # whoever's call still stands is answered afresh
+            standing, _ = await asyncio.to_thread(read_history, self.workspace, chat, fresh)
+            again = [call for call in fresh if any(each.seq == call.message.seq for each in standing)]
+            state.calls = deque([*(_Call(bot_id, call) for call in again), *state.calls], _CALLS_KEPT)
         seqs = [incoming.message.seq for incoming in calls]
         await self.journal.note(
             chat, bot_id, Kind.WOKEN, ending, context, seqs, topic=topic.id if topic else None

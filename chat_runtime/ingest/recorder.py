@@ -11,6 +11,7 @@ from chat_runtime.ingest.arrivals import Arrival, read_incoming
 from chat_runtime.ingest.dedup import Deduplicator
 from chat_runtime.ingest.incoming import IncomingMessage
 from chat_runtime.ingest.retraction_queue import RetractionQueue
+from chat_runtime.ingest.retractions import Retractions
 from chat_runtime.ingest.waking import is_veto
 from chat_runtime.metrics import Metrics
 from insight_core.admin.erasure import opt_in
@@ -53,14 +54,15 @@ class Recorder:
         workspace: Workspace,
         metrics: Metrics,
         on_incoming: Callable[[IncomingMessage], None],
-        on_recall: Callable[[RecallEvent], None],
+        retractions: Retractions,
     ) -> None:
-        """`on_incoming` runs in the event loop; `on_recall` in a thread, once earlier events are stored."""
+        """`on_incoming` runs in the event loop. A recall is applied in a thread, after earlier events."""
         self._workspace = workspace
         self._metrics = metrics
         self._on_incoming = on_incoming
         self._queue: asyncio.Queue[_Entry] = asyncio.Queue(workspace.settings.serve.queue_size)
-        self._retractions = RetractionQueue(on_recall, workspace.settings.serve.queue_size)
+        self._retractions = retractions
+        self._recalls = RetractionQueue(retractions.apply, workspace.settings.serve.queue_size)
         self._outage: str | None = None
         self._source = Source(is_live=True)
         self._dedup = Deduplicator()
@@ -68,7 +70,7 @@ class Recorder:
 
     @property
     def problem(self) -> str | None:
-        return self._outage or self._retractions.problem
+        return self._outage or self._recalls.problem
 
     async def submit(self, event: ChatEvent) -> None:
         """For a socket. A full queue makes its reader wait; nothing is dropped."""
@@ -130,9 +132,7 @@ class Recorder:
             if refused := len(batch.refused.intersection(raw_messages)):
                 outcome = InputError(f"the database refused {refused} of the events; the rest are stored")
             recalls = [
-                await self._retractions.start(event)
-                for event in entry.events
-                if isinstance(event, RecallEvent)
+                await self._recalls.start(event) for event in entry.events if isinstance(event, RecallEvent)
             ]
             if recalls:
                 waiting.append(asyncio.gather(*recalls))
@@ -164,14 +164,15 @@ class Recorder:
             log.error("A stored message got no reaction: %s", describe(error))
 
     def _write(self, batch: _Batch) -> None:
-        raw_messages = [
-            event.raw_message
-            for entry in batch.entries
-            for event in _messages(entry)
-            if self._workspace.settings.mode_of(event.raw_message.group_id) is not Mode.OFF
-        ]
+        raw_messages = []
+        for event in (event for entry in batch.entries for event in _messages(entry)):
+            if self._workspace.settings.mode_of(event.raw_message.group_id) is Mode.OFF:
+                self._retractions.pass_over(event.raw_message)
+            else:
+                raw_messages.append(event.raw_message)
         for raw_message in raw_messages:
             raw_message.time = self._dedup.first_time(raw_message)
+            self._retractions.screen(raw_message)
             self._opt_back_in(raw_message)
         self._record(raw_messages, batch)
 

@@ -97,7 +97,9 @@ class Opener:
         # An attempt counts against the quota first, so that a failing model is not asked every minute.
         opening = Opening(chat.id, self.workspace.clock(), subject.id, None)
         await asyncio.to_thread(self._save, opening)
-        context = self.contexts.bare(bot_id, chat.group_id, subject.subject)
+        context = replace(
+            self.contexts.bare(bot_id, chat.group_id, subject.subject), memory_ids=(subject.id,)
+        )
         request = template(__package__, "opening.j2").render(
             subject=subject,
             who=plan.who,
@@ -110,7 +112,6 @@ class Opener:
         ending = await self.outgoing.send(await self.composer.generate(context, prompt))
         if ending.may_have_spoken:
             await asyncio.to_thread(self._save, opening._replace(after_seq=chat.last_seq), subject)
-        context = replace(context, memory_ids=(subject.id,))
         await self.journal.note(chat, bot_id, Kind.OPENING, ending, context)
 
     def _save(self, opening: Opening, raised: Memory | None = None) -> None:

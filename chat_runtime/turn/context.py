@@ -2,7 +2,7 @@
 
 import uuid
 from collections import defaultdict, deque
-from collections.abc import Container
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
 from chat_runtime.group_files import GroupFileCache, GroupFiles
@@ -39,6 +39,7 @@ class TurnContext:
     source_ids: tuple[str, ...] = ()
     control: bool = False
     memory_ids: tuple[int, ...] = ()
+    message_seqs: tuple[int, ...] = ()  # those that the prompt shows
     gap_id: int | None = None
     erasures: int = 0  # how many there had been; a later one may have taken what this turn rests on
     leaves_no_record: bool = False
@@ -82,7 +83,7 @@ class ContextBuilder:
         user_id: str,
         text: str,
         *,
-        shown: Container[int] = (),
+        shown: Collection[int] = (),
         may_rewrite: bool = False,
         may_skip_model: bool = True,
     ) -> TurnContext:
@@ -105,7 +106,9 @@ class ContextBuilder:
             )
             prompt = "\n\n".join(filter(None, [recalled.prompt, slang, context.prompt]))
             gap_id = None if context.direct_reply else recalled.gap_id
-            return replace(context, prompt=prompt, memory_ids=recalled.memory_ids, gap_id=gap_id)
+            return replace(
+                context, prompt=prompt, memory_ids=recalled.memory_ids, message_seqs=(*shown,), gap_id=gap_id
+            )
 
     def bare(self, bot_id: str, chat_id: str, user_id: str) -> TurnContext:
         """A turn with the chat's rhythm, and nothing to inject."""

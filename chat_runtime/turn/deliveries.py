@@ -12,6 +12,8 @@ from insight_core.base.messages.private import private_peer
 from insight_core.base.settings.bot import Mode
 from insight_core.db.chats import Chat, find_chat
 from insight_core.db.exposures import record_exposure
+from insight_core.db.memories import all_exist
+from insight_core.db.retractions import any_blank
 from insight_core.memory.layers import mark_asked
 from insight_core.models.exposures import Exposure
 from insight_core.workspace import Workspace
@@ -35,7 +37,9 @@ class Deliveries:
             own = RawMessage(
                 context.bot_id, context.chat_id, message_id, int(now), context.bot_id, name, text
             )
-            await self._recorder.store([MessageEvent(own, [Text(text)])])
+            if self.is_retracted(context):  # too late to hold it back; its blank row will meet its echo
+                own.text, own.is_speech = "", False
+            await self._recorder.store([MessageEvent(own, [Text(own.text)])])
         return await asyncio.to_thread(self._expose, context, message_id, now)
 
     def is_outdated(self, context: TurnContext) -> bool:
@@ -44,6 +48,15 @@ class Deliveries:
             return False
         with self._workspace.store.read() as connection:
             return erasure_count(connection) != context.erasures or is_forgotten(connection, context.user_id)
+
+    def is_retracted(self, context: TurnContext) -> bool:
+        """Whether a message or a memory that its prompt showed has been taken back since."""
+        if not (context.message_seqs or context.memory_ids):
+            return False
+        with self._workspace.store.read() as connection:
+            chat = find_chat(connection, context.chat_id)
+            is_blank = chat is not None and any_blank(connection, chat, context.message_seqs)
+            return is_blank or not all_exist(connection, context.memory_ids)
 
     def _expose(self, context: TurnContext, message_id: str | None, now: float) -> Chat | None:
         with self._workspace.store.write() as connection:

@@ -13,6 +13,7 @@ from insight_core.db.chats import Chat
 from insight_core.db.decisions import Decision, Kind, add_decision
 
 FILTERED = "filtered"  # the provider's content filter refused the prompt
+RECALLED = "recalled"  # something in the prompt was taken back while the model wrote
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,7 +11,7 @@ from chat_runtime.metrics import Metrics
 from chat_runtime.platforms.base import Outcome, Platform
 from chat_runtime.turn.composing import Reply
 from chat_runtime.turn.deliveries import Deliveries
-from chat_runtime.turn.journal import Ending
+from chat_runtime.turn.journal import RECALLED, Ending
 from insight_core.base.messages.parts import Text
 from insight_core.base.safety import SafetyFilter
 from insight_core.workspace import Workspace
@@ -75,6 +75,8 @@ class Outgoing:
             )
             if reason := self.objection(reply) if is_open else "held_back":
                 return Ending("sent" if index else reason, reply_ids)
+            if self.deliveries.is_retracted(context):
+                return Ending("sent" if index else RECALLED, reply_ids)
             sent = await self.platform.send(context.bot_id, context.chat_id, [Text(bubble)])
             self._count(context.bot_id, sent.outcome)
             reply_ids += [] if sent.message_id is None else [sent.message_id]

@@ -1,14 +1,19 @@
 """Memories as the operator sees them: every chat's, with their state."""
 
-from sqlalchemy import ColumnElement
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sqlalchemy import ColumnElement, Connection
 
 from insight_core.base.clock import day_of
 from insight_core.db.chats import local_bots
 from insight_core.db.memories import accounts_of, read_memories, remembering_bots
 from insight_core.db.schema.memory import memories
 from insight_core.db.scope import Operator, Viewer
+from insight_core.memory.events import get_memory
 from insight_core.memory.fading import certainty, is_held, state_of
 from insight_core.models.memories import Memory, Scope
+from insight_core.pipeline.memory.portraits import write_portrait
 from insight_core.workspace import Workspace
 
 
@@ -32,6 +37,16 @@ def find_memories(
         found = read_memories(connection, Operator(bot_id), *conditions)
     now, settings = workspace.clock(), workspace.settings.memory
     return [each for each in found if everything or is_held(each, now, settings)]
+
+
+@contextmanager
+def changing_memory(workspace: Workspace, memory_id: int) -> Iterator[Connection]:
+    """A transaction for an operator's change to one memory. Its subject's portrait follows at once."""
+    with workspace.store.write() as connection:
+        memory = get_memory(connection, memory_id)
+        yield connection
+    if memory.subject:
+        write_portrait(workspace, memory.place.bot_id, memory.subject)
 
 
 def memory_row(workspace: Workspace, memory: Memory) -> dict[str, object]:

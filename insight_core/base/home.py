@@ -63,6 +63,10 @@ class Home:
         return self.data / "erasures.json"
 
     @property
+    def retraction_list(self) -> Path:
+        return self.data / "retractions.jsonl"
+
+    @property
     def backups(self) -> Path:
         """Where `insight backup` writes by default."""
         return self.data / "backups"

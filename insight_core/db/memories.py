@@ -49,6 +49,10 @@ def memory_ids(connection: Connection, viewer: Viewer, *conditions: ColumnElemen
     return list(connection.scalars(select(memories.c.id).where(visible, *conditions)))
 
 
+def all_exist(connection: Connection, ids: Collection[int]) -> bool:
+    return not ids or connection.scalar(select(func.count()).where(memories.c.id.in_(ids))) == len(set(ids))
+
+
 def add_memory(connection: Connection, memory: Memory, sources: Iterable[SourceMessage] = ()) -> Memory:
     place = memory.place
     _refuse_forgotten(

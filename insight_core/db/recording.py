@@ -15,6 +15,7 @@ from insight_core.base.settings import Settings
 from insight_core.db.chats import Chat, add_local_bots, lock_chats
 from insight_core.db.database import Store
 from insight_core.db.erasures import read_erasures, without_forgotten
+from insight_core.db.retractions import Retraction, chat_key, enforce, retractions_since
 from insight_core.db.schema.chat import STAND_IN, aliases, chats, messages
 
 # About 40 ms of work, so that other writers never wait long.
@@ -72,10 +73,29 @@ def record_gradually(
                 continue
             add_local_bots(connection, {bot for group in batch for bot in bots[group]})
             changes = _Changes(source.is_live)
-            for group, chat in lock_chats(connection, {group: collectors[group] for group in batch}).items():
+            locked = lock_chats(connection, {group: collectors[group] for group in batch})
+            for group, chat in locked.items():
                 changes.take(connection, chat, batch[group], claims)
             changes.apply(connection)
-        yield from changes.recorded
+            recalled = _blank_recalled(connection, locked, batch)
+        yield from (each for each in changes.recorded if (each.chat.id, each.seq) not in recalled)
+
+
+def _blank_recalled(
+    connection: Connection, locked: dict[str, Chat], batch: dict[str, list[RawMessage]]
+) -> set[tuple[int, int]]:
+    """Those whose recall came first, by chat and number. Their words are never committed."""
+    oldest = min(raw_message.time for seen in batch.values() for raw_message in seen)
+    listed = defaultdict[str, list[Retraction]](list)
+    for retraction in retractions_since(connection, batch, oldest):
+        listed[retraction.chat_key].append(retraction)
+    recalled = set[tuple[int, int]]()
+    for group, chat in locked.items():
+        if of_chat := listed.get(chat_key(group)):
+            ids = {raw_message.message_id for raw_message in batch[group]}
+            named = [each for each in of_chat if each.message_id in ids]
+            recalled.update((chat.id, seq) for seq in enforce(connection, chat, named))
+    return recalled
 
 
 def _admitted(connection: Connection, batch: dict[str, list[RawMessage]]) -> dict[str, list[RawMessage]]:

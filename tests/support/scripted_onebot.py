@@ -71,6 +71,18 @@ def message_event(
     }
 
 
+def recall_event(message_id, *, bot=BOT, group=GROUP, user=USER, time=None):
+    chat = {"notice_type": "group_recall", "group_id": wire(group), "operator_id": wire(user)}
+    return {
+        "post_type": "notice",
+        "self_id": wire(bot),
+        "time": int(clock.time()) if time is None else time,
+        "user_id": wire(user),
+        "message_id": wire(message_id),
+        **({"notice_type": "friend_recall"} if group is None else chat),
+    }
+
+
 @dataclass
 class Answer:
     """How to answer a call."""
@@ -137,9 +149,7 @@ class _QqSide:
         return self.say(text, group=None, user=user, **options)
 
     def recall(self, message_id, group=GROUP, user=USER):
-        chat = {"notice_type": "group_recall", "group_id": wire(group), "operator_id": wire(user)}
-        chat = {"notice_type": "friend_recall"} if group is None else chat
-        self.event("notice", user_id=wire(user), message_id=wire(message_id), **chat)
+        self.raw(recall_event(message_id, bot=self.bot_id, group=group, user=user, time=int(self.now())))
 
     def mute(self, seconds, group=GROUP, user=None):
         """Mutes the bot, or `user`; user 0 is the whole group. 0 seconds lifts it."""

@@ -15,15 +15,18 @@ from insight_core.admin.backup.exclusion import sole_use
 from insight_core.admin.backup.staging import opened_backup
 from insight_core.admin.erasure.ledger import read_ledger, write_ledger
 from insight_core.admin.erasure.members import erase_from_copy
+from insight_core.admin.retractions import read_retraction_ledger, retract_from_copy
 from insight_core.base.errors import DamagedFileError, NotFoundError, RefusedRowError, SettingsError
 from insight_core.base.files import write_if_changed
 from insight_core.base.home import Home
 from insight_core.base.settings.editing import save_settings, with_database_url
 from insight_core.base.settings.last_good import file_text
 from insight_core.base.settings.loading import file_values, settings_from
+from insight_core.db.chats import all_chats
 from insight_core.db.database import DamagedStoreError, sqlite_files
 from insight_core.db.erasures import Erasure, any_unfinished, read_erasures
 from insight_core.db.memories import remembering_bots
+from insight_core.db.retractions import Retraction, blank_as_retractions, read_retractions
 from insight_core.db.schema import metadata
 from insight_core.db.schema.erasure import erasures
 from insight_core.db.schema.style import progress
@@ -43,6 +46,8 @@ class Restored:
 class _Current:
     erasures: list[Erasure] = field(default_factory=list)
     is_erasing: bool = False
+    retractions: list[Retraction] = field(default_factory=list)
+    blanks: list[Retraction] = field(default_factory=list)
     way_back: Path | None = None
     damaged: Path | None = None
 
@@ -61,6 +66,7 @@ def restore(home: Home, file: Path, confirm: Callable[[], None]) -> Restored:
             confirm()
             current = _keep_current(workspace, copy)
         note_backup(home, file)
+        retract_from_copy(copy, read_retraction_ledger(home) + current.retractions, current.blanks)
         _bring_up_to_date(copy, listed + current.erasures, is_erasing=current.is_erasing)
 
         workspace.store.migrate()
@@ -111,7 +117,10 @@ def _keep_current(workspace: Workspace, copy: Workspace) -> _Current:
         with store.snapshot() as connection, copy.store.write() as restored:
             current.erasures += read_erasures(connection).values()
             current.is_erasing = any_unfinished(connection)
+            current.retractions = read_retractions(connection)
             carry_spending(connection, restored)
+            for chat in all_chats(connection):
+                current.blanks += blank_as_retractions(connection, chat)
         store.check_integrity()
     except DamagedStoreError:
         current.damaged = _set_aside(workspace)

@@ -54,7 +54,7 @@ class ExampleImporter:
         replies = self._sources.replies(example)
         reply = next(iter(replies), None)
         trigger = self._sources.trigger(example, reply)
-        if any(row and row.is_withdrawn for row in (reply, trigger)):
+        if self._sources.is_recalled(example, reply, trigger):
             return Fate.RECALLED
         if any(self._is_paid_for(row.seq) for row in replies):
             return Fate.ALREADY_LABELLED

@@ -11,20 +11,22 @@ from insight_core.base.messages.model import RawMessage
 from insight_core.db.chats import Chat
 from insight_core.db.database import insert_missing
 from insight_core.db.recording import overlap
+from insight_core.db.retractions import add_withdrawals, take_back
 from insight_core.db.rulings import Ruling, read_rulings
-from insight_core.db.schema.chat import STAND_IN, aliases, chats, messages
+from insight_core.db.schema.chat import IS_BLANK, STAND_IN, aliases, chats, messages
 from insight_core.db.schema.decisions import decisions
 from insight_core.db.schema.experiment import exposures
 from insight_core.db.schema.extraction import bookmarks
 from insight_core.db.schema.lexicon import gloss_sources, glosses, lexicon_progress
 from insight_core.db.schema.memory import memory_sources
 from insight_core.db.schema.openings import openings
+from insight_core.db.schema.retraction import withdrawals
 from insight_core.db.schema.style import pairs, progress
 from insight_core.models.labels import Labeller
 
 _PAGE_ROWS = 2000
 # Those that point at others come first.
-_EMPTIED = (pairs, aliases, messages, memory_sources, gloss_sources, glosses, openings)
+_EMPTIED = (pairs, aliases, messages, memory_sources, gloss_sources, glosses, openings, withdrawals)
 _DISCARDED = (bookmarks, lexicon_progress, progress)
 
 
@@ -41,6 +43,7 @@ def merge_chat(connection: Connection, chat: Chat, target: Chat) -> dict[int, in
     merge.copy_glosses()
     merge.renumber_decisions()
     replies = merge.copy_pairs()
+    merge.take_back_recalled()
     for table in (*_EMPTIED, *_DISCARDED):
         connection.execute(table.delete().filter_by(chat_id=chat.id))
     return merge.seqs | replies
@@ -96,8 +99,6 @@ class _Merge:
         replies = {}
         for row in (row for page in self._pages(pairs) for row in page):
             pair = self._renumbered(row, "reply_seq", "trigger_seq")
-            if self._names_a_recalled_message(pair):
-                continue
             twin = self._twin(pair)
             if twin is None or (_is_paid_for(pair) and not _is_paid_for(twin)):
                 if twin:
@@ -109,6 +110,20 @@ class _Merge:
             replies[row["reply_seq"]] = (twin or pair)["reply_seq"]
         return replies
 
+    def take_back_recalled(self) -> None:
+        """A message that either side knows as recalled goes, with whatever the other side made of it."""
+        connection, target = self._connection, self._target
+        blank = set(connection.scalars(select(messages.c.seq).filter_by(chat_id=target.id).where(IS_BLANK)))
+        for row in (row for page in self._pages(messages) for row in page):
+            seq = self.seqs[row["seq"]]
+            if seq in blank and _is_blank(row):
+                add_withdrawals(connection, target.id, [seq])  # in case one of them was cut short
+            elif seq in blank or _is_blank(row):
+                # Its words, from whichever side has them, tell what repeats it.
+                words = messages.update().filter_by(chat_id=target.id, seq=seq, text="")
+                connection.execute(words.values(text=row["text"]))
+                take_back(connection, target, seq, row["time"])
+
     def _copy_messages(self, page: Sequence[RowMapping], source: Source) -> None:
         names = ("bot_id", "message_id", "time", "user_id", "sender_name", "text")
         seen = [RawMessage(group_id=self._target.group_id, **{n: row[n] for n in names}) for row in page]
@@ -117,9 +132,14 @@ class _Merge:
         for raw_message, seq in zip(seen, known, strict=True):
             if seq:  # claimed first, or a real repeat listed before it would take it
                 source.claim(raw_message, seq)
+        for index in sorted(range(len(page)), key=lambda index: _is_blank(page[index])):
+            # The blank ones last: they match any words, and must not take another's.
+            match = duplicates.match_blank if _is_blank(page[index]) else duplicates.match
+            if not known[index] and seen[index].bot_id != STAND_IN and (seq := match(seen[index], source)):
+                source.claim(seen[index], seq)
+                known[index] = seq
         new = []
-        for row, raw_message, same in zip(page, seen, known, strict=True):
-            seq = same or (None if raw_message.bot_id == STAND_IN else duplicates.match(raw_message, source))
+        for row, raw_message, seq in zip(page, seen, known, strict=True):
             if seq is None:
                 seq = self._last_seq = self._last_seq + 1
                 # As history, or extraction would take it for news and pay to read it again.
@@ -142,11 +162,6 @@ class _Merge:
                 return dict(row)
         return None
 
-    def _names_a_recalled_message(self, pair: Mapping[str, Any]) -> bool:
-        blank = select(messages.c.seq).filter_by(chat_id=self._target.id, text="", is_speech=False)
-        sides = messages.c.seq.in_([pair["reply_seq"], pair["trigger_seq"]])
-        return self._connection.scalar(blank.where(sides)) is not None
-
     def _renumbered(self, row: RowMapping, *seq_columns: str) -> dict[str, Any]:
         """A message that is gone becomes 0, which names none."""
         numbers = {name: row[name] and self.seqs.get(row[name], 0) for name in seq_columns}
@@ -155,6 +170,10 @@ class _Merge:
     def _pages(self, table: Table) -> Iterator[Sequence[RowMapping]]:
         query = select(table).filter_by(chat_id=self._chat.id).order_by(*table.primary_key)
         return self._connection.execute(query.execution_options(yield_per=_PAGE_ROWS)).mappings().partitions()
+
+
+def _is_blank(message: RowMapping) -> bool:
+    return not (message["text"] or message["is_speech"])
 
 
 def _is_paid_for(pair: Mapping[str, Any]) -> bool:

@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 
 from insight_core.admin.rebinding import rows
 from insight_core.admin.rebinding.files import clear_moved_folders, copy_folder, marked_folders
+from insight_core.admin.retractions import finish_retractions
 from insight_core.base.errors import InputError, NotFoundError
 from insight_core.base.home import ERASURE_LOCK
 from insight_core.base.messages.ids import check_folder_id
@@ -64,6 +65,7 @@ def _rebind(
         with workspace.store.write() as connection:
             for each in move(connection):
                 copy_folder(workspace, each)
+        finish_retractions(workspace)
         marked = marked_folders(home)
         with workspace.store.read() as connection:
             moved = [chat for chat in all_groups(connection) if workspace.folder(chat) in marked]

@@ -11,6 +11,7 @@ from insight_core.base.messages.private import private_chat_id, private_peer
 from insight_core.db.chats import Chat, add_local_bots, all_chats, chat_by_id, find_chat
 from insight_core.db.database import insert_missing
 from insight_core.db.progress import revise, update_progress
+from insight_core.db.retractions import copy_retractions, copy_retractions_of_bot, enforce, retractions_since
 from insight_core.db.rulings import Ruling, add_rulings, read_rulings
 from insight_core.db.schema.chat import aliases, bots, chats, messages
 from insight_core.db.schema.decisions import decisions
@@ -50,6 +51,7 @@ def move_bot(connection: Connection, old: str, new: str) -> list[Move]:
     add_local_bots(connection, {new})
     connection.execute(bots.delete().filter_by(bot_id=old))
     insert_missing(connection, former_bots, [{"bot_id": old}])
+    copy_retractions_of_bot(connection, old, new)
     _drop_shared_aliases(connection, old, new)
     _join_bookmarks(connection, old, new)
     for table in (messages, aliases, bookmarks, exposures, decisions):
@@ -73,9 +75,11 @@ def _move_chat(connection: Connection, chat: Chat, bot_id: str, group_id: str) -
         move = Move(chat, target, merge_chat(connection, chat, target))
     if group_id != chat.group_id:
         move_usage(connection, chat.group_id, group_id)
+        copy_retractions(connection, chat.group_id, group_id)
         _rename_examples(connection, move)
     if move.after.id != chat.id:
         connection.execute(chats.delete().filter_by(id=chat.id))
+    enforce(connection, move.after, retractions_since(connection, [group_id], 0))
     # With its reports forgotten, the next sweep reports every asset to the new partition.
     update_progress(connection, move.after.id, reports={})
     revise(connection, move.after.id)

@@ -81,10 +81,28 @@ class DuplicateFinder:
                 continue
             for time in range(raw_message.time - CLOCK_SKEW, raw_message.time + CLOCK_SKEW + 1):
                 for message in by_time.get(time, ()):
-                    could_be = time == raw_message.time or message.bot_id != raw_message.bot_id
-                    if could_be and not source.has_shown(raw_message, message.seq):
+                    if _could_be(message, raw_message, source):
                         return message.seq
         return None
+
+    def match_blank(self, raw_message: RawMessage, source: Source) -> int | None:
+        """For a message that has lost its words: whatever its sender said then that is not accounted for."""
+        times = range(raw_message.time - CLOCK_SKEW, raw_message.time + CLOCK_SKEW + 1)
+        theirs = (by_time for (user, _), by_time in self._by_words.items() if user == raw_message.user_id)
+        near = (message for by_time in theirs for time in times for message in by_time.get(time, ()))
+        return next(
+            (
+                message.seq
+                for message in sorted(near, key=lambda message: abs(message.time - raw_message.time))
+                if _could_be(message, raw_message, source)
+            ),
+            None,
+        )
+
+
+def _could_be(message: Stored, raw_message: RawMessage, source: Source) -> bool:
+    is_on_time = message.time == raw_message.time or message.bot_id != raw_message.bot_id
+    return is_on_time and not source.has_shown(raw_message, message.seq)
 
 
 def _words(text: str) -> str:

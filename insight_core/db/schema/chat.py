@@ -49,6 +49,9 @@ messages = Table(
     sqlite_with_rowid=False,
 )
 
+# A recalled message keeps its row without its words, so that a redelivery is still known for one.
+IS_BLANK = (messages.c.text == "") & ~messages.c.is_speech
+
 # Every platform id under which a message was seen. Ids repeat, so one can name several messages.
 aliases = Table(
     "aliases",

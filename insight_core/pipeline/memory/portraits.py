@@ -43,22 +43,38 @@ def portrait(user_id: str, held: Sequence[Memory], zone: ZoneInfo) -> str:
 
 def write_portraits(workspace: Workspace, bot_id: str) -> int:
     """Bring the bot's portraits in line with what it holds. Returns how many there are."""
-    home, store, settings, now = workspace.home, workspace.store, workspace.settings, workspace.clock()
+    home = workspace.home
     with home.lock(PORTRAITS_LOCK):
-        with store.read() as connection:
+        with workspace.store.read() as connection:
             people = subjects_of(connection, bot_id)
-        files = set()
-        for user_id in people:  # one at a time, as all of a bot's memories may not fit in memory
-            with store.read() as connection:
-                about = read_memories(connection, Operator(), memories.c.subject == user_id)
-            # Narrowed here, or the planner may walk all of the bot's rows for each person.
-            ours = (each for each in about if each.place.bot_id == bot_id)
-            if held := [each for each in ours if is_held(each, now, settings.memory)]:
-                files.add(path := portrait_file(home, bot_id, user_id))
-                write_if_changed(path, portrait(user_id, held, settings.timezone).encode())
+        # One at a time, as all of a bot's memories may not fit in memory.
+        files = {portrait_file(home, bot_id, each) for each in people if _write(workspace, bot_id, each)}
         for outdated in set((home.portraits / bot_id).glob("*.md")) - files:
             outdated.unlink()
     return len(files)
+
+
+def write_portrait(workspace: Workspace, bot_id: str, user_id: str) -> None:
+    with workspace.home.lock(PORTRAITS_LOCK):
+        _write(workspace, bot_id, user_id)
+
+
+def _write(workspace: Workspace, bot_id: str, user_id: str) -> bool:
+    """Someone of whom nothing is held has no portrait. Returns whether they have one."""
+    settings, now, path = (
+        workspace.settings,
+        workspace.clock(),
+        portrait_file(workspace.home, bot_id, user_id),
+    )
+    with workspace.store.read() as connection:
+        about = read_memories(connection, Operator(), memories.c.subject == user_id)
+    # Narrowed here, or the planner may walk all of the bot's rows for each person.
+    ours = (each for each in about if each.place.bot_id == bot_id)
+    if held := [each for each in ours if is_held(each, now, settings.memory)]:
+        write_if_changed(path, portrait(user_id, held, settings.timezone).encode())
+    else:
+        path.unlink(missing_ok=True)
+    return bool(held)
 
 
 def _plain(text: str) -> str:
