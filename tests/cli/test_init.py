@@ -1,3 +1,7 @@
+import pytest
+
+from insight_cli.budget_words import read_budget
+from insight_core.base.errors import InputError
 from insight_core.base.settings import load_settings
 from tests.support.scripted_llm import Response, completion
 
@@ -39,3 +43,38 @@ def test_a_failing_endpoint_neither_replaces_the_old_one_nor_sees_its_key(insigh
     assert ["Authorization" in request.headers for request in llm.requests] == [False]
     settings = load_settings(home)
     assert (settings.llm.api_key.get_secret_value(), settings.owner) == ("sk-old", "42")
+
+
+@pytest.mark.parametrize(
+    ("words", "setting"),
+    [
+        ("50 a month", {"monthly_money": 50}),
+        ("$0.50/day", {"daily_money": 0.5}),
+        ("每天３元", {"daily_money": 3}),
+        ("一个月 100 块", {"monthly_money": 100}),
+        ("2 Million tokens per day", {"daily_tokens": 2_000_000}),
+        ("3,000,000 tokens a day", {"daily_tokens": 3_000_000}),
+        ("每天200万token", {"daily_tokens": 2_000_000}),
+        ("62M tokens monthly", {"daily_tokens": 2_000_000}),
+    ],
+)
+def test_a_budget_in_plain_words(words, setting):
+    assert read_budget(words) == setting
+
+
+@pytest.mark.parametrize(
+    "words", ["50", "a day", "-3 a day", "2 million a day", "1,5 a day", "3 a day 50 a month", "5 a week"]
+)
+def test_a_budget_that_could_be_misread_is_refused(words):
+    with pytest.raises(InputError, match="budget"):
+        read_budget(words)
+
+
+def test_init_asks_for_a_budget_and_for_the_prices_that_money_needs(insight, home, llm):
+    assert "--prices" in insight("init", "--budget", "3 a day", status=1).stderr
+    assert not home.settings_file.exists()
+    done = insight("init", "--no-test", stdin=f"{llm.base_url}\n\nscripted\n\n\n\n50 a month\n2/8\n")
+    assert "[3,000,000 tokens a day]" in done.stderr
+    assert "at most 50 a month." in done.stdout
+    budget = load_settings(home).budget
+    assert (budget.monthly_money, budget.prices.input, budget.prices.output) == (50, 2, 8)
