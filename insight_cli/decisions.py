@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from insight_cli.options import AsJson, OnlyGroup, chosen_groups, home_and_settings, open_workspace
+from insight_cli.options import AsJson, Encoding, OnlyGroup, chosen_groups, home_and_settings, open_workspace
 from insight_cli.output import complain, print_json, print_rows, say
 from insight_core.base.clock import minute_of
 
@@ -49,6 +49,7 @@ def replay(
         Path, typer.Argument(metavar="FILE", help="Chat history, in any format that `import` reads.")
     ],
     llm: Annotated[bool, typer.Option("--llm", help="Really ask the model, on today's budget.")] = False,
+    encoding: Encoding = None,
     as_json: AsJson = False,
 ) -> None:
     """Show when the bot would have spoken, and what it would cost. Sends and stores no message."""
@@ -68,7 +69,7 @@ def replay(
         open_workspace(create=True) if llm else nullcontext() as payer,
         scratch_workspace(settings.with_every_group_active()) as workspace,
     ):
-        report = import_file(workspace, file)
+        report = import_file(workspace, file, encoding=encoding)
         run = Replay(workspace, CountingGate(workspace, payer))
         asyncio.run(_print_replay(run, current_link_model(home), as_json))
     if run.gate.refusal:

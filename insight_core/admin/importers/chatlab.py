@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, TextIO
 
 from insight_core.admin.importers.items import BadLine, Item, Unwanted, read_each
-from insight_core.admin.importers.json_text import an_object, first_text, json_object
+from insight_core.admin.importers.json_text import an_object, first_text, json_object, keyword
 from insight_core.admin.importers.lines import numbered_lines
 from insight_core.admin.importers.placing import SYSTEM_USER, Destination, Placement
 from insight_core.admin.importers.rendered import rendered_segments, segment, without_quote
@@ -21,7 +21,7 @@ _PRIVATE_MEMBERS = 2
 
 def destination(header: Fields, members: Sequence[Any], placement: Placement) -> Destination | Unwanted:
     meta = optional_object(header, "meta")
-    if first_text(meta, "type") == "group":
+    if keyword(meta, "type") == "group":
         return placement.to_group(first_text(meta, "groupId"), first_text(meta, "name"))
     accounts = {first_text(each, "platformId") for each in members if isinstance(each, dict)}
     others = accounts - {first_text(meta, "ownerId") or placement.bot_id}
@@ -30,7 +30,7 @@ def destination(header: Fields, members: Sequence[Any], placement: Placement) ->
 
 def read_message(to: Destination, raw: object) -> Iterator[Item]:
     message = an_object(raw)
-    kind = first_text(message, "type") or "0"
+    kind = keyword(message, "type") or "0"
     parent = segment("reply", id=first_text(message, "replyToMessageId"))
     yield to.message(
         message_id=first_text(message, "platformMessageId"),
@@ -82,7 +82,7 @@ class _Lines:
 
     def read(self, line: str) -> Iterator[Item]:
         record = json_object(line)
-        kind = record.get("_type")
+        kind = keyword(record, "_type")
         if kind == "header":
             self.section = _Section(record, self.placement)
         elif self.section is None:

@@ -74,13 +74,20 @@ def messages(file: TextIO) -> Iterator[tuple[int, Any]]:
     return enumerate(found, 1)
 
 
+def array_items(file: TextIO) -> Iterator[tuple[int, Any]]:
+    """Of a document that is one array, numbered from 1."""
+    return enumerate((part.value for part in _Walk(file).parts() if part.path == (None,)), 1)
+
+
 def _within_chat(path: KeyPath) -> KeyPath:
     return path[3:] if path[:3] in _CHAT_PATHS else path
 
 
 def _is_read_whole(path: KeyPath) -> bool:
     inner = _within_chat(path)
-    return inner in (("messages", None), ("members", None)) or (len(path) == 1 and path[0] in _HEADER_KEYS)
+    return inner in (("messages", None), ("members", None)) or (
+        len(path) == 1 and (path[0] is None or path[0] in _HEADER_KEYS)
+    )
 
 
 class _Walk:

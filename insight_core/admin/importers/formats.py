@@ -1,7 +1,7 @@
 """Recognizing an export by its content, and handing it to its reader."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -12,7 +12,7 @@ from typing import TextIO
 from insight_core.admin.importers import chatlab, documents, onebot_log, qq_exporter, qq_text, table, telegram
 from insight_core.admin.importers.documents import ChatOutline
 from insight_core.admin.importers.items import Item, Unwanted, read_each
-from insight_core.admin.importers.json_text import first_text, json_object
+from insight_core.admin.importers.json_text import an_object, first_text, json_object, keyword
 from insight_core.admin.importers.lines import MAX_LINE_LENGTH, numbered_lines
 from insight_core.admin.importers.message_jsonl import COLUMNS, MessageJsonl, column_name
 from insight_core.admin.importers.placing import Destination, Placement
@@ -27,6 +27,7 @@ _FOREIGN = (
     "not a chat export in a known format (QQChatExporter, QQ .txt, Telegram, ChatLab, a OneBot log, "
     "Message JSONL or CSV)"
 )
+_ARRAY = re.compile(r"\s*\[\s*\{")
 _HEAD_LINES = 1000
 _HEAD_LENGTH = 4 * MAX_LINE_LENGTH
 
@@ -36,7 +37,9 @@ def read_export(path: Path, placement: Placement, files: TextFiles) -> Iterator[
     if path.is_dir():
         path = _export_in(path)
     head = _head(path, files)
-    if read_lines := _line_reader(head, placement, partial(files.open, path)):
+    if _ARRAY.match("".join(head[:2])):
+        yield from _Document(path, placement, files).read_array()
+    elif read_lines := _line_reader(head, placement, partial(files.open, path)):
         with files.open(path) as file:
             yield from read_lines(file)
     elif head[0].lstrip().startswith("{"):
@@ -86,22 +89,28 @@ def _line_reader(
         rows = _rows(set(layout.places), placement)
         return partial(table.read_table, reopen=reopen, layout=layout, rows=rows)
     head = [line.strip() for line in head]
-    if re.match(r"\[\s*\{", "".join(head[:2])):
-        raise InputError("a JSON array; messages and events are read from one JSON object a line")
     if qq_text.is_qq_text(head):
         return partial(qq_text.read_text, reopen=reopen, placement=placement)
     records = list(_json_objects(head))
     keys = {column_name(key) for record in records for key in record}
-    if any(record.get("_type") == "header" and "chatlab" in record for record in records):
+    if any(keyword(record, "_type") == "header" and "chatlab" in record for record in records):
         return partial(chatlab.read_lines, placement=placement)
-    if "post_type" in keys and "plain_text" not in keys:
+    if _are_events(keys):
         return partial(onebot_log.read_log, placement=placement)
-    if keys & {"plain_text", "raw_message"} or len(keys & COLUMNS) >= 3:
+    if _are_rows(keys):
         return _rows(keys, placement).read
     if len(records) > 1 and any(_json_objects(head[:1])):
         is_chunk = {"sender", "content", "timestamp"} <= keys and "_type" not in keys
         raise InputError("one chunk of an export; name its folder instead" if is_chunk else _FOREIGN)
     return None
+
+
+def _are_events(keys: set[str]) -> bool:
+    return "post_type" in keys and "plain_text" not in keys
+
+
+def _are_rows(keys: set[str]) -> bool:
+    return bool(keys & {"plain_text", "raw_message"}) or len(keys & COLUMNS) >= 3
 
 
 def _json_objects(lines: list[str]) -> Iterator[Fields]:
@@ -153,6 +162,24 @@ class _Document:
         if telegram.is_chat(header):
             return self._messages([(top, telegram.destination(header, placement))], telegram.read_message)
         raise InputError(_FOREIGN)
+
+    def read_array(self) -> Iterator[Item]:
+        """Events or rows, as data tools write them when not told to put one on each line."""
+        keys = set[str]()
+        with self.files.open(self.path) as file:
+            for number, record in documents.array_items(file):  # to its end, which validates it
+                if number <= _HEAD_LINES and isinstance(record, dict):
+                    keys.update(map(column_name, record))
+        if not (_are_events(keys) or _are_rows(keys)):
+            raise InputError(_FOREIGN)
+        rows = None if _are_events(keys) else _rows(keys, self.placement)
+
+        def read(record: object) -> Iterable[Item]:
+            fields = an_object(record)
+            return [rows.from_fields(fields)] if rows else onebot_log.read_event(self.placement, fields)
+
+        with self.files.open(self.path) as file:
+            yield from read_each(documents.array_items(file), read, "message")
 
     def _messages(
         self, chats: list[tuple[ChatOutline, Destination | Unwanted]], read: MessageReader

@@ -1,6 +1,7 @@
 """JSON as chat tools write it."""
 
 import re
+import unicodedata
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -56,6 +57,11 @@ def first_text(fields: Fields, *names: str) -> str:
         if type(value) in (str, int) and value != "":
             return str(value)
     return ""
+
+
+def keyword(fields: Fields, name: str) -> str:
+    """A value from a fixed list, such as a type. Its case, width and padding do not matter."""
+    return unicodedata.normalize("NFKC", first_text(fields, name)).strip(" .").lower()
 
 
 def _repaired(escape: re.Match[str]) -> str:

@@ -1,6 +1,7 @@
 """Which bot and chat an export's messages go to, and the ids that it leaves out."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from zoneinfo import ZoneInfo
@@ -31,7 +32,8 @@ class MadeUpIds:
 
     def next(self, chat_id: str, user_id: str, time: int, text: str) -> str:
         # So short a digest tells one second's messages apart, but does not give recalled words away.
-        stem = f"{time}-{digest(f'{user_id} {text}'.encode())[:4]}"
+        said = unicodedata.normalize("NFC", f"{user_id} {text}")
+        stem = f"{time}-{digest(said.encode())[:4]}"
         use = self._uses[chat_id, stem] = self._uses.get((chat_id, stem), 0) + 1
         return f"{stem}-{use}"
 

@@ -6,12 +6,13 @@ from pathlib import Path, PureWindowsPath
 
 from insight_core.admin.importers.dates import spelled_time
 from insight_core.admin.importers.items import Item, Unwanted
-from insight_core.admin.importers.json_text import an_object, first_text, objects
+from insight_core.admin.importers.json_text import an_object, first_text, keyword, objects
 from insight_core.admin.importers.placing import SYSTEM_USER, Destination, Placement
 from insight_core.admin.importers.rendered import rendered_segments, segment, without_quote
 from insight_core.base.errors import InputError
 from insight_core.base.messages.event_fields import Fields, optional_object
 from insight_core.base.messages.events import RecallEvent
+from insight_core.base.messages.segments import Segment
 
 _SEGMENT_TYPES = {"market_face": "mface", "audio": "record"}
 _NOT_SPEECH = {"system", "forward", "json"}
@@ -21,7 +22,7 @@ _UNKNOWN = {"", "0", "未知", "unknown"}
 def destination(header: Fields, placement: Placement) -> Destination | Unwanted:
     chat = optional_object(header, "chatInfo")
     peer = _account(chat, "peerUin", "peerUid")
-    if first_text(chat, "type") == "group":
+    if keyword(chat, "type") == "group":
         return placement.to_group(peer, first_text(chat, "name"))
     return placement.to_private(peer)
 
@@ -37,7 +38,10 @@ def read_message(to: Destination, raw: object) -> Iterator[Item]:
     message = an_object(raw)
     sender, content = optional_object(message, "sender"), optional_object(message, "content")
     is_system = bool(message.get("system") or message.get("isSystemMessage"))
-    kinds = {first_text(each, "type") for each in (message, *objects(content, "elements"))}
+    elements = [
+        Segment(keyword(each, "type"), optional_object(each, "data")) for each in objects(content, "elements")
+    ]
+    kinds = {keyword(message, "type"), *(each.type for each in elements)}
     time = message.get("timestamp")
     raw_message = to.message(
         message_id=first_text(message, "id", "messageId"),
@@ -46,7 +50,7 @@ def read_message(to: Destination, raw: object) -> Iterator[Item]:
         name=first_text(sender, "groupCard")
         or first_text(optional_object(message, "rawMessage"), "sendMemberName", "sendNickName")
         or first_text(sender, "nickname", "name"),
-        segments=[segment("json")] if kinds & {"forward", "json"} else _segments(content),
+        segments=[segment("json")] if kinds & {"forward", "json"} else _segments(content, elements),
         is_speech=not (is_system or kinds & _NOT_SPEECH or _is_recalled(message)),
     )
     yield raw_message
@@ -58,8 +62,7 @@ def _is_recalled(message: Fields) -> bool:
     return bool(message.get("recalled") or message.get("isRecalled"))
 
 
-def _segments(content: Fields) -> list[Fields]:
-    elements = objects(content, "elements")
+def _segments(content: Fields, elements: list[Segment]) -> list[Fields]:
     reply = next(iter(_data_of(elements, "reply")), optional_object(content, "reply"))
     mentions = _data_of(elements, "at") or objects(content, "mentions")
     whole, quoted = first_text(content, "text"), first_text(reply, "content")
@@ -72,21 +75,20 @@ def _segments(content: Fields) -> list[Fields]:
                 own = own.replace(f"@{name.removeprefix('@')}", "", 1)
         body = rendered_segments(own)
     else:
-        body = [_segment(each, quoted) for each in elements if each.get("type") not in ("at", "reply")]
+        body = [_segment(each, quoted) for each in elements if each.type not in ("at", "reply")]
     parent = _account(reply, "referencedMessageId", "messageId")
     at = [segment("at", qq=_account(each, "uin", "uid")) for each in mentions]
     return [segment("reply", id=parent), *at, *body]
 
 
-def _segment(element: Fields, quoted: str) -> Fields:
-    kind = first_text(element, "type")
-    if kind == "text":
-        return segment(kind, text=without_quote(first_text(optional_object(element, "data"), "text"), quoted))
-    return segment(_SEGMENT_TYPES.get(kind, kind))
+def _segment(element: Segment, quoted: str) -> Fields:
+    if element.type == "text":
+        return segment("text", text=without_quote(first_text(element.data, "text"), quoted))
+    return segment(_SEGMENT_TYPES.get(element.type, element.type))
 
 
-def _data_of(elements: list[Fields], kind: str) -> list[Fields]:
-    return [optional_object(each, "data") for each in elements if each.get("type") == kind]
+def _data_of(elements: list[Segment], kind: str) -> list[Fields]:
+    return [each.data for each in elements if each.type == kind]
 
 
 def _account(fields: Fields, *names: str) -> str:

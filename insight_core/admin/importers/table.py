@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -114,7 +115,7 @@ class _Cells:
             name, account = name_and_account(tidy(row.get("sender_name", "")))
             if not (account or name):
                 raise InputError("the sender is missing")
-            row |= {"sender_name": name, "user_id": account or name}
+            row |= {"sender_name": name, "user_id": account or unicodedata.normalize("NFC", name)}
         spelled, date = numbers.get("time", ""), numbers.pop("date", "")
         if date and _CLOCK_ALONE.match(spelled):
             spelled = f"{date} {spelled}"

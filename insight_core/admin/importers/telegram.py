@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from insight_core.admin.importers.dates import spelled_time
 from insight_core.admin.importers.items import Item, Unwanted
-from insight_core.admin.importers.json_text import an_object, first_text
+from insight_core.admin.importers.json_text import an_object, first_text, keyword
 from insight_core.admin.importers.placing import SYSTEM_USER, Destination, Placement
 from insight_core.admin.importers.rendered import segment
 from insight_core.base.messages.event_fields import Fields
@@ -17,27 +17,28 @@ _CARD_KEYS = {"forwarded_from", "via_bot", "poll", "contact_information", "game_
 
 
 def is_chat(header: Fields) -> bool:
-    return first_text(header, "type") in _GROUPS | _PRIVATE | _OTHERS
+    return keyword(header, "type") in _GROUPS | _PRIVATE | _OTHERS
 
 
 def is_group(header: Fields) -> bool:
-    return first_text(header, "type") in _GROUPS
+    return keyword(header, "type") in _GROUPS
 
 
 def destination(header: Fields, placement: Placement) -> Destination | Unwanted:
     if is_group(header):
         return placement.to_group(first_text(header, "id"), first_text(header, "name"))
-    if first_text(header, "type") in _PRIVATE:
+    if keyword(header, "type") in _PRIVATE:
         return placement.to_private(first_text(header, "id"))
     return Unwanted("in channels and saved messages")
 
 
 def read_message(to: Destination, raw: object) -> Iterator[Item]:
     message = an_object(raw)
-    if message.get("type") == "unsupported":
+    kind = keyword(message, "type")
+    if kind == "unsupported":
         yield Unwanted("that Telegram could not export")
         return
-    is_service = message.get("type") == "service"
+    is_service = kind == "service"
     # A parent in another chat has an id of that chat's.
     parent = "" if "reply_to_peer_id" in message else first_text(message, "reply_to_message_id")
     sender = first_text(message, "from_id", "actor_id").removeprefix("user")
@@ -46,13 +47,13 @@ def read_message(to: Destination, raw: object) -> Iterator[Item]:
         time=message.get("date_unixtime") or spelled_time(first_text(message, "date"), to.zone),
         sender=sender or (SYSTEM_USER if is_service else ""),
         name=first_text(message, "from", "actor"),
-        segments=[segment("reply", id=parent), *_body(message)],
+        segments=[segment("reply", id=parent), *_body(message, is_service)],
         is_speech=not is_service,
     )
 
 
-def _body(message: Fields) -> list[Fields]:
-    if message.get("type") == "service":
+def _body(message: Fields, is_service: bool) -> list[Fields]:
+    if is_service:
         return [segment("text", text=first_text(message, "action"))]
     if message.keys() & _CARD_KEYS:
         return [segment("json")]
@@ -63,13 +64,14 @@ def _body(message: Fields) -> list[Fields]:
 def _media(message: Fields) -> list[Fields]:
     if "photo" in message:
         return [segment("image")]
-    if message.get("media_type") in ("sticker", "animation"):
+    if keyword(message, "media_type") in ("sticker", "animation"):
         return [segment("face")]
     return [segment("file")] if message.keys() & {"file", "media_type", "location_information"} else []
 
 
 def _part(part: object) -> Fields:
     entity = part if isinstance(part, dict) else {"text": part}
-    if entity.get("type") == "mention_name":
+    kind = keyword(entity, "type")
+    if kind == "mention_name":
         return segment("at", qq=first_text(entity, "user_id"))
-    return segment("text", text="\n" if entity.get("type") == "blockquote" else first_text(entity, "text"))
+    return segment("text", text="\n" if kind == "blockquote" else first_text(entity, "text"))

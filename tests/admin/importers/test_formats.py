@@ -1,5 +1,6 @@
 import gzip
 import json
+import re
 from contextlib import suppress
 
 import pytest
@@ -65,7 +66,8 @@ REFUSED = {
     "other JSON": (document({"messages": [{"role": "user"}]}), "known format"),
     "other JSONL": (lines([{"a": 1}, {"a": 2}]), "known format"),
     "other CSV": ("a,b,c\n1,2,3\n", "known format"),
-    "array": (document([exports.row(TALK[0])]), "JSON array"),
+    "array": (document([{"role": "user"}]), "known format"),
+    "cut array": (document([exports.row(TALK[2])] * 2)[:-5], "cut off"),
     "lone chunk": (lines(map(exports.qq_message, TALK)), "name its folder"),
     "no time column": ("user_id,message_id,plain_text\n1,2,x\n", "no column time"),
     "nested": ('{"messages": ' + "[" * 100_000, "nested"),
@@ -272,3 +274,23 @@ def test_qq_text_may_speak_of_a_table_or_a_pm(saved):
 def test_qq_headers_that_cannot_be_read_are_reported(saved):
     bad = read(saved(exports.qq_text([]) + "the fifth, at nine 甲(1)\n好\n"))
     assert {each.cause for each in bad} == {"no readable header comes before it"}
+
+
+@pytest.mark.parametrize("write", [document, json.dumps])
+@pytest.mark.parametrize("record", [exports.row, exports.event])
+def test_an_array_reads_as_its_lines_would(saved, record, write):
+    records = list(map(record, TALK))
+    assert read(saved(write(records))) == read(saved(lines(records)))
+
+
+@pytest.mark.parametrize("name", ["onebot", "qq-current", "telegram", "chatlab-lines"])
+def test_the_case_of_a_type_does_not_matter(saved, name):
+    text = FORMATS[name](TALK)
+    shouted = re.sub(r'(?<=type": ")\w+', lambda kind: f" {kind[0].upper()}", text)
+    assert shouted != text
+    assert read(saved(shouted)) == read(saved(text))
+
+
+def test_a_logs_ids_may_have_a_point(saved):
+    text = FORMATS["onebot"](TALK)
+    assert read(saved(re.sub(r'(_id": -?\d+)', r"\1.0", text))) == read(saved(text))

@@ -1,4 +1,5 @@
 import csv
+import unicodedata
 
 import pytest
 
@@ -94,3 +95,9 @@ def test_stray_quotes_cost_linear_work(saved, monkeypatch, row):
     assert [each.number for each in bad if isinstance(each, BadLine)] == list(range(2, 502))
     assert good.text == "两\n行"
     assert len(fed) < 4 * 500
+
+
+def test_made_up_ids_do_not_depend_on_how_an_accent_is_stored(saved):
+    text = f"time,sender,text\n{START},Zoë,café\n"
+    (whole,), (split,) = read(saved(text)), read(saved(unicodedata.normalize("NFD", text)))
+    assert (whole.user_id, whole.message_id) == (split.user_id, split.message_id)
