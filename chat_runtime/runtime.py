@@ -8,6 +8,7 @@ from chat_runtime.dispatch.commands import Commands
 from chat_runtime.dispatch.conversations import Conversations
 from chat_runtime.group_files import GroupFileCache
 from chat_runtime.heartbeat import Heartbeat
+from chat_runtime.ingest.auto_replies import AutoReplies
 from chat_runtime.ingest.incoming import IncomingMessage
 from chat_runtime.ingest.recorder import Recorder
 from chat_runtime.ingest.retractions import Retractions
@@ -50,6 +51,7 @@ class Runtime:
             zone=settings.timezone,
             call_timeout=settings.sending.timeout_seconds,
             clock=workspace.clock,
+            on_heartbeat=self.recorder.timekeeper.hear_heartbeat,
         )
         self.platform: Platform = platform(self.recorder.submit) if platform else self.accounts
         self.outgoing = Outgoing(workspace, self.platform, self.file_cache, self.deliveries, metrics)
@@ -58,8 +60,18 @@ class Runtime:
         follower = Follower(workspace, self.file_cache)
         commands = Commands(workspace, self.platform, self.contexts, self.outgoing, follower, journal)
         decider = Decider(workspace, self.contexts, self.composer, self.gate, self.outgoing.send)
+        self.auto_replies = AutoReplies()
         self._conversations = Conversations(
-            workspace, self.composer, self.outgoing, commands, follower, decider, journal, self.recorder.drain
+            workspace,
+            self.composer,
+            self.outgoing,
+            commands,
+            follower,
+            decider,
+            journal,
+            self.recorder.drain,
+            self.recorder.timekeeper,
+            self.auto_replies,
         )
         self.opener = Opener(workspace, self.platform, self.contexts, self.composer, self.outgoing, journal)
         self._settings = SettingsReloader(workspace)
@@ -105,7 +117,10 @@ class Runtime:
 
     def warnings(self) -> list[str]:
         """What it is working around."""
-        return [*filter(None, [self._settings.problem]), *self.file_cache.problems()]
+        return [
+            *filter(None, [self._settings.problem, self.recorder.timekeeper.problem]),
+            *self.file_cache.problems(),
+        ]
 
     def _dispatch(self, incoming: IncomingMessage) -> None:
         self._conversations.dispatch(incoming)

@@ -38,6 +38,7 @@ class Workspace:
     settings: Settings  # the chat runtime replaces them when the file changes
     store: Store
     clock: Clock = time.time
+    clock_skew: float = 0  # seconds that `clock` is ahead of the chat platform's; the runtime measures it
 
     @classmethod
     def open(
@@ -63,6 +64,10 @@ class Workspace:
 
     def __exit__(self, *_exception: object) -> None:
         self.store.close()
+
+    def chat_time(self) -> float:
+        """Now, by the clock that stamps messages."""
+        return self.clock() - self.clock_skew
 
     def today(self) -> str:
         return day_of(self.clock(), self.settings.timezone)

@@ -46,6 +46,7 @@ class ContextAnswer(BaseModel):
     sources: tuple[str, ...] = Field(description="The ids of what the prompt was made from")
     reply_max_length: int = Field(description="Characters a bubble, in this group's habit")
     direct_reply: str | None = Field(description="If set, send this and call no model")
+    automatic: bool = Field(False, description="The sender looks like an auto-responder: best say nothing")
 
 
 class DeliveryRequest(Body):

@@ -14,6 +14,7 @@ from chat_runtime.api.bodies import (
     DeliveryRequest,
     EventsAnswer,
 )
+from chat_runtime.ingest.auto_replies import Wording
 from chat_runtime.runtime import Runtime
 from chat_runtime.turn.context import TurnContext
 from chat_runtime.turn.journal import Ending
@@ -36,6 +37,11 @@ def sidecar_router(runtime: Runtime) -> APIRouter:
     router = APIRouter(prefix="/v1")
     # In memory, so that asking for context never waits for a write.
     open_turns = FIFOCache[str, TurnContext](_OPEN_TURNS_KEPT)
+    unanswered = FIFOCache[str, Wording](_OPEN_TURNS_KEPT)  # what each turn was asked, until its first bubble
+
+    def note_answered(turn: TurnContext) -> None:
+        if wording := unanswered.pop(turn.turn_id, None):
+            runtime.auto_replies.note_answered(turn.chat_id, turn.user_id, wording, runtime.workspace.clock())
 
     @router.post("/events", openapi_extra={"requestBody": _EVENTS_BODY})
     async def events(request: Request) -> EventsAnswer:
@@ -60,21 +66,30 @@ def sidecar_router(runtime: Runtime) -> APIRouter:
         settings, contexts = runtime.workspace.settings.for_group(body.chat_id), runtime.contexts
         where = body.bot_id, body.chat_id, body.user_id
         text = addressed_text(body.text, settings.persona.names)
+        wording, automatic = None, False
         if Speakers(other_bots=frozenset(settings.other_bots)).of(body.user_id) is Speaker.OTHER_BOT:
             prompt = Message(0, "", 0, body.user_id, "", body.text, (body.bot_id,) if body.addressed else ())
             aimed = aimed_at_us(prompt, None, body.bot_id, (), None, settings.protocols)
             turn = contexts.command_for(*where, body.text) if aimed else None
         else:
+            wording, now = Wording.of(text), runtime.workspace.clock()
+            automatic = runtime.auto_replies.is_automatic(body.chat_id, body.user_id, wording, now)
             turn = await contexts.grant(*where, text)
-        turn = turn or await contexts.build(*where, text)
+        turn = turn or await contexts.build(*where, text, may_skip_model=not automatic)
+        turn = replace(turn, direct_reply=None) if automatic else turn
         open_turns[turn.turn_id] = replace(turn, prompt="")
-        return ContextAnswer.model_validate(turn, from_attributes=True)
+        if wording:
+            unanswered[turn.turn_id] = wording
+        return ContextAnswer.model_validate(turn, from_attributes=True).model_copy(
+            update={"automatic": automatic}
+        )
 
     @router.post("/deliveries")
     async def deliveries(body: DeliveryRequest) -> DeliveryAnswer:
         """Report a reply that you sent, once for each of its bubbles. This is what the experiment counts."""
         if (turn := open_turns.get(body.turn_id)) is None:
             raise HTTPException(404, "No such turn_id. Turns are not kept over a restart.")
+        note_answered(turn)
         chat = await runtime.deliveries.record(turn.as_delivered(body.text), body.message_id, body.text)
         if chat:
             ending = Ending("sent", [] if body.message_id is None else [body.message_id])

@@ -4,13 +4,15 @@ import asyncio
 import logging
 import time
 from collections import defaultdict, deque
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from chat_runtime.dispatch.commands import Commands, quiet_hours_asked, vetoes_a_reply
+from chat_runtime.ingest.auto_replies import AutoReplies, Wording
 from chat_runtime.ingest.incoming import IncomingMessage
+from chat_runtime.ingest.timekeeping import Timekeeper
 from chat_runtime.ingest.waking import Exchanges, woken_bot
 from chat_runtime.proactive.deciding import Decider
 from chat_runtime.proactive.following import Follower
@@ -21,7 +23,7 @@ from chat_runtime.turn.outgoing import Outgoing
 from insight_core.attention.topics import Topic
 from insight_core.base.errors import LlmError, describe
 from insight_core.base.messages.addressing import addressed_text
-from insight_core.base.messages.model import Speaker
+from insight_core.base.messages.model import Message, Speaker
 from insight_core.base.messages.private import private_peer
 from insight_core.base.settings.bot import Mode, TurnSettings
 from insight_core.db.chats import Chat
@@ -66,6 +68,8 @@ class Conversations:
     decider: Decider
     journal: Journal
     all_recorded: Callable[[], Awaitable[None]]
+    timekeeper: Timekeeper
+    auto_replies: AutoReplies
     _states: defaultdict[str, _ChatState] = field(default_factory=lambda: defaultdict(_ChatState))
     _tasks: set[asyncio.Task[None]] = field(default_factory=set)
     _link_queue: asyncio.Lock = field(default_factory=asyncio.Lock)
@@ -105,7 +109,7 @@ class Conversations:
         text = addressed_text(incoming.message.text, names)
         if (requests.is_request if bot_id else requests.needs_no_address)(chat_id, user_id, text):
             if may_answer := self._may_continue(state, incoming):
-                state.exchanges.count(user_id, self.workspace.clock())
+                self._count_exchange(incoming.chat, [incoming.message])
             self._spawn(self.commands.grant(incoming, bot_id or incoming.bot_id, text, may_answer=may_answer))
         elif bot_id and (hours := quiet_hours_asked(incoming, text, settings)) is not None:
             self._spawn(self.commands.keep_quiet(incoming, bot_id, hours))
@@ -167,14 +171,13 @@ class Conversations:
         elif not messages:
             ending = Ending("dropped")
         else:
-            for user_id in {message.user_id for message in messages}:
-                state.exchanges.count(user_id, self.workspace.clock())
             try:
                 reply = await self.composer.answer(bot_id, chat.group_id, messages, recent)
             except LlmError as error:
                 log.warning("No reply in %s: %s", _place(chat), error)
                 ending = Ending(failure_outcome(error))
             else:
+                self._count_exchange(chat, messages)
                 ending, context = await self.outgoing.send(reply, started), reply.context
         if ending.outcome == RECALLED:  # whoever's call still stands is answered afresh
             standing, _ = await asyncio.to_thread(read_history, self.workspace, chat, fresh)
@@ -193,7 +196,7 @@ class Conversations:
         if choice := self.follower.choose(chat):
             decision = await self.decider.decide(chat, incoming.bot_id, self.follower.watch(chat), choice)
             if decision.reply_ids:
-                state.exchanges.count(incoming.message.user_id, self.workspace.clock())
+                self._count_exchange(chat, [incoming.message])
             await self.journal.write(decision)
 
     async def _topic_of(self, chat: Chat, call: IncomingMessage) -> Topic | None:
@@ -208,15 +211,23 @@ class Conversations:
         return mode is Mode.ACTIVE and not private_peer(chat.group_id)
 
     def _is_late(self, incoming: IncomingMessage) -> bool:
-        limit = self.workspace.settings.for_group(incoming.chat.group_id).turn.max_age_seconds
-        return self.workspace.clock() - incoming.message.time > limit
+        return self.timekeeper.is_late(incoming.chat.group_id, incoming.message.time)
 
     def _may_continue(self, state: _ChatState, incoming: IncomingMessage) -> bool:
         chat_id, user_id, settings = incoming.chat.group_id, incoming.message.user_id, self.workspace.settings
-        unlimited = user_id == settings.owner or private_peer(chat_id) is not None
-        return unlimited or state.exchanges.allows(
-            user_id, self.workspace.clock(), settings.for_group(chat_id).turn
-        )
+        now, is_private = self.workspace.clock(), private_peer(chat_id) is not None
+        if user_id == settings.owner and not is_private:  # QQ's own auto-reply answers only in private
+            return True
+        if self.auto_replies.is_automatic(chat_id, user_id, Wording.of(incoming.message.text), now):
+            return False
+        return is_private or state.exchanges.allows(user_id, now, settings.for_group(chat_id).turn)
+
+    def _count_exchange(self, chat: Chat, answered: Sequence[Message]) -> None:
+        now = self.workspace.clock()
+        for user_id in {message.user_id for message in answered}:
+            self._states[chat.group_id].exchanges.count(user_id, now)
+        for user_id, text in dict.fromkeys((message.user_id, message.text) for message in answered):
+            self.auto_replies.note_answered(chat.group_id, user_id, Wording.of(text), now)
 
     def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
         task = asyncio.create_task(work)

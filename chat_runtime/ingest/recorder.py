@@ -12,6 +12,7 @@ from chat_runtime.ingest.dedup import Deduplicator
 from chat_runtime.ingest.incoming import IncomingMessage
 from chat_runtime.ingest.retraction_queue import RetractionQueue
 from chat_runtime.ingest.retractions import Retractions
+from chat_runtime.ingest.timekeeping import Timekeeper
 from chat_runtime.ingest.waking import is_veto
 from chat_runtime.metrics import Metrics
 from insight_core.admin.erasure import opt_in
@@ -57,6 +58,7 @@ class Recorder:
         retractions: Retractions,
     ) -> None:
         """`on_incoming` runs in the event loop. A recall is applied in a thread, after earlier events."""
+        self.timekeeper = Timekeeper(workspace)
         self._workspace = workspace
         self._metrics = metrics
         self._on_incoming = on_incoming
@@ -74,12 +76,12 @@ class Recorder:
 
     async def submit(self, event: ChatEvent) -> None:
         """For a socket. A full queue makes its reader wait; nothing is dropped."""
-        await self._queue.put(_Entry((event,)))
+        await self._queue.put(_Entry((self.timekeeper.hear(event),)))
 
     async def store(self, events: Sequence[ChatEvent]) -> int:
         """Returns after the commit, with the number of new messages. Our bot answers none of them."""
         receipt: asyncio.Future[int] = asyncio.get_running_loop().create_future()
-        await self._queue.put(_Entry(events, receipt))
+        await self._queue.put(_Entry([*map(self.timekeeper.hear, events)], receipt))
         return await receipt
 
     async def drain(self) -> None:
@@ -208,7 +210,7 @@ class Recorder:
         """A forgotten member is not recorded, so their request to opt back in has to be read before that."""
         if not (raw_message.is_speech and OPT_IN_PHRASE.search(raw_message.text)):
             return
-        workspace, now = self._workspace, self._workspace.clock()
+        workspace, now = self._workspace, self._workspace.chat_time()
         settings = workspace.settings.for_group(raw_message.group_id)
         is_fresh = now - raw_message.time <= settings.turn.max_age_seconds
         text = addressed_text(raw_message.text, settings.persona.names)

@@ -82,11 +82,11 @@ class Follower:
 
     def choose(self, chat: Chat) -> Choice | None:
         limits = self._workspace.settings.for_group(chat.group_id).attention
-        return self.watch(chat).choose(self._workspace.clock(), self._trending(chat), limits)
+        return self.watch(chat).choose(self._workspace.chat_time(), self._trending(chat), limits)
 
     def _trending(self, chat: Chat) -> Collection[str]:
         files = self._file_cache.group(chat.group_id)
-        return files.lexicon.trending(self._workspace.clock()) if files else ()
+        return files.lexicon.trending(self._workspace.chat_time()) if files else ()
 
     def _read_new(self, chat: Chat, group: _Group, trending: Collection[str]) -> None:
         settings = self._workspace.settings.for_group(chat.group_id)

@@ -34,9 +34,8 @@ class Deliveries:
         self._contexts.note_said(context.chat_id, text)
         if message_id is not None:
             name = settings.for_group(context.chat_id).persona.name
-            own = RawMessage(
-                context.bot_id, context.chat_id, message_id, int(now), context.bot_id, name, text
-            )
+            stamp = int(self._workspace.chat_time())
+            own = RawMessage(context.bot_id, context.chat_id, message_id, stamp, context.bot_id, name, text)
             if self.is_retracted(context):  # too late to hold it back; its blank row will meet its echo
                 own.text, own.is_speech = "", False
             await self._recorder.store([MessageEvent(own, [Text(own.text)])])

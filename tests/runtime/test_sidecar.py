@@ -83,6 +83,7 @@ def test_a_delivery_is_stored_once_with_its_echo(live):
         "sources": [],
         "reply_max_length": 40,
         "direct_reply": None,
+        "automatic": False,
     }
     for _ in range(2):
         live.post("deliveries", {"turn_id": turn["turn_id"], "message_id": -5, "text": "你好呀"})

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from zoneinfo import ZoneInfo
 
 from chat_runtime.platforms.base import EventHandler, Outcome, Sent
@@ -39,12 +39,19 @@ class Accounts:
     """
 
     def __init__(
-        self, on_event: EventHandler, *, zone: ZoneInfo, call_timeout: float, clock: Clock = time.time
+        self,
+        on_event: EventHandler,
+        *,
+        zone: ZoneInfo,
+        call_timeout: float,
+        clock: Clock = time.time,
+        on_heartbeat: Callable[[Heartbeat], None] = lambda _: None,
     ) -> None:
         self.bad_events = 0
         self.call_timeout = call_timeout
         self.errors = ErrorLog(clock)
         self._on_event = on_event
+        self._on_heartbeat = on_heartbeat
         self._zone = zone
         self._clock = clock
         self._accounts: defaultdict[str, Account] = defaultdict(Account)
@@ -133,3 +140,4 @@ class Accounts:
                 self._accounts[event.bot_id].note_mute(event)
             case Heartbeat():
                 self._accounts[event.bot_id].note_heartbeat(event, self._clock())
+                self._on_heartbeat(event)

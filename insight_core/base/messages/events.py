@@ -49,6 +49,7 @@ class Heartbeat:
     bot_id: str
     online: bool
     interval: float  # seconds to the next one; 0 if it does not say
+    time: int | None = None
 
 
 ChatEvent = MessageEvent | RecallEvent
@@ -67,7 +68,8 @@ def parse_event(raw: object, zone: ZoneInfo) -> Event | None:
         return _notice(raw, bot_id, zone)
     if post_type == "meta_event" and raw.get("meta_event_type") == "heartbeat":
         interval = max(read.number(raw, "interval"), 0) / 1000 if raw.get("interval") else 0
-        return Heartbeat(bot_id, read.optional_object(raw, "status").get("online") is not False, interval)
+        online = read.optional_object(raw, "status").get("online") is not False
+        return Heartbeat(bot_id, online, interval, read.moment(raw, zone) if raw.get("time") else None)
     return None
 
 
