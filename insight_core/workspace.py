@@ -17,6 +17,8 @@ from insight_core.base.home import OPENING_LOCK, Home
 from insight_core.base.messages.speakers import Speakers
 from insight_core.base.safety import SafetyFilter, safety_filter
 from insight_core.base.settings import Settings, load_settings
+from insight_core.base.settings.llm import LlmSettings
+from insight_core.base.settings.recall import EmbedderSettings
 from insight_core.db import Store
 from insight_core.db.chats import Chat
 from insight_core.db.database import database_url
@@ -98,9 +100,13 @@ class Workspace:
 
 @contextmanager
 def scratch_workspace(settings: Settings) -> Iterator[Workspace]:
-    """The same settings over an empty store, which is deleted afterwards."""
+    """The same settings over an empty store, which is deleted afterwards.
+
+    It has no endpoint, as its calls would be counted nowhere. Those go through the real home's gate.
+    """
+    unpaid = {"database_url": None, "llm": LlmSettings(), "embedder": EmbedderSettings()}
     with (
         TemporaryDirectory(prefix="insight-") as folder,
-        Workspace.open(Home(Path(folder)), settings.model_copy(update={"database_url": None})) as workspace,
+        Workspace.open(Home(Path(folder)), settings.model_copy(update=unpaid)) as workspace,
     ):
         yield workspace

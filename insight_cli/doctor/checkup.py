@@ -1,11 +1,10 @@
-"""The doctor's checks, in order. The real store is only read."""
+"""The doctor's checks, in order. They leave nothing in the real store but the cost of the test request."""
 
 import asyncio
 import os
 import time
 from collections.abc import Iterator
 from importlib.metadata import version
-from typing import Literal
 
 import dagster as dg
 
@@ -18,14 +17,14 @@ from insight_core.admin.health.examining import examine_home
 from insight_core.admin.health.heartbeats import runtime_heartbeat
 from insight_core.admin.health.problems import WHEN_WELL
 from insight_core.admin.health.rules import nearest_existing
-from insight_core.base.errors import BudgetSpent, InsightError, LlmError
+from insight_core.base.errors import BudgetSpent, InsightError, LlmError, StoreError
 from insight_core.base.home import Home
 from insight_core.base.settings import Settings
 from insight_core.base.settings.alerts import Rule
 from insight_core.base.settings.loading import current_settings
 from insight_core.llm.probe import probe
 from insight_core.pipeline.workers import broker_url
-from insight_core.workspace import scratch_workspace, store_url
+from insight_core.workspace import Workspace, store_url
 
 _LOOPBACK = {"127.0.0.1", "::1", "localhost"}
 _OTHERS_MAY_READ = 0o044
@@ -43,9 +42,8 @@ def check_up(home: Home, *, ask_model: bool) -> Iterator[Finding]:
     else:
         yield Finding("settings", "ok", f"Version {version('group-insight')}, in {home.root}.")
         yield from _set_up(home, settings)
-        model = _model(settings, ask_model)
-        yield model
-        yield from _health(home, settings, model_answers=model.status == "ok")
+        yield _model(home, settings, ask_model)
+        yield from _health(home, settings)
     yield from run_trial()
 
 
@@ -64,26 +62,28 @@ def _set_up(home: Home, settings: Settings) -> Iterator[Finding]:
         yield Finding("exposure", "warning", detail, "Keep a firewall in front of it, or unset serve.host.")
 
 
-def _model(settings: Settings, ask: bool) -> Finding:
+def _model(home: Home, settings: Settings, ask: bool) -> Finding:
     if not settings.llm.configured:
         return Finding(
             "model", "warning", "No model is set up: it learns, but cannot reply.", "Run `insight init`."
         )
     if not ask:
         return Finding("model", "skipped", "No request was sent.")
-    err.print("Spending one small LLM request, outside the budget. --no-llm skips it.")
-    with scratch_workspace(settings) as scratch:
-        try:
-            asyncio.run(probe(scratch.gate(), scratch.settings.owner))
-        except BudgetSpent as error:
-            return Finding("model", "skipped", f"No request was sent: {error}.")
-        except LlmError as error:
-            advice = "Check the provider and your credit, or set another with `insight init`."
-            return Finding("model", "failure", f"One test request was sent, and failed: {error}.", advice)
+    err.print("Spending one small LLM request. --no-llm skips it.")
+    try:
+        with Workspace.open(home, settings) as workspace:
+            asyncio.run(probe(workspace.gate(), settings.owner))
+    except BudgetSpent as error:
+        return Finding("model", "skipped", f"No request was sent: {error}.")
+    except LlmError as error:
+        advice = "Check the provider and your credit, or set another with `insight init`."
+        return Finding("model", "failure", f"One test request was sent, and failed: {error}.", advice)
+    except StoreError, OSError:  # the health rules name the cause
+        return Finding("model", "skipped", "It needs the database, which counts the request.")
     return Finding("model", "ok", "One test request was spent. The endpoint accepted the key and the model.")
 
 
-def _health(home: Home, settings: Settings, *, model_answers: bool) -> Iterator[Finding]:
+def _health(home: Home, settings: Settings) -> Iterator[Finding]:
     try:
         report, heartbeat = examine_home(home, settings), runtime_heartbeat(home)
     except OSError as error:
@@ -99,12 +99,7 @@ def _health(home: Home, settings: Settings, *, model_answers: bool) -> Iterator[
     for rule in Rule:
         problems = report.of(rule)
         for each in problems:
-            is_over = model_answers and each.key == f"{Rule.ENDPOINT}:llm"
-            status: Literal["failure", "warning"] = (
-                "failure" if each.is_failure and not is_over else "warning"
-            )
-            advice = "It works again: the bot's next request ends this." if is_over else each.advice
-            yield Finding(rule, status, each.detail, advice)
+            yield Finding(rule, "failure" if each.is_failure else "warning", each.detail, each.advice)
         if problems:
             continue
         if rule in report.unjudged:

@@ -16,7 +16,7 @@ def test_an_empty_home_passes_and_stays_empty(insight, home):
     assert list(home.root.iterdir()) == []
 
 
-def test_it_only_reads_the_real_store_and_owns_up_to_its_one_request(
+def test_it_stores_nothing_but_the_cost_of_its_one_request(
     postgres, monkeypatch, open_workspace, insight, llm
 ):
     monkeypatch.setenv("INSIGHT_DATABASE_URL", postgres.new_database())
@@ -32,7 +32,7 @@ def test_it_only_reads_the_real_store_and_owns_up_to_its_one_request(
     assert len(llm.requests) == 1
     with workspace.store.read() as connection:
         counts = [connection.scalar(select(func.count()).select_from(each)) for each in (messages, llm_usage)]
-        assert (counts, inspect(connection).get_table_names()) == ([stored, 0], tables)
+        assert (counts, inspect(connection).get_table_names()) == ([stored, 1], tables)
 
 
 def test_each_fault_of_the_set_up_says_what_to_do(home, llm, monkeypatch):
@@ -54,7 +54,6 @@ def test_each_fault_of_the_set_up_says_what_to_do(home, llm, monkeypatch):
     assert (failures(with_model, ask_model=False), llm.requests) == ({}, [])
     assert "llm.api_key" in failures(with_model)["model"]
 
-    home.data.mkdir()
     home.database_file.write_text("not a database" * 100)
     assert "not a database" in failures("")["database"]
 
