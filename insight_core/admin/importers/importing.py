@@ -6,14 +6,13 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from insight_core.admin.importers.items import BadLine, Item, Unwanted
+from insight_core.admin.retractions import finish_retractions, retract
 from insight_core.base.messages.events import RecallEvent
-from insight_core.base.messages.matching import CLOCK_SKEW, Source
+from insight_core.base.messages.matching import Source
 from insight_core.base.messages.model import RawMessage
 from insight_core.base.messages.private import private_peer
 from insight_core.base.settings.bot import Mode
-from insight_core.db.chats import find_chat
 from insight_core.db.erasures import is_erased, read_erasures
-from insight_core.db.history import find_seq
 from insight_core.db.recording import record
 from insight_core.workspace import Workspace
 
@@ -56,7 +55,7 @@ def import_messages(
         report.stored += stored
         report.duplicates += len(admitted) - stored
         report.forgotten += len(chunk) - len(admitted)
-        report.recalls += _apply_recalls(workspace, recalls) if recalls else 0
+        report.recalls += _apply_recalls(workspace, recalls)
         chunk.clear()
         recalls.clear()
 
@@ -94,19 +93,10 @@ def _without_forgotten_senders(workspace: Workspace, chunk: list[RawMessage]) ->
 
 
 def _apply_recalls(workspace: Workspace, recalls: list[RecallEvent]) -> int:
-    """A chat's recalls go together, so that its files are rebuilt once. Returns how many named a message."""
-    from insight_core.admin.review import withdraw_messages  # brings in all of learning
-
+    """Returns how many named a stored message. A chat's go together, so that its files are rebuilt once."""
     by_chat: defaultdict[str, list[RecallEvent]] = defaultdict(list)
     for recall in recalls:
         by_chat[recall.chat_id].append(recall)
-    applied = 0
-    for chat_id, named in by_chat.items():
-        with workspace.store.read() as connection:
-            if (chat := find_chat(connection, chat_id)) is None:
-                continue
-            found = (find_seq(connection, chat, r.bot_id, r.message_id, r.time + CLOCK_SKEW) for r in named)
-            seqs = set(filter(None, found))
-        withdraw_messages(workspace, chat, seqs)
-        applied += len(seqs)
+    applied = sum(retract(workspace, chat_id, named) for chat_id, named in by_chat.items())
+    finish_retractions(workspace)  # also of the messages whose recall was known before them
     return applied
