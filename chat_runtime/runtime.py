@@ -9,6 +9,7 @@ from chat_runtime.dispatch.conversations import Conversations
 from chat_runtime.group_files import GroupFileCache
 from chat_runtime.heartbeat import Heartbeat
 from chat_runtime.ingest.auto_replies import AutoReplies
+from chat_runtime.ingest.consent import Consent
 from chat_runtime.ingest.incoming import IncomingMessage
 from chat_runtime.ingest.recorder import Recorder
 from chat_runtime.ingest.retractions import Retractions
@@ -42,8 +43,9 @@ class Runtime:
         self.gate = workspace.gate()
         self.recaller = workspace.recaller(self.gate)
         self.contexts = ContextBuilder(workspace, self.file_cache, self.recaller, metrics)
+        consent = Consent(workspace, self.contexts.requests.warnings)
         self.recorder = Recorder(
-            workspace, metrics, self._dispatch, Retractions(workspace, self.file_cache.drop)
+            workspace, metrics, consent, self._dispatch, Retractions(workspace, self.file_cache.drop)
         )
         self.deliveries = Deliveries(workspace, self.recorder, self.contexts)
         self.accounts = Accounts(

@@ -55,6 +55,7 @@ def talk(
                 continue
             for bubble in reply.bubbles:
                 say(bubble)
+                runtime.contexts.requests.warnings.note_delivery(chat_id, user_id, bubble)
                 remember(bot_id, bubble)
                 runtime.contexts.note_said(chat_id, bubble)
         runner.run(opened.aclose())

@@ -36,7 +36,7 @@ def forget(
         if user is None:
             _list_waiting(workspace, as_json)
             return
-        is_known = erasure.check_account(workspace, user, may_be_new=True)
+        is_known = erasure.check_account(workspace, user)
         if undo:
             lifted = erasure.opt_in(workspace, user)
             result: dict[str, int] = {"opted_in": lifted}

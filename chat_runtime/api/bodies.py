@@ -1,9 +1,11 @@
 """What the sidecar routes take and give."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
+from insight_core.base.messages.addressing import calls_by_name
 from insight_core.base.messages.ids import FolderId, OpaqueId
 from insight_core.base.messages.private import private_chat_id
 from insight_core.base.messages.segments import tidy
@@ -35,7 +37,14 @@ class InChat(Body):
 
 class ContextRequest(InChat):
     text: Text = Field(description="What they said")
-    addressed: bool = Field(False, description="Whether it @s or quotes the bot; only game protocols need it")
+    addressed: bool | None = Field(
+        None,
+        description="Whether it was said to the bot. By default a member's words were, a game bot's not",
+    )
+
+    def is_to_bot(self, names: Sequence[str]) -> bool:
+        """For a member's words. A host asks for context in order to answer, so it is unless it says not."""
+        return self.addressed is not False or self.scope == "private" or calls_by_name(self.text, names)
 
 
 class ContextAnswer(BaseModel):

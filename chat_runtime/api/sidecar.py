@@ -74,7 +74,8 @@ def sidecar_router(runtime: Runtime) -> APIRouter:
         else:
             wording, now = Wording.of(text), runtime.workspace.clock()
             automatic = runtime.auto_replies.is_automatic(body.chat_id, body.user_id, wording, now)
-            turn = await contexts.grant(*where, text)
+            is_to_bot = body.is_to_bot(settings.persona.names)
+            turn = await contexts.grant(*where, text) if is_to_bot else None
         turn = turn or await contexts.build(*where, text, may_skip_model=not automatic)
         turn = replace(turn, direct_reply=None) if automatic else turn
         open_turns[turn.turn_id] = replace(turn, prompt="")
@@ -90,6 +91,8 @@ def sidecar_router(runtime: Runtime) -> APIRouter:
         if (turn := open_turns.get(body.turn_id)) is None:
             raise HTTPException(404, "No such turn_id. Turns are not kept over a restart.")
         note_answered(turn)
+        # The host's word is enough, with or without an id.
+        runtime.contexts.requests.warnings.note_delivery(turn.chat_id, turn.user_id, body.text)
         chat = await runtime.deliveries.record(turn.as_delivered(body.text), body.message_id, body.text)
         if chat:
             ending = Ending("sent", [] if body.message_id is None else [body.message_id])

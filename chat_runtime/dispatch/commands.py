@@ -3,6 +3,7 @@
 import asyncio
 import re
 import time
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 
 from chat_runtime.ingest.incoming import IncomingMessage
@@ -16,6 +17,7 @@ from chat_runtime.turn.history import read_history
 from chat_runtime.turn.journal import Journal
 from chat_runtime.turn.outgoing import Outgoing
 from insight_core.base.clock import HOUR
+from insight_core.base.messages.addressing import commanded_bot
 from insight_core.base.messages.model import Speaker
 from insight_core.base.messages.private import private_peer
 from insight_core.base.settings import Settings
@@ -32,9 +34,17 @@ _BE_QUIET = re.compile(
 _END_QUIET = re.compile(r"(?:可以说话了|说话吧|you can talk(?: again| now)?)[\s!。.]*")
 
 
+def addressee(incoming: IncomingMessage, bots: Container[str], names: Sequence[str] = ()) -> str | None:
+    """Which of these accounts would take the message as a command."""
+    author = incoming.quoted.user_id if incoming.quoted else None
+    return commanded_bot(incoming.message, incoming.chat.group_id, incoming.bot_id, bots, names, author)
+
+
 def vetoes_a_reply(incoming: IncomingMessage, owner: str | None) -> bool:
-    quotes_us = incoming.quoted is not None and incoming.quoted.speaker is Speaker.OWN_BOT
-    return quotes_us and _is_in_charge(incoming, owner) and is_veto(incoming.message.text)
+    quoted = incoming.quoted
+    if not (quoted and quoted.speaker is Speaker.OWN_BOT and is_veto(incoming.message.text)):
+        return False
+    return _is_in_charge(incoming, owner) and addressee(incoming, {quoted.user_id}) is not None
 
 
 def quiet_hours_asked(incoming: IncomingMessage, text: str, settings: Settings) -> float | None:

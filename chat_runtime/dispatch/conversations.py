@@ -9,7 +9,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from chat_runtime.dispatch.commands import Commands, quiet_hours_asked, vetoes_a_reply
+from chat_runtime.dispatch.commands import Commands, addressee, quiet_hours_asked, vetoes_a_reply
 from chat_runtime.ingest.auto_replies import AutoReplies, Wording
 from chat_runtime.ingest.incoming import IncomingMessage
 from chat_runtime.ingest.timekeeping import Timekeeper
@@ -107,12 +107,13 @@ class Conversations:
         waiting = (call.bot_id for call in state.calls if call.incoming.message.user_id == user_id)
         bot_id = woken_bot(incoming, self.outgoing.platform.connected, names) or next(waiting, None)
         text = addressed_text(incoming.message.text, names)
-        if (requests.is_request if bot_id else requests.needs_no_address)(chat_id, user_id, text):
+        commanded = addressee(incoming, self.outgoing.platform.connected, names)
+        if commanded and requests.hear(chat_id, user_id, text):
             if may_answer := self._may_continue(state, incoming):
                 self._count_exchange(incoming.chat, [incoming.message])
-            self._spawn(self.commands.grant(incoming, bot_id or incoming.bot_id, text, may_answer=may_answer))
-        elif bot_id and (hours := quiet_hours_asked(incoming, text, settings)) is not None:
-            self._spawn(self.commands.keep_quiet(incoming, bot_id, hours))
+            self._spawn(self.commands.grant(incoming, commanded, text, may_answer=may_answer))
+        elif commanded and (hours := quiet_hours_asked(incoming, text, settings)) is not None:
+            self._spawn(self.commands.keep_quiet(incoming, commanded, hours))
         elif bot_id:
             state.calls.append(_Call(bot_id, incoming))
             state.last_call = time.monotonic()

@@ -8,6 +8,7 @@ from functools import partial
 from itertools import batched
 
 from chat_runtime.ingest.arrivals import Arrival, read_incoming
+from chat_runtime.ingest.consent import Consent
 from chat_runtime.ingest.dedup import Deduplicator
 from chat_runtime.ingest.incoming import IncomingMessage
 from chat_runtime.ingest.retraction_queue import RetractionQueue
@@ -15,15 +16,12 @@ from chat_runtime.ingest.retractions import Retractions
 from chat_runtime.ingest.timekeeping import Timekeeper
 from chat_runtime.ingest.waking import is_veto
 from chat_runtime.metrics import Metrics
-from insight_core.admin.erasure import opt_in
 from insight_core.base.errors import InputError, InsightError, RefusedRowError, StoreError, describe
-from insight_core.base.messages.addressing import addressed_text
 from insight_core.base.messages.events import ChatEvent, MessageEvent, RecallEvent
 from insight_core.base.messages.matching import Source
 from insight_core.base.messages.model import RawMessage
 from insight_core.base.settings.bot import Mode
 from insight_core.db.recording import Recorded, record_gradually
-from insight_core.memory.requests import OPT_IN_PHRASE, opts_back_in
 from insight_core.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -47,6 +45,7 @@ class _Batch:
     entries: list[_Entry]
     recorded: list[Recorded] = field(default_factory=list)
     refused: set[int] = field(default_factory=set)  # id() of each raw message
+    erasing: set[int] = field(default_factory=set)  # likewise, of those that began an erasure
 
 
 class Recorder:
@@ -54,6 +53,7 @@ class Recorder:
         self,
         workspace: Workspace,
         metrics: Metrics,
+        consent: Consent,
         on_incoming: Callable[[IncomingMessage], None],
         retractions: Retractions,
     ) -> None:
@@ -61,6 +61,7 @@ class Recorder:
         self.timekeeper = Timekeeper(workspace)
         self._workspace = workspace
         self._metrics = metrics
+        self._consent = consent
         self._on_incoming = on_incoming
         self._queue: asyncio.Queue[_Entry] = asyncio.Queue(workspace.settings.serve.queue_size)
         self._retractions = retractions
@@ -125,7 +126,7 @@ class Recorder:
         batch.entries = [entry for entry in batch.entries if entry.receipt is None]
 
     async def _finish(self, batch: _Batch) -> None:
-        """An entry is done once its recalls are. A slow one holds up the rest only for a moment."""
+        """An entry is done once its recalls and erasures are. A slow one holds up the rest only briefly."""
         new = {id(each.raw_message) for each in batch.recorded}
         waiting = []
         for entry in batch.entries:
@@ -136,6 +137,8 @@ class Recorder:
             recalls = [
                 await self._recalls.start(event) for event in entry.events if isinstance(event, RecallEvent)
             ]
+            if batch.erasing.intersection(raw_messages):
+                recalls.append(asyncio.create_task(asyncio.to_thread(self._consent.finish)))
             if recalls:
                 waiting.append(asyncio.gather(*recalls))
                 waiting[-1].add_done_callback(partial(self._close_after_recalls, entry, outcome))
@@ -172,11 +175,16 @@ class Recorder:
                 self._retractions.pass_over(event.raw_message)
             else:
                 raw_messages.append(event.raw_message)
-        for raw_message in raw_messages:
+        start = 0
+        for index, raw_message in enumerate(raw_messages):
             raw_message.time = self._dedup.first_time(raw_message)
             self._retractions.screen(raw_message)
-            self._opt_back_in(raw_message)
-        self._record(raw_messages, batch)
+            if request := self._consent.request_in(raw_message):
+                self._record(raw_messages[start:index], batch)  # as consent stood before it
+                start = index
+                if self._consent.follow(raw_message, request):
+                    batch.erasing.add(id(raw_message))
+        self._record(raw_messages[start:], batch)
 
     def _record(self, raw_messages: list[RawMessage], batch: _Batch) -> None:
         """Halves the list until a refused row stands alone. What is offered again is a mere redelivery."""
@@ -205,18 +213,6 @@ class Recorder:
             return []
         with self._workspace.store.read() as connection:
             return read_incoming(connection, settings, arrivals)
-
-    def _opt_back_in(self, raw_message: RawMessage) -> None:
-        """A forgotten member is not recorded, so their request to opt back in has to be read before that."""
-        if not (raw_message.is_speech and OPT_IN_PHRASE.search(raw_message.text)):
-            return
-        workspace, now = self._workspace, self._workspace.chat_time()
-        settings = workspace.settings.for_group(raw_message.group_id)
-        is_fresh = now - raw_message.time <= settings.turn.max_age_seconds
-        text = addressed_text(raw_message.text, settings.persona.names)
-        if is_fresh and opts_back_in(text) and opt_in(workspace, raw_message.user_id):
-            # Only what follows the opt-in is recorded.
-            raw_message.time = max(raw_message.time, int(workspace.clock()) + 1)
 
 
 def _messages(entry: _Entry) -> list[MessageEvent]:

@@ -3,10 +3,13 @@
 import asyncio
 from dataclasses import dataclass
 
-from insight_core.admin.erasure import forget, is_forgotten, opt_in
+from chat_runtime.ingest.erasure_warnings import ErasureWarnings
+from insight_core.admin.erasure import finish_erasures, opt_in, request_erasure
+from insight_core.base.messages.private import private_peer
 from insight_core.base.templates import template
 from insight_core.base.text import one_line
 from insight_core.db.chats import find_chat
+from insight_core.db.opt_outs import has_opted_out
 from insight_core.db.remarks import latest_remarks
 from insight_core.db.scope import Viewer
 from insight_core.memory.pins import pin, thing_to_remember
@@ -26,31 +29,29 @@ class Granted:
 class MemoryRequests:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._unconfirmed: dict[tuple[str, str], float] = {}
+        self.warnings = ErasureWarnings(workspace)
 
-    def needs_no_address(self, chat_id: str, user_id: str, text: str) -> bool:
-        """These phrases can only be meant for the bot, so they work without an @."""
-        confirmed = self._confirms(chat_id, user_id, text, addressed=False)
-        return confirmed or asks_to_be_forgotten(text) or opts_back_in(text)
-
-    def is_request(self, chat_id: str, user_id: str, text: str) -> bool:
-        confirmed = self._confirms(chat_id, user_id, text, addressed=True)
-        return (
-            confirmed or self.needs_no_address(chat_id, user_id, text) or thing_to_remember(text) is not None
-        )
+    def hear(self, chat_id: str, user_id: str, text: str) -> bool:
+        """Whether these words, said to the bot, are a request. Any but a confirmation ends a warning."""
+        if self._confirms(chat_id, user_id, text):
+            return True
+        self.warnings.close(chat_id, user_id)
+        return asks_to_be_forgotten(text) or opts_back_in(text) or thing_to_remember(text) is not None
 
     async def grant(self, bot_id: str, chat_id: str, user_id: str, text: str) -> Granted | None:
-        """None if the text is no such request."""
+        """Act on words that were said to the bot. None if they are no such request."""
         workspace = self._workspace
-        if self._confirms(chat_id, user_id, text, addressed=True):
-            del self._unconfirmed[chat_id, user_id]
-            await asyncio.to_thread(forget, workspace, user_id)
+        if not self.hear(chat_id, user_id, text):
+            return None
+        if self._confirms(chat_id, user_id, text):
+            self.warnings.close(chat_id, user_id)
+            await asyncio.to_thread(request_erasure, workspace, user_id)
+            await asyncio.to_thread(finish_erasures, workspace)
             return Granted(_answer("FORGOTTEN", text), leaves_no_record=True)
         if asks_to_be_forgotten(text):
-            now = workspace.clock()
-            self._unconfirmed = {asker: until for asker, until in self._unconfirmed.items() if until > now}
-            self._unconfirmed[chat_id, user_id] = now + workspace.settings.memory.confirm_seconds
-            return Granted(_answer("CONFIRM", text))
+            warning = _answer("CONFIRM_IN_PRIVATE" if private_peer(chat_id) else "CONFIRM", text)
+            self.warnings.issue(chat_id, user_id, warning)
+            return Granted(warning)
         if opts_back_in(text):
             await asyncio.to_thread(opt_in, workspace, user_id)
             return Granted(_answer("WELCOME_BACK", text))
@@ -58,14 +59,13 @@ class MemoryRequests:
             return Granted(_answer(await asyncio.to_thread(self._pin, bot_id, chat_id, user_id, thing), text))
         return None
 
-    def _confirms(self, chat_id: str, user_id: str, text: str, *, addressed: bool) -> bool:
-        is_asked = self._unconfirmed.get((chat_id, user_id), 0) > self._workspace.clock()
-        return is_asked and confirms(text, addressed=addressed)
+    def _confirms(self, chat_id: str, user_id: str, text: str) -> bool:
+        return self.warnings.was_delivered(chat_id, user_id) and confirms(text, was_asked=True)
 
     def _pin(self, bot_id: str, chat_id: str, user_id: str, thing: str) -> str:
         workspace, now = self._workspace, self._workspace.clock()
         with workspace.store.write() as connection:
-            if is_forgotten(connection, user_id):
+            if has_opted_out(connection, user_id):
                 return "NOT_RECORDING"
             chat = find_chat(connection, chat_id)
             lately = latest_remarks(connection, chat, user_id, now - _SOURCE_WITHIN_SECONDS) if chat else []

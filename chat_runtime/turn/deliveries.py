@@ -4,7 +4,7 @@ import asyncio
 
 from chat_runtime.ingest.recorder import Recorder
 from chat_runtime.turn.context import ContextBuilder, TurnContext
-from insight_core.admin.erasure import erasure_count, is_forgotten
+from insight_core.admin.erasure import erasure_count
 from insight_core.base.messages.events import MessageEvent
 from insight_core.base.messages.model import RawMessage
 from insight_core.base.messages.parts import Text
@@ -13,6 +13,7 @@ from insight_core.base.settings.bot import Mode
 from insight_core.db.chats import Chat, find_chat
 from insight_core.db.exposures import record_exposure
 from insight_core.db.memories import all_exist
+from insight_core.db.opt_outs import has_opted_out
 from insight_core.db.retractions import any_blank
 from insight_core.memory.layers import mark_asked
 from insight_core.models.exposures import Exposure
@@ -28,6 +29,8 @@ class Deliveries:
     async def record(self, context: TurnContext, message_id: str | None, text: str) -> Chat | None:
         """With no id, the send's outcome is unknown, and the message is stored only if its echo comes."""
         now, settings = self._workspace.clock(), self._workspace.settings
+        if message_id is not None:
+            self._contexts.requests.warnings.note_delivery(context.chat_id, context.user_id, text)
         is_off = settings.mode_of(context.chat_id) is Mode.OFF
         if is_off or context.leaves_no_record or self.is_outdated(context):
             return None
@@ -46,7 +49,7 @@ class Deliveries:
         if context.leaves_no_record:
             return False
         with self._workspace.store.read() as connection:
-            return erasure_count(connection) != context.erasures or is_forgotten(connection, context.user_id)
+            return erasure_count(connection) != context.erasures or has_opted_out(connection, context.user_id)
 
     def is_retracted(self, context: TurnContext) -> bool:
         """Whether a message or a memory that its prompt showed has been taken back since."""

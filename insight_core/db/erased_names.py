@@ -1,14 +1,17 @@
 """Keyed digests of what erased members were called in each group."""
 
 import secrets
-from collections.abc import Collection, Iterable
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
 
 from sqlalchemy import Connection, bindparam, select
 
 from insight_core.base.messages.erased_names import ErasedNames, NameDigest, name_digests
+from insight_core.base.messages.model import RawMessage
 from insight_core.base.messages.private import private_peer
 from insight_core.db.chats import Chat
 from insight_core.db.database import insert_missing
+from insight_core.db.erasures import Erasure, is_erased
 from insight_core.db.schema.chat import messages
 from insight_core.db.schema.erasure import erased_names
 
@@ -31,6 +34,18 @@ def add_erased_names(connection: Connection, group_id: str, names: Collection[st
         known = _digests(connection, group_id)
         key = min((each.key for each in known), default=secrets.token_hex(16))
         _add(connection, group_id, name_digests(names, key) - known)
+
+
+def note_refused_names(
+    connection: Connection, offered: Iterable[RawMessage], listed: Mapping[str, Erasure]
+) -> None:
+    """An erased member may take a new name, or turn up in a group whose history is imported later."""
+    by_group = defaultdict[str, set[str]](set)
+    for each in offered:
+        if is_erased(listed, each.time, each.user_id):
+            by_group[each.group_id].add(each.sender_name)
+    for group_id, names in by_group.items():
+        add_erased_names(connection, group_id, names)
 
 
 def move_erased_names(connection: Connection, group_id: str, new_group_id: str) -> None:

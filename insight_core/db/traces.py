@@ -10,6 +10,7 @@ from insight_core.base.messages.private import private_chat_id, private_peer
 from insight_core.db.chats import BOT_ACCOUNTS, Chat, all_chats
 from insight_core.db.database import Store
 from insight_core.db.schema.chat import aliases, chats, messages
+from insight_core.db.schema.erasure import opt_outs
 from insight_core.db.schema.experiment import exposure_bubbles, exposures
 from insight_core.db.schema.llm import llm_usage
 from insight_core.db.schema.memory import identities, memories, memory_sources
@@ -127,7 +128,10 @@ def delete_links(connection: Connection, accounts: Collection[str]) -> int:
 def known_accounts(connection: Connection) -> set[str]:
     """Every user id in the store. It reads whole tables."""
     columns = (
-        *(table.c.user_id for table in (messages, exposures, llm_usage, memory_sources, identities)),
+        *(
+            table.c.user_id
+            for table in (messages, exposures, llm_usage, memory_sources, identities, opt_outs)
+        ),
         *(memories.c[name] for name in ("subject", "author", "place")),
         rulings.c.subject,
     )

@@ -4,7 +4,6 @@ from typing import Any, ClassVar, cast
 
 from astrbot.api import AstrBotConfig, logger
 from astrbot.api.event import AstrMessageEvent, MessageChain, ResultContentType, filter
-from astrbot.api.message_components import Reply
 from astrbot.api.provider import ProviderRequest
 from astrbot.api.star import Context, Star
 from astrbot.core.agent.message import TextPart
@@ -55,7 +54,7 @@ class GroupInsight(Star):
         sidecar, received = Forwarding.sidecar, _as_received(event)
         if not (sidecar and received and isinstance(event, AiocqhttpMessageEvent)):
             return
-        turn = await sidecar.open_turn(received, event.message_str, quotes_bot=_quotes_bot(event))
+        turn = await sidecar.open_turn(received, event.message_str, to_bot=event.is_at_or_wake_command)
         if turn is None:
             return
         _report_sends(sidecar, turn, event)
@@ -69,11 +68,6 @@ class GroupInsight(Star):
 def _as_received(event: AstrMessageEvent) -> dict[str, Any] | None:
     raw = event.message_obj.raw_message
     return raw if isinstance(event, AiocqhttpMessageEvent) and isinstance(raw, dict) else None
-
-
-def _quotes_bot(event: AstrMessageEvent) -> bool:
-    quoted = (str(part.sender_id) for part in event.get_messages() if isinstance(part, Reply))
-    return event.get_self_id() in quoted
 
 
 def _report_sends(sidecar: Sidecar, turn: Turn, event: AiocqhttpMessageEvent) -> None:

@@ -48,8 +48,7 @@ async def context_block(matcher: Matcher, event: AnyEvent) -> str:
     """
     if not isinstance(event, MessageEvent):
         return ""
-    quotes_bot = event.reply is not None and event.reply.sender.user_id == event.self_id
-    turn = await _sidecar.open_turn(_as_received(event), event.get_plaintext(), quotes_bot=quotes_bot)
+    turn = await _sidecar.open_turn(_as_received(event), event.get_plaintext(), to_bot=event.to_me)
     if turn is None:
         return ""
     matcher.state[_STATE_KEY] = _Answering(event, turn)

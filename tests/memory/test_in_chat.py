@@ -82,18 +82,18 @@ def test_a_member_is_forgotten_once_they_confirm_and_can_come_back(start_live, h
     tell(live, qq, f"记住我养了{MARKER}", at=BOT)
     tell(live, qq, f"我的{MARKER}", group=None)
     write_portraits(live.workspace, BOT)
-    assert "确认" in tell(live, qq, "忘记我")
+    assert "确认" in tell(live, qq, "忘记我", at=BOT)
     assert tell(live, qq, "确认", user="30002") == ""
     assert tell(live, qq, "是的") == ""  # said to someone else
     assert files_holding(home, MARKER)
 
-    assert "删掉了" in tell(live, qq, "确认")
+    assert "删掉了" in tell(live, qq, "确认", at=BOT)
     tell(live, qq, f"又提{MARKER}", at=BOT)
     live.post("memories", note(MARKER), 422)
     assert files_holding(home, MARKER) == []
     assert live.context(MARKER)["prompt"] == ""
 
-    assert tell(live, qq, "可以记住我了")
+    assert tell(live, qq, "可以记住我了", at=BOT)
     live.workspace.clock = qq.now = lambda real=live.workspace.clock: real() + 5
     tell(live, qq, "我回来了")
     assert "我回来了" in live.texts()

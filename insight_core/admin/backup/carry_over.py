@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from sqlalchemy import Connection, func, select
 
 from insight_core.admin.backup.copying import copy_rows
+from insight_core.db.database import insert_or_update
 from insight_core.db.erasures import Erasure
-from insight_core.db.schema.erasure import erasures
+from insight_core.db.schema.erasure import erased_names, erasures, opt_outs
 from insight_core.db.schema.llm import llm_months, llm_usage
 from insight_core.db.usage import lock_month, month_cost
 
@@ -23,6 +24,12 @@ def carry_spending(current: Connection, restored: Connection) -> None:
             copy_rows(current, restored, list(_USAGE), those)
     for month, cost in current.execute(select(llm_months)):
         lock_month(restored, month, max(0, cost - month_cost(restored, month)))
+
+
+def carry_opt_outs(current: Connection, restored: Connection) -> None:
+    """Whoever has asked since stays unrecorded, and an erased member's name stays known for one."""
+    for table in (opt_outs, erased_names):
+        insert_or_update(restored, table, [row._asdict() for row in current.execute(select(table))])
 
 
 def carry_opt_ins(listed: Sequence[Erasure], restored: Connection) -> None:

@@ -9,7 +9,7 @@ from sqlalchemy import select
 
 from insight_core.admin.backup.archive import BadBackupError, kept_files, state_files
 from insight_core.admin.backup.backups import back_up_under_lock, dated_file, note_backup
-from insight_core.admin.backup.carry_over import carry_opt_ins, carry_spending
+from insight_core.admin.backup.carry_over import carry_opt_ins, carry_opt_outs, carry_spending
 from insight_core.admin.backup.copying import replace_store
 from insight_core.admin.backup.exclusion import sole_use
 from insight_core.admin.backup.staging import opened_backup
@@ -119,6 +119,7 @@ def _keep_current(workspace: Workspace, copy: Workspace) -> _Current:
             current.is_erasing = any_unfinished(connection)
             current.retractions = read_retractions(connection)
             carry_spending(connection, restored)
+            carry_opt_outs(connection, restored)
             for chat in all_chats(connection):
                 current.blanks += blank_as_retractions(connection, chat)
         store.check_integrity()

@@ -7,6 +7,7 @@ from functools import partial
 from insight_core.admin.erasure.chats import erase_from_chat
 from insight_core.admin.erasure.copies import clean_copies
 from insight_core.admin.erasure.ledger import missing_erasures, read_ledger, write_ledger
+from insight_core.admin.erasure.naming import check_account
 from insight_core.admin.rebinding.files import clear_moved_folders
 from insight_core.base.errors import InputError
 from insight_core.base.home import ERASURE_LOCK as ERASURE_LOCK
@@ -26,31 +27,33 @@ _COUNTED = ("messages", "replies", "mentions", "pairs", "memories", "exposures",
 
 def forget(workspace: Workspace, user_id: str) -> dict[str, int]:
     """Erase this account and those linked to it, under every bot. Returns how much went, by kind."""
-    check_user_id(user_id)
+    check_account(workspace, user_id)
     with workspace.home.lock(ERASURE_LOCK):
         _take_up_missing(workspace)
-        with workspace.store.write() as connection:
-            if user_id in (bots := bot_accounts(connection)):
-                raise InputError("That is one of this deployment's own bot accounts, not a member.")
-            for account in set(accounts_of(connection, user_id)) - bots:
-                erasure = Erasure(account_digest(account), int(workspace.clock()) - 1)
-                erasures.begin_erasure(connection, erasure, account)
+        _begin(workspace, user_id)
         counts = _finish(workspace)
     return {kind: counts[kind] for kind in _COUNTED}
 
 
+def request_erasure(workspace: Workspace, user_id: str) -> None:
+    """For a member's own request, which needs no check of who is meant. `finish_erasures` carries it out."""
+    with workspace.home.lock(ERASURE_LOCK):
+        _begin(workspace, user_id)
+
+
 def opt_in(workspace: Workspace, user_id: str) -> bool:
-    """Record what this account says from now on. False if it was not forgotten."""
+    """Record what this account says from now on. False if it had not opted out."""
     check_user_id(user_id)
     with workspace.home.lock(ERASURE_LOCK):
         _take_up_missing(workspace)
         _finish(workspace)
         with workspace.store.write() as connection:
-            lifted = erasures.lift_erasure(connection, user_id, workspace.clock())
+            lifted = erasures.lift_erasure(connection, user_id, workspace.chat_time())
+            was_waiting = remove_opt_outs(connection, [user_id]) > 0
         if lifted:
             with workspace.store.read() as connection:
                 write_ledger(workspace.home, connection)
-    return lifted
+    return lifted or was_waiting
 
 
 def finish_erasures(workspace: Workspace) -> None:
@@ -73,6 +76,15 @@ def erase_from_copy(copy: Workspace, listed: Sequence[Erasure]) -> bool:
         _take_up_missing(copy, listed)
         _finish(copy)
     return due
+
+
+def _begin(workspace: Workspace, user_id: str) -> None:
+    with workspace.store.write() as connection:
+        if user_id in (bots := bot_accounts(connection)):
+            raise InputError("That is one of this deployment's own bot accounts, not a member.")
+        for account in set(accounts_of(connection, user_id)) - bots:
+            erasure = Erasure(account_digest(account), int(workspace.chat_time()) - 1)
+            erasures.begin_erasure(connection, erasure, account)
 
 
 def _take_up_missing(workspace: Workspace, also: Sequence[Erasure] = ()) -> None:

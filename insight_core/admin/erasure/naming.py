@@ -17,26 +17,26 @@ _ACCOUNT_NUMBER = re.compile("[1-9][0-9]*")
 _MOST_NAMED = 10
 
 
-def check_account(workspace: Workspace, typed: str, *, may_be_new: bool = False) -> bool:
-    """Returns whether the account is known. With `may_be_new`, a number that nobody has or is called passes,
-    so that a member can be kept out before their first message.
+def check_account(workspace: Workspace, typed: str) -> bool:
+    """Returns whether the account is known. A number that nobody has or is called passes too, so that a
+    member can be kept out before their first message.
 
     A nickname is never taken for its account: anyone can take another's, and an erasure cannot be undone.
     """
     check_user_id(typed)
     with workspace.store.read() as connection:
-        if is_known(connection, typed):
+        if _is_known(connection, typed):
             return True
-        bearers = accounts_called(connection, typed)
+        bearers = _accounts_called(connection, typed)
     if bearers:
         listed = ", ".join(bearers[:_MOST_NAMED]) + ", …" * (len(bearers) > _MOST_NAMED)
         raise NotFoundError(f"There is no such account. That is the nickname of {listed}: give the user id.")
-    if not (may_be_new and _ACCOUNT_NUMBER.fullmatch(typed)):
+    if not _ACCOUNT_NUMBER.fullmatch(typed):
         raise NotFoundError("There is no such account, and nobody has that nickname. Nothing was changed.")
     return False
 
 
-def is_known(connection: Connection, user_id: str) -> bool:
+def _is_known(connection: Connection, user_id: str) -> bool:
     return (
         account_digest(user_id) in read_refusals(connection)
         or connection.scalar(select(messages.c.seq).filter_by(user_id=user_id).limit(1)) is not None
@@ -44,7 +44,7 @@ def is_known(connection: Connection, user_id: str) -> bool:
     )
 
 
-def accounts_called(connection: Connection, nickname: str) -> list[str]:
+def _accounts_called(connection: Connection, nickname: str) -> list[str]:
     """Now or before, in any chat, whatever the case or script. It reads every message's sender."""
     wanted = _spelling(nickname)
     senders = connection.execute(select(messages.c.user_id, messages.c.sender_name).distinct())

@@ -12,11 +12,12 @@ from insight_core.base.home import Home
 from insight_core.base.settings import Settings
 from insight_core.base.settings.alerts import Rule
 from insight_core.db.activity import failing_groups, last_message_time, unswept_since
+from insight_core.db.opt_outs import read_opt_outs
 from insight_core.llm.report import spending_on
 from insight_core.pipeline.settlement import trips
 from insight_core.workspace import Workspace
 
-_READ_THE_STORE = frozenset({Rule.CONNECTION, Rule.SWEEP, Rule.CAP, Rule.BREAKER})
+_READ_THE_STORE = frozenset({Rule.CONNECTION, Rule.SWEEP, Rule.CAP, Rule.BREAKER, Rule.CONSENT})
 
 
 def examine(workspace: Workspace, heartbeat: RuntimeHeartbeat | None = None) -> Report:
@@ -31,6 +32,7 @@ def examine(workspace: Workspace, heartbeat: RuntimeHeartbeat | None = None) -> 
             stale = unswept_since(connection, now - hours * HOUR)
             found += rules.stale_sweep(stale, failing_groups(connection), hours)
             found += rules.nearly_spent(spending_on(connection, workspace.today()), settings)
+            found += rules.waiting_opt_outs(read_opt_outs(connection).values())
     except StoreError as error:
         return _without_store(workspace.home, settings, now, heartbeat, error)
     return _report(found, workspace.home, settings, now, heartbeat)

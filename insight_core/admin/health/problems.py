@@ -14,6 +14,7 @@ WHEN_WELL = {
     Rule.CAP: "No cap or ceiling is nearly spent.",
     Rule.DISK: "The disk has room.",
     Rule.BREAKER: "No breaker has tripped.",
+    Rule.CONSENT: "No request to be forgotten is waiting.",
     Rule.WEBHOOK: "No alert is waiting for the webhook.",
 }
 

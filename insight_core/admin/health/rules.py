@@ -1,7 +1,7 @@
 """The rules. Each only reads, and none calls the model."""
 
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from insight_core.admin.health.heartbeats import DaemonHeartbeat, RuntimeHeartbeat
@@ -9,8 +9,10 @@ from insight_core.admin.health.ledger import read_ledger
 from insight_core.admin.health.problems import Problem
 from insight_core.base.clock import HOUR, minute_of
 from insight_core.base.home import Home
+from insight_core.base.messages.private import private_peer
 from insight_core.base.settings import Settings
 from insight_core.base.settings.alerts import Rule
+from insight_core.db.opt_outs import OptOut
 from insight_core.llm.budget import daily_cap
 from insight_core.llm.outages import Endpoint, current_outage
 from insight_core.llm.refusals import current_refusals
@@ -166,6 +168,18 @@ def tripped_breakers(trips: Sequence[Trip]) -> Iterator[Problem]:
             f"No style is injected in {f'group {group_id}' if group_id else 'any group'}: "
             "replies with it fared worse than those without.",
             f"Read `insight experiment`, then run `insight resume{option}`.",
+            is_failure=False,
+        )
+
+
+def waiting_opt_outs(waiting: Iterable[OptOut]) -> Iterator[Problem]:
+    for each in waiting:
+        place = "a private chat" if private_peer(each.group_id) else f"group {each.group_id}"
+        yield Problem(
+            Rule.CONSENT,
+            str(each.time),  # so that each request is an alert of its own
+            f"A member asked in {place} to be forgotten. They are no longer recorded, and not yet erased.",
+            "`insight forget --waiting` says who. Erase them with `insight forget USER`.",
             is_failure=False,
         )
 

@@ -8,7 +8,8 @@ from insight_core.admin.pallas.formats import PallasExample
 from insight_core.admin.pallas.sources import Sources
 from insight_core.base.messages.model import Speaker
 from insight_core.db.chats import Chat
-from insight_core.db.erasures import is_erased, read_erasures
+from insight_core.db.erasures import is_erased
+from insight_core.db.opt_outs import read_refusals
 from insight_core.db.pairs import add_pairs, save_labels
 from insight_core.db.schema.style import pairs
 from insight_core.models.labels import Label, Labeller
@@ -45,7 +46,7 @@ class ExampleImporter:
         self._connection = connection
         self._chat = chat
         self._sources = Sources(connection, chat)
-        self._erasures = read_erasures(connection)
+        self._erasures = read_refusals(connection)
         self._speakers = workspace.speakers(connection, chat.group_id)
 
     def take(self, example: PallasExample) -> StrEnum:

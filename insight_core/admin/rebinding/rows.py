@@ -10,6 +10,8 @@ from insight_core.admin.rebinding.merge import merge_chat
 from insight_core.base.messages.private import private_chat_id, private_peer
 from insight_core.db.chats import Chat, add_local_bots, all_chats, chat_by_id, find_chat
 from insight_core.db.database import insert_missing
+from insight_core.db.erased_names import move_erased_names
+from insight_core.db.opt_outs import move_opt_outs
 from insight_core.db.progress import revise, update_progress
 from insight_core.db.retractions import copy_retractions, copy_retractions_of_bot, enforce, retractions_since
 from insight_core.db.rulings import Ruling, add_rulings, read_rulings
@@ -76,6 +78,8 @@ def _move_chat(connection: Connection, chat: Chat, bot_id: str, group_id: str) -
     if group_id != chat.group_id:
         move_usage(connection, chat.group_id, group_id)
         copy_retractions(connection, chat.group_id, group_id)
+        move_erased_names(connection, chat.group_id, group_id)
+        move_opt_outs(connection, chat.group_id, group_id)
         _rename_examples(connection, move)
     if move.after.id != chat.id:
         connection.execute(chats.delete().filter_by(id=chat.id))

@@ -29,6 +29,7 @@ class Rule(StrEnum):
     CAP = "cap"
     DISK = "disk"
     BREAKER = "breaker"
+    CONSENT = "consent"
     WEBHOOK = "webhook"
 
 

@@ -38,8 +38,11 @@ class Sidecar:
         if is_recorded(event):
             self._outbox.put(Route.EVENTS, event)
 
-    async def open_turn(self, event: Fields, text: str, *, quotes_bot: bool = False) -> Turn | None:
-        """The context for answering a message. With None, the host answers as it would without us."""
+    async def open_turn(self, event: Fields, text: str, *, to_bot: bool = False) -> Turn | None:
+        """The context for answering a message. With None, the host answers as it would without us.
+
+        `to_bot` is whether the host takes it as said to the bot. A member's command counts only then.
+        """
         chat = Chat.of(event.get("message_type"), event)
         if chat is None or not self._outage.admits():
             return None
@@ -49,7 +52,7 @@ class Sidecar:
             "group_id": chat.id if chat.scope == "group" else None,
             "user_id": str(event["user_id"]),
             "text": text[:_MAX_TEXT],
-            "addressed": quotes_bot or mentions_bot(event),
+            "addressed": to_bot or mentions_bot(event),
         }
         try:
             turn = _turn(chat, await self._connection.post(Route.CONTEXT, encode(question), self._timeout))

@@ -126,9 +126,9 @@ def test_a_nickname_is_not_an_account(open_workspace, typed, said):
     ]
     store(workspace, [theirs("大家好"), *twins])
     with pytest.raises(NotFoundError, match=said):
-        check_account(workspace, typed, may_be_new=True)
+        forget(workspace, typed)
     assert check_account(workspace, MEMBER)
-    assert not check_account(workspace, "54321", may_be_new=True)
+    assert not check_account(workspace, "54321")
 
 
 def test_the_command_erases_nobody_by_nickname(open_workspace, insight):
