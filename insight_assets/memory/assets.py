@@ -1,7 +1,6 @@
 """The memory assets. They are partitioned by bot, since bots share no memories."""
 
 import asyncio
-import math
 from collections.abc import Callable
 
 import dagster as dg
@@ -15,7 +14,8 @@ from insight_core.db.schema.memory import memories
 from insight_core.models.memories import Layer
 from insight_core.pipeline.memory.extraction import Tally, estimate, extract
 from insight_core.pipeline.memory.portraits import write_portraits
-from insight_core.pipeline.memory.summaries import spare_requests, unwritten, write_summaries
+from insight_core.pipeline.memory.summaries import unwritten, write_summaries
+from insight_core.pipeline.memory.turns import extraction_turn, summary_turn
 from insight_core.pipeline.stage import Asset, columns_of
 from insight_core.workspace import Workspace
 from resources.database import Database
@@ -88,18 +88,11 @@ def memory_events(
     bot_id, patient, tally = context.partition_key, not config.send_partial, Tally()
     with database.open() as workspace, alive(context, workspace.home):
         if (gate := llm.gate(workspace)) and (config.call_llm or is_paid(context.run)):
-            most = spare_requests(workspace, bot_id) if patient else math.inf
-            tally = asyncio.run(
-                extract(
-                    workspace,
-                    gate,
-                    bot_id,
-                    config.group_id,
-                    history=config.history,
-                    patient=patient,
-                    most_requests=most,
+            group_id, history = config.group_id, config.history
+            with extraction_turn(workspace, bot_id, group_id, history=history, patient=patient) as turn:
+                tally = asyncio.run(
+                    extract(workspace, turn, bot_id, group_id, history=history, patient=patient)
                 )
-            )
         waiting = estimate(workspace, bot_id, None, history=False).messages if gate else 0
         return _result(_EVENTS, set(Layer) - {Layer.DIARY, Layer.CHAPTER}, workspace, bot_id, tally, waiting)
 
@@ -127,8 +120,8 @@ def _summarize(
 ) -> Result:
     bot_id, tally = context.partition_key, Tally()
     if (gate := llm.gate(workspace)) and (config.call_llm or is_paid(context.run)):
-        with alive(context, workspace.home):
-            tally = asyncio.run(write_summaries(workspace, gate, bot_id, layer))
+        with alive(context, workspace.home), summary_turn(workspace, bot_id, layer) as turn:
+            tally = asyncio.run(write_summaries(workspace, turn, bot_id, layer))
     return _result(
         asset, {layer}, workspace, bot_id, tally, len(unwritten(workspace, bot_id, layer)) if gate else 0
     )

@@ -17,8 +17,8 @@ from insight_assets.memory.assets import (
 from insight_core.admin.memories import known_bots
 from insight_core.base.settings import Settings
 from insight_core.models.memories import Layer
-from insight_core.pipeline.memory.extraction import has_work
-from insight_core.pipeline.memory.summaries import spare_requests, unwritten
+from insight_core.pipeline.memory.summaries import unwritten
+from insight_core.pipeline.memory.turns import can_extract
 from insight_core.workspace import Workspace
 from resources.database import Database
 from resources.instance.partition_keys import register_bots
@@ -60,9 +60,6 @@ def memory_schedules(settings: Settings) -> list[dg.ScheduleDefinition]:
             return requests or dg.SkipReason("No bot has anything waiting.")
 
         return tick
-
-    def can_extract(workspace: Workspace, bot_id: str) -> bool:
-        return spare_requests(workspace, bot_id) > 0 and has_work(workspace, bot_id)
 
     cadence, paid = settings.memory, MemoryConfig(call_llm=True)
     patient = ExtractionConfig(call_llm=True, send_partial=False)

@@ -36,11 +36,6 @@ class BackgroundCalls:
         attempts = retrying(self._gate, self._gives_up, _LONGEST_WAIT)
         return await attempts(self._ask_once, prompt, parse, group_id)
 
-    def give_way(self, requests: int) -> None:
-        """Stop if no more than these are left today, as they are kept for others."""
-        if requests and not self.stopped and self._gate.requests_left(self._purpose) <= requests:
-            self.stopped = BudgetSpent(f"this run's part of today's {self._purpose} budget is spent")
-
     async def _ask_once[T](self, prompt: Prompt, parse: Callable[[str], T], group_id: str) -> T:
         async with self._turn:
             await self._turn.wait_for(self._has_room)
