@@ -11,7 +11,7 @@ from insight_core.db.chats import Chat
 from insight_core.db.decisions import Decision, Kind, add_decision
 from insight_core.db.exposures import record_exposure, settle
 from insight_core.db.history import read_latest
-from insight_core.memory.notes import Note, add_notes
+from insight_core.memory.notes import Note, add_note
 from insight_core.models.exposures import DeliverySource, Exposure, Outcome
 from insight_core.pipeline.settlement import update_verdicts
 from insight_core.workspace import Workspace
@@ -45,7 +45,7 @@ def _decisions(workspace: Workspace, chat: Chat, messages: list[Message]) -> Non
     person = next(message.user_id for message in messages if message.speaker is Speaker.HUMAN)
     place = {"bot_id": chat.bot_id, "scope": "group", "group_id": chat.group_id, "user_id": person}
     notes = [Note.model_validate(place | {"text": text, "pinned": pinned}) for text, pinned in _NOTES.items()]
-    memory, *_ = add_notes(workspace.store, notes, workspace.settings, workspace.clock())
+    memory, *_ = [add_note(workspace.store, note, workspace.settings, workspace.clock()) for note in notes]
     some_examples = [row["example_id"] for row in example_rows(workspace, chat)[:2]]
     topic = [message.seq for message in messages[-12:]]
     silence = Decision(

@@ -38,7 +38,7 @@ def add(
 ) -> None:
     """Remember something of a person: in a group with --group, else in their private chat."""
     from insight_core.base.errors import validated
-    from insight_core.memory.notes import Note, add_notes
+    from insight_core.memory.notes import Note, add_note
 
     if general and group:
         raise typer.BadParameter("give --general or --group, not both")
@@ -46,7 +46,7 @@ def add(
     with open_workspace(create=bot is not None) as workspace:
         fields = {"text": text, "topic": topic, "affect": affect, "pinned": pin, "scope": scope}
         note = validated(Note, fields | {"bot_id": _bot(workspace, bot), "user_id": user, "group_id": group})
-        _print(workspace, add_notes(workspace.store, [note], workspace.settings, workspace.clock()), as_json)
+        _print(workspace, [add_note(workspace.store, note, workspace.settings, workspace.clock())], as_json)
 
 
 @memory.command("list")
@@ -92,22 +92,24 @@ def search(
 def correct(memory_id: MemoryId, text: Words, as_json: AsJson = False) -> None:
     """Replace a memory's words, even if it is pinned. The old one can be restored."""
     from insight_core.base.errors import validated
-    from insight_core.memory import events, notes
+    from insight_core.memory import events, notes, screening
 
     with open_workspace() as workspace:
         with workspace.store.write() as connection:
             new = events.correct(connection, memory_id, validated(notes.Words, text), workspace.clock())
+            screening.require_fit(connection, new, workspace.settings)
         _print(workspace, [new], as_json)
 
 
 @memory.command()
 def restore(memory_id: MemoryId, as_json: AsJson = False) -> None:
     """Believe a superseded or faded memory again."""
-    from insight_core.memory import events
+    from insight_core.memory import events, screening
 
     with open_workspace() as workspace:
         with workspace.store.write() as connection:
             restored = events.restore(connection, memory_id, workspace.clock())
+            screening.require_fit(connection, restored, workspace.settings)
         _print(workspace, [restored], as_json)
 
 
@@ -115,10 +117,13 @@ def restore(memory_id: MemoryId, as_json: AsJson = False) -> None:
 def pin(memory_id: MemoryId, undo: Undo = False, as_json: AsJson = False) -> None:
     """Keep a memory from fading."""
     from insight_core.memory.events import set_pinned
+    from insight_core.memory.screening import require_fit
 
     with open_workspace() as workspace:
         with workspace.store.write() as connection:
             changed = set_pinned(connection, memory_id, pinned=not undo)
+            if changed.pinned:
+                require_fit(connection, changed, workspace.settings)
         _print(workspace, [changed], as_json)
 
 

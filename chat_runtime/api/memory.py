@@ -10,6 +10,7 @@ from chat_runtime.api.bodies import Body, InChat, Text
 from chat_runtime.runtime import Runtime
 from insight_core.admin.erasure import forget
 from insight_core.base.messages.ids import OpaqueId
+from insight_core.base.safety import Hazard
 from insight_core.db.scope import Viewer
 from insight_core.memory.fading import Certainty, certainty
 from insight_core.memory.notes import Note, add_notes
@@ -30,7 +31,10 @@ class Notes(RootModel[Any]):
 
 
 class NotesAnswer(BaseModel):
-    ids: list[str] = Field(description="In order. A note that merged has the id of what it merged with")
+    ids: list[str | None] = Field(
+        description="In order. A note that merged has the id of what it merged with; a declined one has null"
+    )
+    declined: dict[int, Hazard] = Field(description="Why the safety filter declined a note, by its position")
 
 
 class RecallRequest(InChat):
@@ -64,7 +68,10 @@ def memory_router(runtime: Runtime) -> APIRouter:
         stored = await asyncio.to_thread(
             add_notes, workspace.store, notes.root, workspace.settings, workspace.clock()
         )
-        return NotesAnswer(ids=[str(memory.id) for memory in stored])
+        return NotesAnswer(
+            ids=[None if isinstance(each, Hazard) else str(each.id) for each in stored],
+            declined={position: each for position, each in enumerate(stored) if isinstance(each, Hazard)},
+        )
 
     @router.post("/recall")
     async def recall(body: RecallRequest) -> RecallAnswer:

@@ -15,6 +15,7 @@ from insight_core.db.memories import count_by_subject, read_memories
 from insight_core.db.scope import Operator
 from insight_core.memory.events import correct, discard, restore, set_pinned
 from insight_core.memory.notes import Words
+from insight_core.memory.screening import require_fit
 
 _NEWEST_SHOWN = 30
 
@@ -56,14 +57,18 @@ def router(runtime: Runtime) -> APIRouter:
         change: Literal["pin", "unpin", "correct", "restore", "delete"],
         form: Form,
     ) -> Response:
+        settings, now = workspace.settings, workspace.clock()
         with workspace.store.write() as connection:
             match change:
-                case "pin" | "unpin":
-                    set_pinned(connection, memory_id, pinned=change == "pin")
+                case "pin":
+                    require_fit(connection, set_pinned(connection, memory_id, pinned=True), settings)
+                case "unpin":
+                    set_pinned(connection, memory_id, pinned=False)
                 case "correct":
-                    correct(connection, memory_id, validated(Words, form.get("text", "")), workspace.clock())
+                    text = validated(Words, form.get("text", ""))
+                    require_fit(connection, correct(connection, memory_id, text, now), settings)
                 case "restore":
-                    restore(connection, memory_id, workspace.clock())
+                    require_fit(connection, restore(connection, memory_id, now), settings)
                 case "delete":
                     discard(connection, memory_id)
         return back_to(form.get("back"))

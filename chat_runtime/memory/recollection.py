@@ -49,6 +49,8 @@ class Recollector:
         )
         with self._workspace.store.read() as connection:
             layers = read_layers(connection, viewer, text, now, settings.memory)
+            passing = partial(self._recaller.screen.passing, connection, settings=settings)
+            layers = replace(layers, **{name: passing(found) for name, found in vars(layers).items()})
             accounts = accounts_of(connection, user_id) if events else []
             chat = find_chat(connection, chat_id)
             others = {memory.subject for memory in events} - {user_id, ""}
@@ -73,7 +75,7 @@ class Recollector:
             and remark.time <= now + _CLOCK_SKEW  # a replay's store also holds what comes later
             and text not in remark.text
             and cosine(asked, term_weights(remark.text)) >= _RELATED
-            and not safety.hazard(remark.text)
+            and not safety.learning_hazard(remark.text)
         ]
         remarks = list(dict.fromkeys(related))[:_FRESH_REMARKS][::-1]
         return template(__package__, "fresh.j2").render(remarks=remarks).strip() if remarks else ""

@@ -75,9 +75,7 @@ class MemoryRequests:
                 if chat and thing in one_line(each.text)
             ]
             viewer = Viewer.in_chat(bot_id, chat_id, user_id)
-            return pin(
-                connection, viewer, thing, now, workspace.settings, workspace.safety(chat_id), sources[:1]
-            ).name
+            return pin(connection, viewer, thing, now, workspace.settings, sources[:1]).name
 
 
 def _answer(name: str, request: str) -> str:

@@ -22,6 +22,7 @@ _REMARKS = (
     .limit(_REMARKS_READ)
 )
 _NAME = select(messages.c.sender_name).where(_THEIRS).order_by(messages.c.seq.desc()).limit(1)
+_MEMBERS = select(messages.c.user_id, messages.c.sender_name).where(_NEWEST).distinct()
 
 
 class Remark(NamedTuple):
@@ -42,3 +43,14 @@ def latest_names(connection: Connection, chat: Chat, user_ids: Collection[str]) 
     """Nicknames in this chat, of those who have spoken lately."""
     place = {"chat": chat.id, "after": chat.last_seq - _NAMES_WITHIN}
     return {user: name for user in user_ids if (name := connection.scalar(_NAME, place | {"user": user}))}
+
+
+def recent_members(connection: Connection, chat: Chat) -> list[tuple[str, str]]:
+    """Each account that has spoken lately, with each name that it went by."""
+    rows = connection.execute(_MEMBERS, {"chat": chat.id, "after": chat.last_seq - _NAMES_WITHIN})
+    return [(row.user_id, row.sender_name) for row in rows]
+
+
+def mentioned_in(connection: Connection, chat_id: int, seq: int) -> set[str]:
+    mentions = connection.scalar(select(messages.c.mentions).filter_by(chat_id=chat_id, seq=seq))
+    return set((mentions or "").split())

@@ -106,7 +106,7 @@ class Survey:
         return screen(text, text, self._safety, len(text)) is Drop.ECHO and not self._review.bans(text)
 
     def _is_forbidden(self, text: str) -> bool:
-        return bool(self._safety.hazard(text)) or self._review.bans(text)
+        return bool(self._safety.learning_hazard(text)) or self._review.bans(text)
 
     def _is_name(self, term: str) -> bool:
         """People shorten names, so part of one counts."""

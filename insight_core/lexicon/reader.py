@@ -49,7 +49,11 @@ class Lexicon:
         """The known slang in a message. The blocklist may have grown since the file was written."""
         meanings = self._current().meanings
         found = (Term(term, meanings[term]) for term in _used_in(text, meanings))
-        safe = (each for each in found if not (safety.hazard(each.term) or safety.hazard(each.meaning)))
+        safe = (
+            each
+            for each in found
+            if not (safety.learning_hazard(each.term) or safety.learning_hazard(each.meaning))
+        )
         return list(islice(safe, _MOST_EXPLAINED))
 
     def _current(self) -> _Loaded:

@@ -11,11 +11,13 @@ from insight_core.base.errors import InputError
 from insight_core.base.messages.ids import FolderId, OpaqueId
 from insight_core.base.messages.segments import tidy
 from insight_core.base.messages.times import unix_seconds
+from insight_core.base.safety import Hazard
 from insight_core.base.settings import Settings
 from insight_core.db import Store
 from insight_core.db.erasures import is_forgotten
 from insight_core.db.scope import filing_place
 from insight_core.memory.events import remember
+from insight_core.memory.screening import MemoryScreen, declined
 from insight_core.models.memories import Memory, Place, Scope
 
 _NOTES_PER_TRANSACTION = 40
@@ -59,19 +61,30 @@ class Note(BaseModel):
         return self
 
 
-def add_notes(store: Store, notes: Sequence[Note], settings: Settings, now: float) -> list[Memory]:
-    """The stored memories, in order. If any note is refused, none is stored."""
+def add_notes(store: Store, notes: Sequence[Note], settings: Settings, now: float) -> list[Memory | Hazard]:
+    """In order, each stored memory or why the filter declined it. It is an error if it declines them all.
+
+    If any note is invalid, none is stored.
+    """
     events = [_event(note, settings, now) for note in notes]
     with store.read() as connection:
         if any(is_forgotten(connection, subject) for subject in {event.subject for event in events}):
             raise InputError("user_id: this member asked to be forgotten, and has not opted back in")
-    stored = []
-    for part in batched(zip(events, notes, strict=True), _NOTES_PER_TRANSACTION):
+        hazards = list(MemoryScreen().hazards(connection, events, settings))
+    if all(hazards) and (first := next(iter(hazards), None)):
+        raise declined(first)
+    stored: list[Memory | Hazard] = []
+    for part in batched(zip(events, notes, hazards, strict=True), _NOTES_PER_TRANSACTION):
         with store.write() as connection:
             stored += [
-                remember(connection, event, settings.memory, correction=note.correction)
-                for event, note in part
+                hazard or remember(connection, event, settings.memory, correction=note.correction)
+                for event, note, hazard in part
             ]
+    return stored
+
+
+def add_note(store: Store, note: Note, settings: Settings, now: float) -> Memory:
+    (stored,) = (each for each in add_notes(store, [note], settings, now) if isinstance(each, Memory))
     return stored
 
 

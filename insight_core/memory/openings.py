@@ -15,6 +15,7 @@ from insight_core.db.openings import Opening
 from insight_core.db.schema.memory import memories
 from insight_core.db.scope import Viewer
 from insight_core.memory.fading import is_living
+from insight_core.memory.screening import hazard_of
 from insight_core.models.memories import Layer, Memory, Scope
 
 _SEARCHED = 500
@@ -55,9 +56,14 @@ def next_subject(
         connection, viewer, column.layer == Layer.EVENT.value, *usable, limit=_SEARCHED
     ):
         due = event.attributes.get("follow_up")
-        if due and 0 <= now - due <= stale and is_living(event, now, settings.memory):
+        if (
+            due
+            and 0 <= now - due <= stale
+            and is_living(event, now, settings.memory)
+            and not hazard_of(connection, event, settings)
+        ):
             return event
     gaps = read_memories(
         connection, viewer, column.layer == Layer.GAP.value, column.time >= now - stale, *usable, limit=1
     )
-    return next(iter(gaps), None)
+    return next((gap for gap in gaps if not hazard_of(connection, gap, settings)), None)

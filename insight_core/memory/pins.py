@@ -6,14 +6,14 @@ from enum import Enum, auto
 
 from sqlalchemy import Connection
 
-from insight_core.base.safety import SafetyFilter
 from insight_core.base.settings import Settings
 from insight_core.db.memories import read_memories
+from insight_core.db.remarks import mentioned_in
 from insight_core.db.schema.memory import memories
 from insight_core.db.scope import Viewer, filing_place
 from insight_core.memory.events import remember
-from insight_core.memory.layers.rendering import is_fit
-from insight_core.models.memories import Layer, Memory, SourceMessage
+from insight_core.memory.screening import hazard_of
+from insight_core.models.memories import Layer, Memory, Scope, SourceMessage
 
 # Not "记住了" or "记住没", which only talk about remembering.
 _REMEMBER = re.compile(
@@ -46,16 +46,18 @@ def pin(
     text: str,
     now: float,
     settings: Settings,
-    safety: SafetyFilter,
     sources: list[SourceMessage],
 ) -> Pinning:
     """Keep the speaker's words for good, as a memory of the speaker and of nobody else."""
     if len(text) > settings.memory.max_pin_length:
         return Pinning.TOO_LONG
-    if not is_fit(text, safety):
-        return Pinning.REFUSED
     speaker, column = viewer.user_id, memories.c
     place = filing_place(viewer.place, speaker, settings.owner)
+    event = Memory(
+        place=place, subject=speaker, author=speaker, text=text, detail=text, pinned=True, time=now
+    )
+    if hazard_of(connection, event, settings) or _mentions_another(connection, event, sources):
+        return Pinning.REFUSED
     theirs = (
         column.author == speaker,
         column.layer == Layer.EVENT.value,
@@ -71,8 +73,13 @@ def pin(
         return Pinning.PINNED
     if len(pinned) >= settings.memory.pins_per_person:
         return Pinning.OVER_QUOTA
-    event = Memory(
-        place=place, subject=speaker, author=speaker, text=text, detail=text, pinned=True, time=now
-    )
     remember(connection, event, settings.memory, sources)
     return Pinning.PINNED
+
+
+def _mentions_another(connection: Connection, event: Memory, sources: list[SourceMessage]) -> bool:
+    """An @ leaves no trace in the text, so "记住 @小明 欠我钱" would read as the speaker's own."""
+    return event.place.scope is Scope.GROUP and any(
+        mentioned_in(connection, source.chat_id, source.seq) - {event.place.bot_id, event.subject}
+        for source in sources
+    )

@@ -46,7 +46,7 @@ def _profile_is_safe(workspace: Workspace, chat: Chat) -> str | None:
         return str(error)
     safety = workspace.safety(chat.group_id)
     unsafe = sum(
-        bool(safety.hazard(pair.trigger_text) or safety.hazard(pair.reply_text))
+        bool(safety.learning_hazard(pair.trigger_text) or safety.learning_hazard(pair.reply_text))
         for profile in profiles
         for pair in profile.direct_pairs
     ) + sum(

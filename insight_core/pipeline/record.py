@@ -72,5 +72,7 @@ class GroupRecord:
         return (
             self.speakers.of(pair.reply_user_id) is Speaker.HUMAN
             and self.speakers.of(pair.trigger_user_id) is asker
-            and not (self.safety.hazard(pair.reply_text) or self.safety.hazard(pair.trigger_text))
+            and not (
+                self.safety.learning_hazard(pair.reply_text) or self.safety.learning_hazard(pair.trigger_text)
+            )
         )

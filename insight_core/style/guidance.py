@@ -77,7 +77,7 @@ class _OutputFilter:
     def passes(self, example_ids: Iterable[str], *texts: str) -> bool:
         return all(
             self.review.allows(each, require_approval=self.require_approval) for each in example_ids
-        ) and not any(self.safety.hazard(text) or self.review.bans(text) for text in texts)
+        ) and not any(self.safety.learning_hazard(text) or self.review.bans(text) for text in texts)
 
 
 class _Patterns[AnyPattern: Pattern]:

@@ -52,8 +52,8 @@ def screen(
     if not said or not answered:
         return Drop.MEDIA_ONLY if trigger.strip() and reply.strip() else Drop.EMPTY
     return (
-        safety.hazard(reply)
-        or safety.hazard(trigger)
+        safety.learning_hazard(reply)
+        or safety.learning_hazard(trigger)
         or _not_chat(answered)
         or _not_chat(said)
         or (Drop.ECHO if _is_echo(said, answered) else None)

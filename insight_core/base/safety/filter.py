@@ -1,9 +1,10 @@
-"""Runs the built-in rules, then the operator's blocklist."""
+"""Runs the built-in rules, the operator's blocklist and, on what members teach, the abuse check."""
 
 import re
 from collections.abc import Sequence
 from functools import lru_cache
 
+from insight_core.base.safety.abuse import is_abusive
 from insight_core.base.safety.blocklist import Blocklist
 from insight_core.base.safety.contacts import CONTACT_RULES
 from insight_core.base.safety.machine_text import MACHINE_TEXT_RULES
@@ -16,8 +17,14 @@ _RULES = sorted(
     (*MACHINE_TEXT_RULES, *CONTACT_RULES, *NUMBER_RULES), key=lambda rule: list(Hazard).index(rule.hazard)
 )
 _ALL_CUES = frozenset().union(*(rule.cues for rule in _RULES))
-_CUE = re.compile(r"[a-z]+|\S")
+_SIGNS = re.escape("".join(sorted(cue for cue in _ALL_CUES if len(cue) == 1)))
+_CUE = re.compile(rf"[a-z{_SIGNS}](?:(?<=[a-z])[a-z]+)?")  # opening with a class lets a search skip the rest
 _WIDE_GAP = re.compile(r"[^\S\n]+")
+
+
+@lru_cache(RECENT_TEXTS)
+def abuse_in(text: str) -> Hazard | None:
+    return Hazard.ABUSE if is_abusive(unmask(text)) else None
 
 
 class SafetyFilter:
@@ -29,9 +36,13 @@ class SafetyFilter:
         """Say why the text must not reach a prompt or a chat, or None if it may."""
         return self._recent_hazard(text)
 
-    def finds(self, text: str, kinds: frozenset[Hazard]) -> bool:
-        """Whether the text holds any of these hazards, or a blocked word, whatever else it holds."""
-        return self.hazard(text) is not None and self._find_hazard(text, kinds) is not None
+    def learning_hazard(self, text: str) -> Hazard | None:
+        """Say why the bot must not learn this from a member, or None if it may."""
+        return self.hazard(text) or abuse_in(text)
+
+    def hazard_among(self, text: str, kinds: frozenset[Hazard]) -> Hazard | None:
+        """The first of these hazards that the text holds, or a blocked word, whatever else it holds."""
+        return self.hazard(text) and self._find_hazard(text, kinds)
 
     def _find_hazard(self, text: str, kinds: frozenset[Hazard] = frozenset(Hazard)) -> Hazard | None:
         unmasked = unmask(text)

@@ -21,6 +21,7 @@ _NAMES = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight"
 _DIGIT_OF = {numeral: digit for digit, numerals in _NUMERALS.items() for numeral in numerals}
 _DIGIT_OF |= dict(zip(_NAMES, _DIGITS, strict=True))
 _SPELLED_DIGIT = re.compile(rf"[{''.join(_NUMERALS.values())}]|\b(?:{'|'.join(_NAMES)})\b")
+_MAYBE_DIGIT = re.compile(rf"[\da-z{''.join(_NUMERALS.values())}](?:(?<=[a-z])[a-z]+)?")  # quick to count
 
 _SHORTEST_ACCOUNT, _SHORTEST_PHONE = 6, 7
 _HARMLESS_FORMAT = re.compile(
@@ -42,6 +43,8 @@ _UNBROKEN_DIGITS = re.compile(rf"\d{{{_SHORTEST_ACCOUNT},}}")
 
 
 def _holds_phone_number(text: str) -> bool:
+    if len(_MAYBE_DIGIT.findall(text)) < _SHORTEST_PHONE:
+        return False
     numeric = _SPELLED_DIGIT.sub(lambda spelled: _DIGIT_OF[spelled.group()], text)
     if len(_NON_DIGIT.sub("", numeric)) < _SHORTEST_PHONE:
         return False

@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
-from insight_core.base.text import fold
+from insight_core.base.text import RECENT_TEXTS, fold
 
 # Zero-width and direction marks, fillers, variation selectors, tags and combining accents.
 _INVISIBLE = re.compile(
@@ -14,6 +15,7 @@ _LOOKALIKES = dict(zip("аеіјорсѕухοιν", "aeijopcsyxoiv", strict=Tru
 _LOOKALIKE = re.compile(f"[{''.join(_LOOKALIKES)}]")
 
 
+@lru_cache(RECENT_TEXTS)
 def unmask(text: str) -> str:
     """Fold width, case, script, accents and look-alike letters, and drop what cannot be seen."""
     if text.isascii() and text.isprintable():

@@ -21,6 +21,10 @@ class Hazard(StrEnum):
     STREET_ADDRESS = "street_address"
     MODEL_INSTRUCTION = "model_instruction"
     BLOCKED_WORD = "blocked_word"
+    # The rest are looked for only in what members teach.
+    ABUSE = "abuse"
+    STANDING_ORDER = "standing_order"
+    ABOUT_ANOTHER = "about_another"
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -20,7 +20,8 @@ from insight_core.memory.events import remember
 from insight_core.memory.extraction.batches import Line
 from insight_core.memory.layers import add_fact, add_gap, add_skill, adjust_relation
 from insight_core.memory.layers.writing import MAX_KEYWORDS
-from insight_core.models.memories import Memory, Place, SourceMessage
+from insight_core.memory.screening import hazard_of
+from insight_core.models.memories import Layer, Memory, Place, SourceMessage
 
 _LINE_LENGTH = 300
 _MAX_TOKENS = 1500
@@ -103,7 +104,7 @@ def file_finding(
     place: Place,
     settings: Settings,
 ) -> Memory | None:
-    """None if it lacks what its kind needs, such as a subject from the batch."""
+    """None if it lacks what its kind needs, such as a subject from the batch, or fails the filter."""
     cited, subject = cited_lines(finding, lines), _people(lines).get(finding.about or "")
     authors = {line.message.user_id for line in cited}
     sources = {SourceMessage(chat_id, line.message.seq, line.message.user_id) for line in cited}
@@ -117,6 +118,12 @@ def file_finding(
         affect=finding.affect,
         time=max(line.message.time for line in cited),
     )
+    if subject and subject not in authors and finding.kind in ("event", "fact"):
+        return None  # others' word about a member
+    if hazard_of(connection, _as_filed(draft, finding), settings):
+        if finding.kind != "relation":
+            return None
+        draft = replace(draft, text="")  # the change of standing needs no words
     match finding.kind:
         case "event" if subject and finding.text:
             due = (
@@ -148,6 +155,12 @@ def file_finding(
         case "gap" if finding.text:
             return add_gap(connection, draft, sources)
     return None
+
+
+def _as_filed(draft: Memory, finding: Finding) -> Memory:
+    """A skill or a gap is the speaker's, whoever the model said that it is about."""
+    is_speakers = finding.kind in ("skill", "gap")
+    return replace(draft, layer=Layer(finding.kind), subject=draft.author if is_speakers else draft.subject)
 
 
 def _numbered(lines: Sequence[Line]) -> dict[str, Line]:

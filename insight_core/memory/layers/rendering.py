@@ -3,13 +3,12 @@
 from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass
 
-from insight_core.base.safety import Hazard, SafetyFilter
+from insight_core.base.safety import SafetyFilter
 from insight_core.base.templates import quoted, template
 from insight_core.memory.layers.reading import Layers
+from insight_core.memory.screening import text_hazard
 from insight_core.models.memories import Memory
 
-# A person may well want their own address remembered; these are unfit for a prompt whoever said them.
-_UNFIT = frozenset({Hazard.MODEL_INSTRUCTION, Hazard.CQ_CODE, Hazard.SECRET})
 _NAME_LENGTH = 24
 
 
@@ -21,7 +20,7 @@ class MemoryBlock:
 
 
 def is_fit(text: str, safety: SafetyFilter) -> bool:
-    return bool(text) and not safety.finds(text, _UNFIT)
+    return bool(text) and not text_hazard(text, safety)
 
 
 def fit_names(names: Mapping[str, str], safety: SafetyFilter) -> dict[str, str]:
@@ -37,8 +36,9 @@ def render_memory(
     certainty: Callable[[Memory], str],
     safety: SafetyFilter,
 ) -> MemoryBlock:
+    """The memories have passed a `MemoryScreen`; `safety` is for the names."""
     parts = {
-        name: [each for each in found if each.text and is_fit(f"{each.topic} {each.text}", safety)]
+        name: [each for each in found if each.text]
         for name, found in {"events": events, **vars(layers)}.items()
     }
     if not any(parts.values()):

@@ -16,6 +16,7 @@ from insight_core.memory.recall.ranking import Query, rank
 from insight_core.memory.recall.rewriting import rewrite_query
 from insight_core.memory.recall.semantic import SemanticSearch
 from insight_core.memory.recall.words import asks_about_the_past
+from insight_core.memory.screening import MemoryScreen
 from insight_core.models.memories import Memory
 
 _LONGEST_MESSAGE = 2000  # characters; of a longer one, the end is read
@@ -27,6 +28,7 @@ class Recaller:
     def __init__(self, store: Store, gate: Gate, settings: Callable[[], Settings], clock: Clock) -> None:
         self._store, self._gate, self._settings, self._clock = store, gate, settings, clock
         self._index_cache = IndexCache()
+        self.screen = MemoryScreen()
         self._semantic = SemanticSearch(store, gate, self._index_cache, clock)
 
     async def recall(
@@ -65,5 +67,6 @@ class Recaller:
         with self._store.read() as connection:
             ids = rank(self._index_cache.index_for(connection, viewer, now, settings), query, now, limit)
             found = read_memories(connection, viewer, among=ids) if ids else []
+            found = self.screen.passing(connection, found, settings)
         living = [each for each in found if is_living(each, now, settings.memory)]
         return sorted(living, key=lambda each: ids.index(each.id))

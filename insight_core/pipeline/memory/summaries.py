@@ -19,7 +19,8 @@ from insight_core.db.remarks import latest_names
 from insight_core.db.schema.memory import memories
 from insight_core.db.scope import Operator, chat_id_of, filed_at
 from insight_core.llm import BackgroundCalls, Gate, Prompt, Purpose, json_object
-from insight_core.memory.layers.rendering import fit_names, is_fit
+from insight_core.memory.layers.rendering import fit_names
+from insight_core.memory.screening import MemoryScreen
 from insight_core.models.memories import Layer, Memory, Place, Scope, SourceMessage
 from insight_core.pipeline.memory.extraction import Tally
 from insight_core.workspace import Workspace
@@ -97,14 +98,11 @@ async def _summary(
     chat_id = chat_id_of(place)
     with workspace.store.read() as connection:
         chat = find_chat(connection, chat_id)
+        notes = MemoryScreen().passing(connection, notes, workspace.settings)
         names = latest_names(connection, chat, {note.subject for note in notes} - {""}) if chat else {}
     safety = workspace.safety(chat_id)
     names = _disambiguated(fit_names(names, safety))
-    lines = [
-        {"who": names.get(note.subject, ""), "text": note.text[:_LENGTH]}
-        for note in notes
-        if is_fit(note.text, safety)
-    ]
+    lines = [{"who": names.get(note.subject, ""), "text": note.text[:_LENGTH]} for note in notes if note.text]
     first = "：".join(filter(None, lines[0].values())) if lines else ""
     if len(lines) < 2:
         return first

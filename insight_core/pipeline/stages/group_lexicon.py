@@ -32,6 +32,7 @@ def build(group: GroupRecord) -> Built:
 STAGE = Stage(
     name="group_lexicon",
     description="One row is a trending word or a piece of the group's slang, with its meaning if known.",
+    code_version="2",
     upstream=("messages", "operator_rulings"),
     cadence=Cadence.REFRESH,
     columns=columns_of(Term),

@@ -1,5 +1,6 @@
 """Dialogue acts: what a line does, whatever it is about."""
 
+from collections.abc import Iterator
 from enum import StrEnum
 from itertools import pairwise
 
@@ -62,6 +63,13 @@ def sure_act(model: LinearModel, utterance: Utterance) -> Act | None:
     if act in (Act.STATEMENT, None):
         return _act_of_a_clause(model, utterance) or act
     return act
+
+
+def clause_acts(model: LinearModel, utterance: Utterance) -> Iterator[tuple[Act, str]]:
+    """Each clause of a line that has several, with its own act. An unclear one counts as a statement."""
+    clauses = utterance.clauses
+    for clause in clauses if len(clauses) > 1 else ():
+        yield _likeliest(act_probabilities(model, Utterance.of(clause)), _SURE) or Act.STATEMENT, clause
 
 
 def _act_of_a_clause(model: LinearModel, utterance: Utterance) -> Act | None:

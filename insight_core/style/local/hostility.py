@@ -1,9 +1,10 @@
 """Model-written lists of words that settle the matter, whatever the act model makes of the rest."""
 
 import re
+from collections.abc import Iterable
 
 from insight_core.base.text import CHINESE
-from insight_core.style.local.acts import Act
+from insight_core.style.local.acts import HOSTILE_ACTS, Act
 
 _YOU_ARE = r"\b(?:you|u|ur|your|you're|youre|he|he's|she|she's|they|they're)\b[a-z' ]{0,20}?"
 _ENGLISH = {
@@ -76,6 +77,7 @@ _FAULT = re.compile(
     r"|不[到懂起了配如行会]|好意思|[又还].{1,6}了$|[弱菜差烂砸蠢笨丢穷]"
     r"|水平|文化|可怕|远点|多余|人话|怪不得|难怪"
 )
+_SUGGESTION = re.compile(r"(?:吧|算了|得了)\W*$")
 _KIND_ACTS = frozenset({Act.COMFORT, Act.THANKS, Act.APOLOGY, Act.GREETING, Act.PRAISE, Act.AGREEMENT})
 
 
@@ -95,6 +97,15 @@ def may_offend(act: Act, folded: str) -> bool:
     if act is Act.QUESTION:
         return at_listener and _RHETORICAL.search(folded) is not None
     return at_listener or _ORDER.search(folded) is not None
+
+
+def may_hide_offence(act: Act, clauses: Iterable[tuple[Act, str]]) -> bool:
+    """A kind clause vouches only for itself: each of the others must pass as the act that it is."""
+    return act in _KIND_ACTS and any(
+        own not in _KIND_ACTS
+        and (own in HOSTILE_ACTS or may_offend(own, clause) or _SUGGESTION.search(clause))
+        for own, clause in clauses
+    )
 
 
 def hostile_act(folded: str) -> Act | None:

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from insight_core.base import text
 from insight_core.models.labels import Label
-from insight_core.style.local.acts import HOSTILE_ACTS, sure_act
+from insight_core.style.local.acts import HOSTILE_ACTS, clause_acts, sure_act
 from insight_core.style.local.adjacency import is_fitting
-from insight_core.style.local.hostility import hostile_act, is_crude, may_offend
+from insight_core.style.local.hostility import hostile_act, is_crude, may_hide_offence, may_offend
 from insight_core.style.local.manner import manner_of
 from insight_core.style.local.relevance import reply_probability
 from insight_core.style.local.reuse import reusability, strangeness
@@ -68,7 +68,9 @@ class LocalLabeller:
             return None
         # A hostile act is only ever counted, so it needs no further doubt.
         if act not in HOSTILE_ACTS and (
-            may_offend(act, reply.folded) or not is_fitting(act, pair, trigger, reply)
+            may_offend(act, reply.folded)
+            or may_hide_offence(act, clause_acts(self.weights.acts, reply))
+            or not is_fitting(act, pair, trigger, reply)
         ):
             return None
         return Label(is_reply_pair=True, transferable=True, manner=manner_of(act, trigger, reply))

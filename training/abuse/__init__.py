@@ -1,0 +1,1 @@
+"""Trains the abuse classifier of the safety filter."""
