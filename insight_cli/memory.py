@@ -91,11 +91,12 @@ def search(
 @memory.command()
 def correct(memory_id: MemoryId, text: Words, as_json: AsJson = False) -> None:
     """Replace a memory's words, even if it is pinned. The old one can be restored."""
+    from insight_core.admin.memories import changing_memory
     from insight_core.base.errors import validated
     from insight_core.memory import events, notes, screening
 
     with open_workspace() as workspace:
-        with workspace.store.write() as connection:
+        with changing_memory(workspace, memory_id) as connection:
             new = events.correct(connection, memory_id, validated(notes.Words, text), workspace.clock())
             screening.require_fit(connection, new, workspace.settings)
         _print(workspace, [new], as_json)
@@ -104,10 +105,11 @@ def correct(memory_id: MemoryId, text: Words, as_json: AsJson = False) -> None:
 @memory.command()
 def restore(memory_id: MemoryId, as_json: AsJson = False) -> None:
     """Believe a superseded or faded memory again."""
+    from insight_core.admin.memories import changing_memory
     from insight_core.memory import events, screening
 
     with open_workspace() as workspace:
-        with workspace.store.write() as connection:
+        with changing_memory(workspace, memory_id) as connection:
             restored = events.restore(connection, memory_id, workspace.clock())
             screening.require_fit(connection, restored, workspace.settings)
         _print(workspace, [restored], as_json)
@@ -116,11 +118,12 @@ def restore(memory_id: MemoryId, as_json: AsJson = False) -> None:
 @memory.command()
 def pin(memory_id: MemoryId, undo: Undo = False, as_json: AsJson = False) -> None:
     """Keep a memory from fading."""
+    from insight_core.admin.memories import changing_memory
     from insight_core.memory.events import set_pinned
     from insight_core.memory.screening import require_fit
 
     with open_workspace() as workspace:
-        with workspace.store.write() as connection:
+        with changing_memory(workspace, memory_id) as connection:
             changed = set_pinned(connection, memory_id, pinned=not undo)
             if changed.pinned:
                 require_fit(connection, changed, workspace.settings)
@@ -130,9 +133,10 @@ def pin(memory_id: MemoryId, undo: Undo = False, as_json: AsJson = False) -> Non
 @memory.command()
 def delete(memory_id: MemoryId) -> None:
     """Delete one memory. `insight forget` erases a whole person."""
+    from insight_core.admin.memories import changing_memory
     from insight_core.memory.events import discard
 
-    with open_workspace() as workspace, workspace.store.write() as connection:
+    with open_workspace() as workspace, changing_memory(workspace, memory_id) as connection:
         discard(connection, memory_id)
     say(f"Deleted memory {memory_id}.")
 

@@ -16,6 +16,7 @@ from chat_runtime.turn.context import ContextBuilder
 from chat_runtime.turn.history import read_history
 from chat_runtime.turn.journal import Journal
 from chat_runtime.turn.outgoing import Outgoing
+from insight_core.admin.retractions import drop_late_pins
 from insight_core.base.clock import HOUR
 from insight_core.base.messages.addressing import commanded_bot
 from insight_core.base.messages.model import Speaker
@@ -98,7 +99,9 @@ class Commands:
     async def grant(self, incoming: IncomingMessage, bot_id: str, request: str, *, may_answer: bool) -> None:
         started, message = time.monotonic(), incoming.message
         context = await self.contexts.grant(bot_id, incoming.chat.group_id, message.user_id, request)
+        await asyncio.to_thread(drop_late_pins, self.workspace, incoming.chat, message)
         if context and may_answer:
+            context = replace(context, message_seqs=(message.seq,))
             ending = await self.outgoing.send(direct(context), started)
             if not context.leaves_no_record:
                 await self.journal.note(incoming.chat, bot_id, Kind.WOKEN, ending, context, [message.seq])

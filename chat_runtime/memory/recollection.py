@@ -55,20 +55,22 @@ class Recollector:
             chat = find_chat(connection, chat_id)
             others = {memory.subject for memory in events} - {user_id, ""}
             names = latest_names(connection, chat, others) if chat else {}
-            fresh = self._fresh(connection, chat, user_id, text, shown, after) if chat else ""
+            fresh = self._fresh(connection, chat, user_id, text, shown, after) if chat else {}
         how_well = partial(certainty, now=now, settings=settings.memory)
         block = render_memory(events, layers, accounts, names, how_well, self._workspace.safety(chat_id))
-        return replace(block, prompt="\n\n".join(filter(None, [block.prompt, fresh])))
+        lately = template(__package__, "fresh.j2").render(remarks=[*fresh]).strip() if fresh else ""
+        prompt = "\n\n".join(filter(None, [block.prompt, lately]))
+        return replace(block, prompt=prompt, message_seqs=tuple(fresh.values()))
 
     def _fresh(
         self, connection: Connection, chat: Chat, user_id: str, text: str, shown: Container[int], after: int
-    ) -> str:
-        """What the speaker said on this subject too lately for extraction to have seen it."""
+    ) -> dict[str, int]:
+        """What the speaker said on this subject too lately for extraction to have seen it, and its seq."""
         now = self._workspace.clock()
         since = now - self._workspace.settings.memory.fresh_hours * HOUR
         safety, asked = self._workspace.safety(chat.group_id), term_weights(text)
-        related = [
-            remark.text[:_FRESH_LENGTH]
+        related = {
+            remark.text[:_FRESH_LENGTH]: remark.seq
             for remark in latest_remarks(connection, chat, user_id, since)
             if remark.seq > after
             and remark.seq not in shown
@@ -76,6 +78,5 @@ class Recollector:
             and text not in remark.text
             and cosine(asked, term_weights(remark.text)) >= _RELATED
             and not safety.learning_hazard(remark.text)
-        ]
-        remarks = list(dict.fromkeys(related))[:_FRESH_REMARKS][::-1]
-        return template(__package__, "fresh.j2").render(remarks=remarks).strip() if remarks else ""
+        }
+        return dict([*related.items()][:_FRESH_REMARKS][::-1])

@@ -105,9 +105,10 @@ class ContextBuilder:
                 may_rewrite=may_rewrite and not context.direct_reply,
             )
             prompt = "\n\n".join(filter(None, [recalled.prompt, slang, context.prompt]))
+            seqs = (*shown, *recalled.message_seqs)
             gap_id = None if context.direct_reply else recalled.gap_id
             return replace(
-                context, prompt=prompt, memory_ids=recalled.memory_ids, message_seqs=(*shown,), gap_id=gap_id
+                context, prompt=prompt, memory_ids=recalled.memory_ids, message_seqs=seqs, gap_id=gap_id
             )
 
     def bare(self, bot_id: str, chat_id: str, user_id: str) -> TurnContext:

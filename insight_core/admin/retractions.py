@@ -13,9 +13,11 @@ from sqlalchemy import Connection
 
 from insight_core.base.home import Home
 from insight_core.base.messages.events import RecallEvent
+from insight_core.base.messages.model import Message
 from insight_core.base.settings.bot import Mode
 from insight_core.db import retractions as listing
 from insight_core.db.chats import Chat, all_chats, chat_by_id, find_chat, lock_chats
+from insight_core.db.repeats import pins_asked_for
 from insight_core.db.retractions import Retraction, Sighting, chat_key
 from insight_core.db.schema.memory import memories
 from insight_core.memory.forgetting import erase_memories
@@ -57,6 +59,15 @@ def retract_pin(workspace: Workspace, recall: RecallEvent, pin: Memory) -> None:
     with workspace.store.write() as connection:
         _write_ledger(workspace.home, listing.add_retractions(connection, listed))
     _erase_pins(workspace, listed)
+
+
+def drop_late_pins(workspace: Workspace, chat: Chat, request: Message) -> None:
+    """A recall can overtake the pin that its message asked for, which then rests on nothing."""
+    with workspace.store.read() as connection:
+        if not listing.any_blank(connection, chat, [request.seq]):
+            return
+        late = pins_asked_for(connection, request.user_id, request.time, request.text)
+    erase_memories(workspace.home, workspace.store, memories.c.id.in_(late))
 
 
 def retractions_due(workspace: Workspace) -> bool:

@@ -1,13 +1,15 @@
 """Where else a message's words are stored: our bots' replies, imported examples and pins."""
 
+from collections import deque
 from collections.abc import Collection
 
 from sqlalchemy import Connection, select
 
+from insight_core.base.clock import HOUR
 from insight_core.base.messages.private import private_chat_id
 from insight_core.base.messages.repeats import marks_of, runs_in
 from insight_core.base.text import one_line
-from insight_core.db.chats import Chat, bot_accounts
+from insight_core.db.chats import BOT_ACCOUNTS, Chat, bot_accounts
 from insight_core.db.database import insert_missing
 from insight_core.db.decisions import Kind
 from insight_core.db.history import AnyRow
@@ -19,6 +21,7 @@ from insight_core.db.scope import Operator
 from insight_core.models.memories import Layer, Memory
 
 _MARGIN = 120  # seconds: clocks differ, and a reply or a pin follows its message by a moment
+_IN_VIEW = 40  # messages: more than a prompt shows
 
 
 def repeats_of(connection: Connection, chat: Chat, seq: int, until: int) -> dict[int, set[int]]:
@@ -56,13 +59,38 @@ def repeats_of(connection: Connection, chat: Chat, seq: int, until: int) -> dict
     return found
 
 
+def repeats_of_members(connection: Connection, chat: Chat, accounts: Collection[str]) -> set[int]:
+    """Our bots' lines that repeat these members, whoever they answered, and the repeats of those in turn."""
+    column = messages.c
+    spoken = select(column.seq, column.user_id, column.text).filter_by(chat_id=chat.id).order_by(column.seq)
+    in_view, found = deque[tuple[int, set[int]]](), set[int]()
+    for seq, user_id, text in connection.execute(
+        spoken.where(column.user_id.in_(accounts) | column.user_id.in_(BOT_ACCOUNTS))
+    ):
+        while in_view and in_view[0][0] < seq - _IN_VIEW:
+            in_view.popleft()
+        if user_id in accounts:
+            in_view.append((seq, marks_of(text)))
+        elif in_view:
+            runs = runs_in(text)
+            if repeated := set[int]().union(*(marks & runs for _, marks in in_view)):
+                in_view.append((seq, repeated))
+                found.add(seq)
+    return found
+
+
 def tie_pins(connection: Connection, chat: Chat, seq: int) -> None:
     """A sidecar's host may ask for a pin before it passes on the message, and then the pin names none."""
     said = _read(connection, chat, seq)
-    pins = loose_pins(connection, said.user_id, said.time - _MARGIN, said.time + _MARGIN)
+    asked = pins_asked_for(connection, said.user_id, said.time, said.text)
     source = {"chat_id": chat.id, "seq": seq, "user_id": said.user_id}
-    asked = [{"memory_id": each.id, **source} for each in pins if each.text in one_line(said.text)]
-    insert_missing(connection, memory_sources, asked)
+    insert_missing(connection, memory_sources, [{"memory_id": each, **source} for each in asked])
+
+
+def pins_asked_for(connection: Connection, user_id: str, time: int, text: str) -> list[int]:
+    """Those that this message holds, and that do not name it as their source."""
+    pins = loose_pins(connection, user_id, time - _MARGIN, time + _MARGIN)
+    return [each.id for each in pins if each.text in one_line(text)]
 
 
 def loose_pins(connection: Connection, user_id: str, since: float, until: float) -> list[Memory]:
@@ -89,7 +117,7 @@ def _replies_to(connection: Connection, chat: Chat, said: AnyRow) -> set[str]:
     turns = select(decisions.c.message_seqs, decisions.c.reply_ids).filter_by(
         chat_id=chat.id, kind=Kind.WOKEN.value
     )
-    since = connection.execute(turns.where(decisions.c.time >= said.time - _MARGIN))
+    since = connection.execute(turns.where(decisions.c.time.between(said.time - _MARGIN, said.time + HOUR)))
     return {reply for seqs, replies in since if said.seq in seqs for reply in replies}
 
 

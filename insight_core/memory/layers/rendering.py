@@ -17,6 +17,7 @@ class MemoryBlock:
     prompt: str = ""
     memory_ids: tuple[int, ...] = ()
     gap_id: int | None = None  # counts as asked once the reply is delivered
+    message_seqs: tuple[int, ...] = ()  # the messages that it quotes
 
 
 def is_fit(text: str, safety: SafetyFilter) -> bool:
