@@ -6,7 +6,7 @@ from fastapi import APIRouter, Path, Request, Response
 
 from chat_runtime.console.drawing import Form, Paged, PageNumber, Typed, back_to, draw
 from chat_runtime.runtime import Runtime
-from insight_core.admin.erasure import forget
+from insight_core.admin.erasure import check_account, forget
 from insight_core.admin.memories import find_memories, memory_row
 from insight_core.base.errors import InputError, validated
 from insight_core.base.text import fold
@@ -39,6 +39,8 @@ def router(runtime: Runtime) -> APIRouter:
         with workspace.store.read() as connection:
             names = nicknames(connection, [person])
         found = find_memories(workspace, user_id=person, everything=True)
+        if not found:
+            check_account(workspace, person)
         paged = Paged(
             [each for each in found if fold(q) in fold(f"{each.topic} {each.text}")] if q else found, page
         )

@@ -13,8 +13,9 @@ from insight_core.base.settings import GroupSettings
 from insight_core.base.settings.lexicon import LexiconSettings
 from insight_core.base.text import fold, stands_in
 from insight_core.db.chats import Chat
+from insight_core.db.erased_names import read_erased_names
 from insight_core.db.lexicon import Gloss, Line, read_glosses, read_lines
-from insight_core.db.rulings import Ruling, read_rulings
+from insight_core.db.rulings import Ruling, read_rulings, unlearned_among
 from insight_core.lexicon.documents import LexiconDocument, Term
 from insight_core.lexicon.finding import Finding, find_terms
 from insight_core.lexicon.tokens import MENTION
@@ -46,12 +47,13 @@ class Survey:
         end = chat.newest_time if until is None else until
         self._lines = read_lines(connection, chat.id, end, self.settings.max_messages)
         self._glosses = read_glosses(connection, chat.id)
+        self._erased_names = read_erased_names(connection, chat.group_id)
         rulings = read_rulings(connection, chat.id)
         self._review = Review(banned_lines=frozenset(rulings[Ruling.BANNED_LINE]))
         people = {
             user for user in {line.user_id for line in self._lines} if speakers.of(user) is Speaker.HUMAN
         }
-        people -= set(rulings[Ruling.UNLEARNED_MEMBER])
+        people -= unlearned_among(people, rulings)
         spoken = [line for line in self._lines if line.user_id in people]
         self._findings = find_terms(spoken, self.settings, self._may_learn, self._may_read)
 
@@ -103,10 +105,13 @@ class Survey:
 
     def _may_read(self, text: str) -> bool:
         # As a pair with itself, a message that is otherwise fine is an echo.
-        return screen(text, text, self._safety, len(text)) is Drop.ECHO and not self._review.bans(text)
+        return screen(text, text, self._safety, len(text)) is Drop.ECHO and not self._is_ruled_out(text)
 
     def _is_forbidden(self, text: str) -> bool:
-        return bool(self._safety.learning_hazard(text)) or self._review.bans(text)
+        return bool(self._safety.learning_hazard(text)) or self._is_ruled_out(text)
+
+    def _is_ruled_out(self, text: str) -> bool:
+        return self._review.bans(text) or self._erased_names.named_in(text)
 
     def _is_name(self, term: str) -> bool:
         """People shorten names, so part of one counts."""

@@ -14,7 +14,7 @@ from insight_core.base.messages.times import unix_seconds
 from insight_core.base.safety import Hazard
 from insight_core.base.settings import Settings
 from insight_core.db import Store
-from insight_core.db.erasures import is_forgotten
+from insight_core.db.opt_outs import has_opted_out
 from insight_core.db.scope import filing_place
 from insight_core.memory.events import remember
 from insight_core.memory.screening import MemoryScreen, declined
@@ -68,7 +68,7 @@ def add_notes(store: Store, notes: Sequence[Note], settings: Settings, now: floa
     """
     events = [_event(note, settings, now) for note in notes]
     with store.read() as connection:
-        if any(is_forgotten(connection, subject) for subject in {event.subject for event in events}):
+        if any(has_opted_out(connection, subject) for subject in {event.subject for event in events}):
             raise InputError("user_id: this member asked to be forgotten, and has not opted back in")
         hazards = list(MemoryScreen().hazards(connection, events, settings))
     if all(hazards) and (first := next(iter(hazards), None)):

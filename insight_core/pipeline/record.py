@@ -5,10 +5,12 @@ from functools import cached_property
 from sqlalchemy import Connection
 
 from insight_core.base.clock import DAY
+from insight_core.base.messages.erased_names import ErasedNames
 from insight_core.base.messages.model import Speaker
 from insight_core.base.messages.speakers import Speakers
 from insight_core.db import pairs as pair_store
 from insight_core.db.chats import Chat
+from insight_core.db.erased_names import read_erased_names
 from insight_core.models.pairs import Candidate, PairKind
 from insight_core.pipeline.status import GroupStatus, group_status
 from insight_core.style.bans import Review
@@ -66,12 +68,17 @@ class GroupRecord:
             if self._still_allowed(example.source)
         ]
 
+    @cached_property
+    def _erased_names(self) -> ErasedNames:
+        return read_erased_names(self.connection, self.chat.group_id)
+
     def _still_allowed(self, pair: Candidate) -> bool:
-        """The blocklist and the list of bots may have grown since the pair was found."""
+        """The blocklist and the lists of bots and of erased names may have grown since the pair was found."""
         asker = Speaker.OWN_BOT if pair.kind is PairKind.SELF_REFLECTION else Speaker.HUMAN
         return (
             self.speakers.of(pair.reply_user_id) is Speaker.HUMAN
             and self.speakers.of(pair.trigger_user_id) is asker
+            and not self._erased_names.named_in(pair.trigger_text, pair.reply_text)
             and not (
                 self.safety.learning_hazard(pair.reply_text) or self.safety.learning_hazard(pair.trigger_text)
             )

@@ -120,7 +120,8 @@ def test_the_api_and_the_console_take_no_nickname_for_an_account(start_live):
 
     assert f"nickname of {USER}" in live.post("forget", {"user_id": "小红"}, 404)["detail"]
     assert f"nickname of {USER}" in in_console("小红").text
+    assert f"nickname of {USER}" in live.http.get("/console/memories", params={"person": "小红"}).text
     assert in_console("小绿").status_code == 404
-    assert "Forgotten" not in in_console("54321").text
+    assert "No such account" in in_console("54321").text
     assert live.texts() == [WORDS]
     assert "Forgotten" in in_console(USER).text

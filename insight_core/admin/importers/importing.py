@@ -12,7 +12,9 @@ from insight_core.base.messages.matching import Source
 from insight_core.base.messages.model import RawMessage
 from insight_core.base.messages.private import private_peer
 from insight_core.base.settings.bot import Mode
-from insight_core.db.erasures import is_erased, read_erasures
+from insight_core.db.erased_names import note_refused_names
+from insight_core.db.erasures import is_erased
+from insight_core.db.opt_outs import read_refusals
 from insight_core.db.recording import record
 from insight_core.workspace import Workspace
 
@@ -84,12 +86,16 @@ def import_messages(
 def _without_forgotten_senders(workspace: Workspace, chunk: list[RawMessage]) -> list[RawMessage]:
     """`record` keeps them out too, but cannot tell them from duplicates."""
     with workspace.store.read() as connection:
-        listed = read_erasures(connection)
+        listed = read_refusals(connection)
     if not listed:
         return chunk
-    return [
+    kept = [
         each for each in chunk if not is_erased(listed, each.time, each.user_id, private_peer(each.group_id))
     ]
+    if len(kept) < len(chunk):
+        with workspace.store.write() as connection:
+            note_refused_names(connection, chunk, listed)
+    return kept
 
 
 def _apply_recalls(workspace: Workspace, recalls: list[RecallEvent]) -> int:
