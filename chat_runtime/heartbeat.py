@@ -26,11 +26,13 @@ class Heartbeat:
         platform: Platform,
         faults: Callable[[], list[str]],
         warnings: Callable[[], list[str]],
+        clock_problem: Callable[[], str | None],
     ) -> None:
         self._workspace = workspace
         self._platform = platform
         self._faults = faults
         self._warnings = warnings
+        self._clock_problem = clock_problem
         # Kept over a restart, or an account that does not come back after a reboot would never be missed.
         before = runtime_heartbeat(workspace.home)
         self._well_at = {bot_id: each.well_at for bot_id, each in before.accounts.items()} if before else {}
@@ -48,7 +50,13 @@ class Heartbeat:
             for bot_id, at in sorted(self._well_at.items())
             if bot_id in problems or now - at < keep_for
         }
-        return RuntimeHeartbeat(at=now, accounts=accounts, faults=self._faults(), warnings=self._warnings())
+        return RuntimeHeartbeat(
+            at=now,
+            accounts=accounts,
+            faults=self._faults(),
+            warnings=self._warnings(),
+            clock_problem=self._clock_problem(),
+        )
 
     @asynccontextmanager
     async def beating(self) -> AsyncIterator[None]:

@@ -77,7 +77,13 @@ class Runtime:
         )
         self.opener = Opener(workspace, self.platform, self.contexts, self.composer, self.outgoing, journal)
         self._settings = SettingsReloader(workspace)
-        self.heartbeat = Heartbeat(workspace, self.platform, self._own_faults, self.warnings)
+        self.heartbeat = Heartbeat(
+            workspace,
+            self.platform,
+            self._own_faults,
+            self._file_warnings,
+            lambda: self.recorder.timekeeper.problem,
+        )
         metrics.accounts.set_function(lambda: len(self.platform.connected))
         metrics.bad_events.set_function(lambda: self.accounts.bad_events)
 
@@ -119,8 +125,11 @@ class Runtime:
 
     def warnings(self) -> list[str]:
         """What it is working around."""
+        return [*self._file_warnings(), *filter(None, [self.recorder.timekeeper.problem])]
+
+    def _file_warnings(self) -> list[str]:
         return [
-            *filter(None, [self._settings.problem, self.recorder.timekeeper.problem]),
+            *filter(None, [self._settings.problem]),
             *self.file_cache.problems(),
         ]
 

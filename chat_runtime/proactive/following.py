@@ -17,6 +17,7 @@ from insight_core.attention.watch import Choice, Silence, Watch
 from insight_core.base.clock import DAY
 from insight_core.base.materialized import Watched
 from insight_core.base.messages.model import Message
+from insight_core.base.messages.times import redated
 from insight_core.db.chats import Chat
 from insight_core.db.decisions import KEPT_DAYS, Kind, latest_decisions, quiet_until, reactions
 from insight_core.db.history import read_by_seq
@@ -113,7 +114,8 @@ class Follower:
 
     def _messages(self, connection: Connection, chat: Chat, seqs: range) -> list[Message]:
         found = read_by_seq(connection, chat, self._workspace.speakers(connection, chat.group_id), seqs)
-        return sorted(found, key=lambda message: (message.time, message.seq))
+        dated = redated(sorted(found, key=lambda message: message.seq), self._workspace.chat_time())
+        return sorted(dated, key=lambda message: (message.time, message.seq))
 
     def _restore(self, connection: Connection, chat: Chat, watch: Watch, newest: int) -> None:
         """The topics follow from the messages. What the bot did about them follows from its decisions."""

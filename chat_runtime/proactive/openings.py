@@ -16,6 +16,7 @@ from insight_core.base.errors import InsightError
 from insight_core.base.messages.private import private_chat_id, private_peer
 from insight_core.base.settings.bot import Mode
 from insight_core.base.templates import quoted, template
+from insight_core.db.ageing import last_active
 from insight_core.db.chats import Chat, find_chat
 from insight_core.db.decisions import Kind, quiet_until
 from insight_core.db.history import read_by_seq
@@ -75,7 +76,7 @@ class Opener:
                 return None
             earlier = latest_openings(connection, chat.id)
             is_quiet = now < quiet_until(connection, chat.id)
-            if is_quiet or not has_room(earlier, chat.newest_time, now, settings):
+            if is_quiet or not has_room(earlier, last_active(connection, chat, now), now, settings):
                 return None
             after = next((each.after_seq for each in earlier if each.after_seq is not None), None)
             if after is not None:

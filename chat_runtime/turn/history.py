@@ -10,6 +10,7 @@ from insight_core.db.history import read_by_seq, read_latest
 from insight_core.workspace import Workspace
 
 _LATEST_BESIDE_A_TOPIC = 4
+_LEEWAY_SECONDS = 120
 
 
 def read_history(
@@ -20,13 +21,16 @@ def read_history(
     A call that belongs to a topic gets that topic in place of most of the latest lines.
     """
     limits = workspace.settings.for_group(chat.group_id).turn
-    since = workspace.clock() - limits.context_hours * HOUR
+    now = max([workspace.chat_time(), *(call.message.time for call in calls)])
+    since = now - limits.context_hours * HOUR
     called = {call.message.seq for call in calls}
     in_topic = set(topic_seqs[-limits.context_messages :]) - called
     count = limits.context_messages if len(in_topic) < _LATEST_BESIDE_A_TOPIC else _LATEST_BESIDE_A_TOPIC
     with workspace.store.read() as connection:
         speakers = workspace.speakers(connection, chat.group_id)
-        recent = [each for each in read_latest(connection, chat, speakers, count) if each.time >= since]
+        # A row that is dated ahead would be the latest line of every prompt until its day came.
+        latest = read_latest(connection, chat, speakers, count, now + _LEEWAY_SECONDS)
+        recent = [each for each in latest if each.time >= since]
         wanted = called | in_topic | {call.quoted.seq for call in calls if call.quoted}
         older = read_by_seq(connection, chat, speakers, wanted - {each.seq for each in recent})
     spoken = (each for each in older if each.speaker is not Speaker.NOBODY)

@@ -2,6 +2,7 @@
 
 from sqlalchemy import Connection, exists, func, select
 
+from insight_core.base.messages.times import latest_believable
 from insight_core.db.chats import IS_GROUP
 from insight_core.db.schema.chat import chats, messages
 from insight_core.db.schema.style import progress
@@ -10,12 +11,14 @@ _GROUPS = select(chats.c.group_id).join(progress).where(IS_GROUP).order_by(chats
 _IN_CHAT = messages.c.chat_id == chats.c.id
 
 
-def last_message_time(connection: Connection) -> int | None:
+def last_message_time(connection: Connection, now: float) -> int | None:
     """The time of the newest message in any chat. None if every chat ends in imported history."""
     ends_live = exists().where(_IN_CHAT, messages.c.seq == chats.c.last_seq, messages.c.is_live)
     if connection.scalar(select(chats.c.id).where(ends_live).limit(1)) is None:
         return None
-    return int(connection.execute(select(func.max(chats.c.newest_time))).scalar_one())
+    newest = select(func.max(messages.c.time)).where(_IN_CHAT, messages.c.time <= latest_believable(now))
+    time: int | None = connection.scalar(select(func.max(newest.scalar_subquery())).select_from(chats))
+    return time
 
 
 def unswept_since(connection: Connection, moment: float) -> list[str]:

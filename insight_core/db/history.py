@@ -12,10 +12,12 @@ from insight_core.base.clock import DAY
 from insight_core.base.messages.model import Message, Speaker
 from insight_core.base.messages.speakers import Speakers
 from insight_core.base.settings.learning import WindowSettings
+from insight_core.db.ageing import present_of
 from insight_core.db.chats import Chat, bot_accounts
 from insight_core.db.schema.chat import STAND_IN, aliases, messages
 
 _IN_CLAUSE = 5000
+_END_OF_TIME = 2**62
 AnyRow = Row[*tuple[Any, ...]]
 
 _IN_CHAT = messages.c.chat_id == bindparam("chat")
@@ -31,6 +33,7 @@ _OLDEST_NEW = select(func.min(messages.c.time + 0)).where(_IN_HISTORY, messages.
 _LATEST = (
     select(messages)
     .where(_IN_HISTORY, messages.c.is_speech | (messages.c.text != ""))
+    .where(messages.c.time <= bindparam("until"))
     .order_by(messages.c.time.desc(), messages.c.seq.desc())
     .limit(bindparam("count"))
 )
@@ -62,6 +65,7 @@ def read_window(
     chat: Chat,
     speakers: Speakers,
     size: WindowSettings,
+    now: float,
     *,
     after_seq: int = 0,
     context: int = 0,
@@ -70,7 +74,7 @@ def read_window(
     oldest_new = connection.scalar(_OLDEST_NEW, {"chat": chat.id, "after": after_seq}) if after_seq else 0
     if oldest_new is None:
         return Window([], 0)
-    floor = chat.newest_time - size.window_days * DAY
+    floor = present_of(connection, chat, now) - size.window_days * DAY
     rows: list[AnyRow] = []
     inside = humans = 0
     with connection.execute(_NEWEST_FIRST, {"chat": chat.id, "last_seq": chat.last_seq}) as newest_first:
@@ -85,9 +89,11 @@ def read_window(
     return Window(_as_messages(connection, chat, speakers, rows[::-1]), len(rows) - inside)
 
 
-def read_latest(connection: Connection, chat: Chat, speakers: Speakers, count: int) -> list[Message]:
+def read_latest(
+    connection: Connection, chat: Chat, speakers: Speakers, count: int, until: float = _END_OF_TIME
+) -> list[Message]:
     """Oldest first, and without recalled messages."""
-    rows = connection.execute(_LATEST, {"chat": chat.id, "count": count}).all()
+    rows = connection.execute(_LATEST, {"chat": chat.id, "count": count, "until": int(until)}).all()
     return _as_messages(connection, chat, speakers, rows[::-1])
 
 

@@ -38,14 +38,13 @@ class Survey:
         settings: GroupSettings,
         speakers: Speakers,
         safety: SafetyFilter,
-        until: float | None = None,
+        until: float,
     ) -> None:
         self.settings = settings.lexicon
         self._chat = chat
         self._persona = settings.persona.name
         self._safety = safety
-        end = chat.newest_time if until is None else until
-        self._lines = read_lines(connection, chat.id, end, self.settings.max_messages)
+        self._lines = read_lines(connection, chat.id, until, self.settings.max_messages)
         self._glosses = read_glosses(connection, chat.id)
         self._erased_names = read_erased_names(connection, chat.group_id)
         rulings = read_rulings(connection, chat.id)

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validat
 from insight_core.base.errors import InputError
 from insight_core.base.messages.ids import FolderId, OpaqueId
 from insight_core.base.messages.segments import tidy
-from insight_core.base.messages.times import unix_seconds
+from insight_core.base.messages.times import latest_believable, unix_seconds
 from insight_core.base.safety import Hazard
 from insight_core.base.settings import Settings
 from insight_core.db import Store
@@ -95,6 +95,8 @@ def _event(note: Note, settings: Settings, now: float) -> Memory:
         moment = now if note.time is None else unix_seconds(note.time, settings.timezone)
     except ValueError as error:
         raise InputError(str(error)) from None
+    if moment > latest_believable(now):  # it would never fade, and would outrank every later correction
+        moment = now
     return Memory(
         place=filing_place(Place(note.bot_id, note.scope, key), person, settings.owner),
         subject=person,

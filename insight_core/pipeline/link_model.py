@@ -75,5 +75,6 @@ def _histories(workspace: Workspace, size: WindowSettings) -> Iterator[tuple[Cha
         chats = all_groups(connection)
     for chat in chats:
         with workspace.store.read() as connection:
-            window = read_window(connection, chat, workspace.speakers(connection, chat.group_id), size)
+            speakers = workspace.speakers(connection, chat.group_id)
+            window = read_window(connection, chat, speakers, size, workspace.clock())
         yield chat, window.messages

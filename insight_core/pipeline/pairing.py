@@ -28,7 +28,9 @@ def collect_pairs(workspace: Workspace, chat: Chat, model: LinkModel, *, afresh:
             if cursor >= chat.last_seq:
                 return
             speakers = workspace.speakers(connection, chat.group_id)
-            window = read_window(connection, chat, speakers, settings, after_seq=cursor, context=CONTEXT)
+            window = read_window(
+                connection, chat, speakers, settings, workspace.clock(), after_seq=cursor, context=CONTEXT
+            )
             by_seq = {message.seq: message for message in window.messages}
             far_quotes = {each.quoted_seq for each in window.messages if each.quoted_seq} - by_seq.keys()
             by_seq |= {each.seq: each for each in read_by_seq(connection, chat, speakers, far_quotes)}

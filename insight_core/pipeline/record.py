@@ -9,6 +9,7 @@ from insight_core.base.messages.erased_names import ErasedNames
 from insight_core.base.messages.model import Speaker
 from insight_core.base.messages.speakers import Speakers
 from insight_core.db import pairs as pair_store
+from insight_core.db.ageing import present_of
 from insight_core.db.chats import Chat
 from insight_core.db.erased_names import read_erased_names
 from insight_core.models.pairs import Candidate, PairKind
@@ -28,6 +29,7 @@ class GroupRecord:
     ) -> None:
         self._workspace = workspace
         self.until = until  # a replay's clock
+        self.now = workspace.clock()
         self.connection = connection
         self.chat = chat
         self.settings = workspace.settings.for_group(chat.group_id)
@@ -37,6 +39,10 @@ class GroupRecord:
     @cached_property
     def speakers(self) -> Speakers:
         return self._workspace.speakers(self.connection, self.chat.group_id)
+
+    @cached_property
+    def present(self) -> int:
+        return present_of(self.connection, self.chat, self.now)
 
     @cached_property
     def status(self) -> GroupStatus:
@@ -61,7 +67,7 @@ class GroupRecord:
     def accepted(self) -> list[ExampleRow]:
         """The examples before the operator's rulings."""
         chat, profile = self.chat, self.settings.profile
-        since = chat.newest_time - profile.expiry_days * DAY
+        since = self.present - profile.expiry_days * DAY
         return [
             example_row(chat.bot_id, chat.group_id, example)
             for example in pair_store.read_examples(self.connection, chat.id, since, profile.min_examples)

@@ -26,7 +26,9 @@ def workspace(both_databases, open_workspace):
 def window(workspace, size=EVERYTHING, group_id="1", **options):
     chat = group(workspace, group_id)
     with workspace.store.read() as connection:
-        return read_window(connection, chat, Speakers(other_bots=frozenset({"robot"})), size, **options)
+        return read_window(
+            connection, chat, Speakers(other_bots=frozenset({"robot"})), size, workspace.clock(), **options
+        )
 
 
 def texts(workspace, *size):

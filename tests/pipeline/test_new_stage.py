@@ -15,7 +15,7 @@ from insight_core.pipeline.stage import Built, Stage
 
 
 def build(group):
-    said = read_window(group.connection, group.chat, group.speakers, group.settings.shape).messages
+    said = read_window(group.connection, group.chat, group.speakers, group.settings.shape, group.now).messages
     return Built(" ".join(each.text for each in said).encode(), len(said), {})
 
 

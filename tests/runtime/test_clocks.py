@@ -3,8 +3,10 @@
 import pytest
 
 from chat_runtime.ingest.skew import Skew
+from insight_core.admin.health.examining import examine
 from insight_core.base.clock import DAY, HOUR
-from tests.support.scripted_onebot import BOT
+from tests.support.chat import START, raw_message, store
+from tests.support.scripted_onebot import BOT, GROUP
 
 NOW = 1_800_000_000
 
@@ -89,3 +91,26 @@ def test_a_live_message_with_a_wrong_stamp_keeps_its_place(start_live, clock, st
     qq.recall(7)
     live.settle()
     assert live.texts() == ["一", "三"]
+
+
+@pytest.mark.parametrize("ahead", [365 * DAY, 8 * HOUR])
+def test_stored_rows_that_are_dated_ahead_push_no_chat_out_of_a_prompt(start_live, clock, ahead):
+    live = start_live(clock=clock)
+    store(
+        live.workspace,
+        [raw_message("来自未来", group=GROUP, at=clock() + ahead - START + n) for n in range(30)],
+    )
+    qq = live.connect()
+    qq.say("周六去爬山")
+    qq.say("去不去", at=BOT, user="30002")
+    live.settle()
+    (request,) = live.llm.requests
+    assert ("周六去爬山" in request.user, "来自未来" in request.user) == (True, False)
+
+
+def test_the_health_rules_hear_of_a_wrong_clock(start_live, clock):
+    live, qq = skewed(start_live, clock, 130)
+    qq.say("在吗", at=BOT)
+    live.settle()
+    report = examine(live.workspace, live.runtime.heartbeat.take())
+    assert "connection:clock" in [problem.key for problem in report.problems]

@@ -83,7 +83,8 @@ def test_direct_pairs_are_the_newest_distinct_ones():
 
 
 @pytest.mark.parametrize(("min_examples", "expires"), [(200, False), (3, True)])
-def test_old_examples_expire_only_while_enough_remain(open_workspace, min_examples, expires):
+def test_old_examples_expire_only_while_enough_remain(open_workspace, clock, min_examples, expires):
+    clock.now += 365 * DAY
     workspace = open_workspace(profile={"min_examples": min_examples})
 
     def learned_after(raw_messages):
@@ -94,5 +95,7 @@ def test_old_examples_expire_only_while_enough_remain(open_workspace, min_exampl
 
     at_first = learned_after(exchanges(12))
     assert at_first > 3
-    assert learned_after([raw_message("[图片]", at=89 * DAY)]) == at_first
-    assert learned_after([raw_message("[图片]", at=91 * DAY)]) == (3 if expires else at_first)
+    assert learned_after([raw_message("[图片]", at=89 * DAY + n) for n in range(3)]) == at_first
+    assert learned_after([raw_message("[图片]", at=91 * DAY + n) for n in range(3)]) == (
+        3 if expires else at_first
+    )

@@ -200,7 +200,9 @@ class Month:
                 ).items()
                 if any(
                     each.lines and is_ripe(each, workspace.settings.memory, workspace.clock())
-                    for each in stretches(workspace.store, workspace.settings, chat, bookmark, history=False)
+                    for each in stretches(
+                        workspace.store, workspace.settings, chat, bookmark, workspace.clock(), history=False
+                    )
                 )
             },
             "diaries": {  # a lone note needs no request

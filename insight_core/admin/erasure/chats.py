@@ -6,6 +6,7 @@ from pathlib import Path
 
 from insight_core.admin.review import withdraw_messages
 from insight_core.base.messages.private import private_peer
+from insight_core.base.messages.times import latest_believable
 from insight_core.base.settings.learning import CURRENT, V2
 from insight_core.db import traces
 from insight_core.db.chats import Chat
@@ -28,8 +29,9 @@ def erase_from_chat(workspace: Workspace, chat: Chat, accounts: Collection[str])
     counts = Counter(messages=len(found.said), replies=len(found.replies), mentions=len(found.mentions))
     if found:
         with workspace.store.write() as connection:
-            # The platform's clock may be ahead of ours.
-            refuse_through(connection, [*map(account_digest, accounts)], found.newest_time)
+            # The platform's clock may be ahead of ours, but a wrong stamp must not outlast an opt-in.
+            through = min(found.newest_time, latest_believable(workspace.clock()))
+            refuse_through(connection, [*map(account_digest, accounts)], through)
             add_erased_names(connection, chat.group_id, names)
         # Our replies stay as blank rows, by which a second import knows them.
         counts["pairs"] = withdraw_messages(workspace, chat, found.said | found.replies)

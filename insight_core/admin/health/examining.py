@@ -28,7 +28,7 @@ def examine(workspace: Workspace, heartbeat: RuntimeHeartbeat | None = None) -> 
         found = list(rules.tripped_breakers(trips(workspace)))
         with workspace.store.read() as connection:
             if heartbeat and heartbeat.is_alive(now):
-                found += rules.silence(last_message_time(connection), settings, now)
+                found += rules.silence(last_message_time(connection, now), settings, now)
             stale = unswept_since(connection, now - hours * HOUR)
             found += rules.stale_sweep(stale, failing_groups(connection), hours)
             found += rules.nearly_spent(spending_on(connection, workspace.today()), settings)
@@ -69,6 +69,7 @@ def _report(
         *found,
         *(rules.runtime_down(heartbeat, settings, now) if heartbeat else ()),
         *(rules.lost_accounts(heartbeat) if heartbeat and alive else ()),
+        *(rules.wrong_clock(heartbeat) if heartbeat and alive else ()),
         *rules.daemon_down(daemon_heartbeat(home), settings, now),
         *rules.dead_endpoints(home, settings),
         *rules.refused_replies(home, settings, now),

@@ -25,6 +25,7 @@ class RuntimeHeartbeat(BaseModel):
     accounts: dict[str, AccountHeartbeat] = {}
     faults: list[str] = []  # other than the accounts' own
     warnings: list[str] = []
+    clock_problem: str | None = None
 
     def is_alive(self, now: float) -> bool:
         return not self.stopped and now - self.at <= _BEATS_MISSED * RUNTIME_BEAT_SECONDS

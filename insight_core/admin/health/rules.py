@@ -54,6 +54,12 @@ def lost_accounts(heartbeat: RuntimeHeartbeat) -> Iterator[Problem]:
             )
 
 
+def wrong_clock(heartbeat: RuntimeHeartbeat) -> Iterator[Problem]:
+    if heartbeat.clock_problem:
+        advice = "Check this machine's time, and that it is kept in step by NTP."
+        yield Problem(Rule.CONNECTION, "clock", heartbeat.clock_problem, advice, is_failure=False)
+
+
 def silence(last_message: float | None, settings: Settings, now: float) -> Iterator[Problem]:
     """The only sign when a sidecar's host stops posting, or QQ stops delivering on an open socket."""
     if last_message is not None and now - last_message > settings.alerts.silent_hours * HOUR:

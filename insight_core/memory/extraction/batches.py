@@ -9,6 +9,7 @@ from insight_core.base.clock import DAY, HOUR
 from insight_core.base.messages.addressing import addressed_text, turns_to_bot
 from insight_core.base.messages.model import Message
 from insight_core.base.messages.private import private_peer
+from insight_core.base.messages.times import redated
 from insight_core.base.safety import safety_filter
 from insight_core.base.settings import Settings
 from insight_core.base.settings.memory import MemorySettings
@@ -74,14 +75,14 @@ def bookmarks_of(
 
 
 def stretches(
-    store: Store, settings: Settings, chat: Chat, bookmark: Bookmark, *, history: bool
+    store: Store, settings: Settings, chat: Chat, bookmark: Bookmark, now: float, *, history: bool
 ) -> Iterator[Stretch]:
     """Each is read only when asked for, and holds at most one batch's worth of lines."""
     size, lines, position = settings.memory.batch_messages, list[Line](), bookmark
     while True:
         with store.read() as connection:
             seqs = unread_seqs(connection, position, _SCANNED_AT_ONCE, history=history)
-            lines += _lines(connection, settings, chat, bookmark.bot_id, seqs)
+            lines += _lines(connection, settings, chat, bookmark.bot_id, seqs, now)
         if not seqs:
             break
         while len(lines) >= size:
@@ -102,7 +103,7 @@ def is_ripe(stretch: Stretch, settings: MemorySettings, now: float) -> bool:
 
 
 def _lines(
-    connection: Connection, settings: Settings, chat: Chat, bot_id: str, seqs: list[int]
+    connection: Connection, settings: Settings, chat: Chat, bot_id: str, seqs: list[int], now: float
 ) -> list[Line]:
     own = settings.for_group(chat.group_id)
     speakers, safety = speakers_of(connection, own.other_bots), safety_filter(own.blocklist)
@@ -110,7 +111,7 @@ def _lines(
     messages = sorted(read_by_seq(connection, chat, speakers, seqs), key=lambda message: message.seq)
     ours = {message.seq for message in messages if message.user_id == bot_id}
     found = []
-    for message in messages:
+    for message in redated(messages, now):  # a memory takes its date from them
         spoken = addressed_text(message.text, names)
         to_bot = turns_to_bot(message, bot_id, ours, names) or private_peer(chat.group_id) is not None
         if is_worth_reading(message, spoken, safety, to_bot=to_bot):

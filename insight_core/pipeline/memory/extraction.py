@@ -103,9 +103,11 @@ def _unread(
     workspace: Workspace, bot_id: str, group_id: str | None, *, history: bool
 ) -> list[Iterator[Stretch]]:
     """Each chat's stretches, the longest-waiting chat first."""
-    store, settings = workspace.store, workspace.settings
-    chats = bookmarks_of(store, settings, workspace.clock(), bot_id, group_id, history=history)
-    return [stretches(store, settings, chat, bookmark, history=history) for chat, bookmark in chats.items()]
+    store, settings, now = workspace.store, workspace.settings, workspace.clock()
+    chats = bookmarks_of(store, settings, now, bot_id, group_id, history=history)
+    return [
+        stretches(store, settings, chat, bookmark, now, history=history) for chat, bookmark in chats.items()
+    ]
 
 
 async def _read(

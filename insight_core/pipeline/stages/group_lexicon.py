@@ -8,7 +8,8 @@ from insight_core.pipeline.stage import Built, Cadence, Stage, columns_of
 
 
 def survey_of(group: GroupRecord) -> Survey:
-    return Survey(group.connection, group.chat, group.settings, group.speakers, group.safety, group.until)
+    until = group.present if group.until is None else group.until
+    return Survey(group.connection, group.chat, group.settings, group.speakers, group.safety, until)
 
 
 def build(group: GroupRecord) -> Built:

@@ -1,5 +1,6 @@
 """What sets the bot's rhythm."""
 
+from insight_core.base.messages.times import latest_believable
 from insight_core.db.history import read_window
 from insight_core.pipeline.record import GroupRecord
 from insight_core.pipeline.stage import Built, Cadence, Stage, columns_of
@@ -9,8 +10,9 @@ from insight_core.style.shape import build_shape
 
 def build(group: GroupRecord) -> Built:
     chat, settings = group.chat, group.settings.shape
-    window = read_window(group.connection, chat, group.speakers, settings)
-    shape = build_shape(chat.bot_id, chat.group_id, window.messages, settings, group.deployment.timezone)
+    window = read_window(group.connection, chat, group.speakers, settings, group.now)
+    dated = [each for each in window.messages if each.time <= latest_believable(group.now)]
+    shape = build_shape(chat.bot_id, chat.group_id, dated, settings, group.deployment.timezone)
     return Built(
         shape.model_dump_json().encode(),
         1,
