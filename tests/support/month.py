@@ -28,8 +28,9 @@ from insight_core.llm import Prompt, Purpose
 from insight_core.llm.budget import daily_cap
 from insight_core.memory.extraction.batches import bookmarks_of, is_ripe, stretches
 from insight_core.models.memories import Layer
-from insight_core.pipeline.memory.extraction import extract, has_work
-from insight_core.pipeline.memory.summaries import spare_requests, unwritten, write_summaries
+from insight_core.pipeline.memory.extraction import extract
+from insight_core.pipeline.memory.summaries import unwritten, write_summaries
+from insight_core.pipeline.memory.turns import can_extract, extraction_turn
 from insight_core.pipeline.options import SweepOptions
 from insight_core.pipeline.planning import due_for_refresh, due_for_sweep, in_serving_order, never_swept
 from insight_core.pipeline.record import GroupRecord
@@ -161,9 +162,9 @@ class Month:
             raise SystemExit(f"Groups failed: {set(sweep.failures.values())}")
 
     def _extract(self) -> None:
-        if (spare := spare_requests(self.workspace, BOT)) and has_work(self.workspace, BOT):
-            with self._serving({"memory": "extraction"}):
-                asyncio.run(extract(self.workspace, self.workspace.gate(), BOT, most_requests=spare))
+        if can_extract(self.workspace, BOT):
+            with self._serving({"memory": "extraction"}), extraction_turn(self.workspace, BOT) as gate:
+                asyncio.run(extract(self.workspace, gate, BOT))
 
     def _sum_up(self, queue: str, layer: Layer) -> None:
         with self._serving({"memory": queue}):

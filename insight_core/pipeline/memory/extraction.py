@@ -1,6 +1,5 @@
 """One bot's extraction: its chats take turns, a batch each, until they are read or the budget stops them."""
 
-import math
 from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -70,14 +69,13 @@ async def extract(
     *,
     history: bool = False,
     patient: bool = True,
-    most_requests: float = math.inf,
 ) -> Tally:
     """A `patient` run leaves small batches to wait. Whatever is not read stays unread for the next run."""
     settings, tally, calls = workspace.settings, Tally(), BackgroundCalls(gate, Purpose.MEMORY)
     with workspace.home.lock(f"extraction-{bot_id}"):
         turns = deque(_unread(workspace, bot_id, group_id, history=history))
         async with gate:
-            while turns and not calls.stopped and calls.succeeded < most_requests:
+            while turns and not calls.stopped:
                 unread = turns.popleft()
                 if (stretch := next(unread, None)) is None or (
                     patient and not is_ripe(stretch, settings.memory, workspace.clock())

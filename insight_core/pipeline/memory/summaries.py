@@ -66,15 +66,6 @@ def unwritten(workspace: Workspace, bot_id: str, layer: Layer) -> dict[tuple[Pla
     return {key: held for key, held in found.items() if max(note.id for note in held) > written.get(key, 0)}
 
 
-def spare_requests(workspace: Workspace, bot_id: str) -> int:
-    """What scheduled extraction may spend. It runs first each day, and must leave summaries up to half."""
-    left = workspace.gate().requests_left(Purpose.MEMORY)
-    due = (notes for layer in _KINDS for notes in unwritten(workspace, bot_id, layer).values())
-    return left and max(
-        0, left - min(sum(len(notes) > 1 for notes in due), workspace.settings.budget.memory // 2)
-    )
-
-
 async def write_summaries(workspace: Workspace, gate: Gate, bot_id: str, layer: Layer) -> Tally:
     tally, calls = Tally(), BackgroundCalls(gate, Purpose.MEMORY)
     with workspace.home.lock(f"{layer}-{bot_id}"):
