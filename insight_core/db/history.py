@@ -20,24 +20,24 @@ _IN_CLAUSE = 5000
 _END_OF_TIME = 2**62
 AnyRow = Row[*tuple[Any, ...]]
 
+_COLUMNS = "seq time bot_id message_id quote_id user_id sender_name text mentions is_speech"
+_MESSAGES = select(*(messages.c[name] for name in _COLUMNS.split()))
 _IN_CHAT = messages.c.chat_id == bindparam("chat")
 _IN_HISTORY = _IN_CHAT & (messages.c.bot_id != STAND_IN)
 _NEWEST_FIRST = (
-    select(messages)
-    .where(_IN_HISTORY, messages.c.seq <= bindparam("last_seq"))
+    _MESSAGES.where(_IN_HISTORY, messages.c.seq <= bindparam("last_seq"))
     .order_by(messages.c.time.desc(), messages.c.seq.desc())
     .execution_options(yield_per=500)
 )
 # The "+ 0" keeps the planner on the range of new rows instead of walking the time index from its start.
 _OLDEST_NEW = select(func.min(messages.c.time + 0)).where(_IN_HISTORY, messages.c.seq > bindparam("after"))
 _LATEST = (
-    select(messages)
-    .where(_IN_HISTORY, messages.c.is_speech | (messages.c.text != ""))
+    _MESSAGES.where(_IN_HISTORY, messages.c.is_speech | (messages.c.text != ""))
     .where(messages.c.time <= bindparam("until"))
     .order_by(messages.c.time.desc(), messages.c.seq.desc())
     .limit(bindparam("count"))
 )
-_BY_SEQ = select(messages).where(_IN_CHAT, messages.c.seq.in_(bindparam("seqs")))
+_BY_SEQ = _MESSAGES.where(_IN_CHAT, messages.c.seq.in_(bindparam("seqs")))
 _ALIASES = select(aliases).where(
     aliases.c.chat_id == bindparam("chat"), aliases.c.message_id.in_(bindparam("ids"))
 )
@@ -144,5 +144,5 @@ def _as_messages(
             quoted_seq(bot_id, quote_id, (time, seq)) if quote_id else None,
             speakers.of(user_id, is_speech),
         )
-        for _, seq, time, bot_id, message_id, quote_id, user_id, name, text, mentions, is_speech, _ in rows
+        for seq, time, bot_id, message_id, quote_id, user_id, name, text, mentions, is_speech in rows
     ]

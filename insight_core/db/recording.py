@@ -9,7 +9,16 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, bindparam, select
 
 from insight_core.base.messages.ids import numeric_order
-from insight_core.base.messages.matching import CLOCK_SKEW, Delivery, DuplicateFinder, Source, Stored
+from insight_core.base.messages.matching import (
+    CLOCK_SKEW,
+    Delivery,
+    DuplicateFinder,
+    Source,
+    Stored,
+    minute_start,
+    possible_times,
+    resaved,
+)
 from insight_core.base.messages.model import RawMessage
 from insight_core.base.settings import Settings
 from insight_core.db.chats import Chat, add_local_bots, lock_chats
@@ -21,6 +30,7 @@ from insight_core.db.schema.chat import STAND_IN, aliases, chats, messages
 # About 40 ms of work, so that other writers never wait long.
 _ROWS_PER_TRANSACTION = 2000
 _CHATS_PER_TRANSACTION = 200
+_TIMES_PER_QUERY = 10_000
 
 Row = dict[str, Any]
 
@@ -144,9 +154,7 @@ class _Changes:
             seq = duplicates.match(raw_message, source)
             if seq is None:
                 seq = last_seq = last_seq + 1
-                duplicates.add(
-                    Stored(seq, raw_message.bot_id, raw_message.time, raw_message.user_id, raw_message.text)
-                )
+                duplicates.add(Stored.of(seq, raw_message))
                 self.recorded.append(Recorded(chat, seq, raw_message))
             elif raw_message.quote_id:  # this source may know a link that the first one lacked
                 self.quotes.append({"chat": chat.id, "number": seq, **_platform_ids(raw_message)})
@@ -180,18 +188,23 @@ def overlap(
     connection: Connection, chat: Chat, seen: list[RawMessage]
 ) -> tuple[dict[Delivery, int], DuplicateFinder]:
     """What is already stored around these messages. Those past the chat's newest need no lookup."""
-    old = [raw_message for raw_message in seen if raw_message.time <= chat.newest_time + CLOCK_SKEW]
+    old = [
+        each
+        for each in seen
+        if each.time <= chat.newest_time + CLOCK_SKEW or minute_start(each.time) == chat.newest_time
+    ]
     if not old:
         return {}, DuplicateFinder(())
     rows = connection.execute(_DELIVERIES, {"chat": chat.id, "ids": [each.message_id for each in old]})
     delivered = {Delivery(*delivery): seq for seq, *delivery in rows}
-    times = {
-        raw_message.time + skew
-        for raw_message in old
-        if _delivery(raw_message) not in delivered
-        for skew in range(-CLOCK_SKEW, CLOCK_SKEW + 1)
-    }
-    nearby = connection.execute(_AT_TIMES, {"chat": chat.id, "times": list(times)}) if times else ()
+    unknown = [each for each in old if _delivery(each) not in delivered]
+    delivered |= resaved([_delivery(each) for each in unknown], delivered)
+    times = {time for each in unknown if _delivery(each) not in delivered for time in possible_times(each)}
+    nearby = (
+        row
+        for part in batched(times, _TIMES_PER_QUERY)
+        for row in connection.execute(_AT_TIMES, {"chat": chat.id, "times": part})
+    )
     return delivered, DuplicateFinder(sorted(Stored(*row) for row in nearby))
 
 
@@ -219,4 +232,5 @@ def _message_row(chat: Chat, seq: int, raw_message: RawMessage, is_live: bool) -
         "mentions": " ".join(raw_message.mentions),
         "is_speech": raw_message.is_speech,
         "is_live": is_live,
+        "lacks_seconds": raw_message.lacks_seconds,
     }

@@ -125,7 +125,7 @@ class _Merge:
                 take_back(connection, target, seq, row["time"])
 
     def _copy_messages(self, page: Sequence[RowMapping], source: Source) -> None:
-        names = ("bot_id", "message_id", "time", "user_id", "sender_name", "text")
+        names = ("bot_id", "message_id", "time", "user_id", "sender_name", "text", "lacks_seconds")
         seen = [RawMessage(group_id=self._target.group_id, **{n: row[n] for n in names}) for row in page]
         delivered, duplicates = overlap(self._connection, self._target, seen)
         known = [delivered.get(Delivery(s.bot_id, s.message_id, s.time, s.user_id)) for s in seen]

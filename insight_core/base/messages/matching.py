@@ -1,8 +1,9 @@
 """Deciding whether a raw message is one that is already stored."""
 
 import re
+import unicodedata
 from collections import ChainMap, defaultdict
-from collections.abc import Iterable, Iterator, MutableMapping
+from collections.abc import Iterable, Iterator, Mapping, MutableMapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from insight_core.base.text import PLACEHOLDER
 
 # Two accounts may stamp one message a second apart; one account always gives the same time.
 CLOCK_SKEW = 1
+_MINUTE = 60
 _CLAIMS_KEPT = 50_000
 _WRITTEN_MENTION = re.compile(r"@\S+")
 
@@ -25,6 +27,9 @@ class Delivery(NamedTuple):
     time: int
     user_id: str
 
+    def to_the_minute(self) -> Delivery:
+        return self._replace(time=minute_start(self.time))
+
 
 class Stored(NamedTuple):
     seq: int
@@ -33,6 +38,11 @@ class Stored(NamedTuple):
     user_id: str
     text: str
     is_speech: bool = True
+    lacks_seconds: bool = False
+
+    @classmethod
+    def of(cls, seq: int, new: RawMessage) -> Stored:
+        return cls(seq, new.bot_id, new.time, new.user_id, new.text, lacks_seconds=new.lacks_seconds)
 
 
 class Source:
@@ -79,7 +89,7 @@ class DuplicateFinder:
             by_time = self._by_words.get((raw_message.user_id, words))
             if by_time is None:
                 continue
-            for time in range(raw_message.time - CLOCK_SKEW, raw_message.time + CLOCK_SKEW + 1):
+            for time in possible_times(raw_message):
                 for message in by_time.get(time, ()):
                     if _could_be(message, raw_message, source):
                         return message.seq
@@ -87,7 +97,7 @@ class DuplicateFinder:
 
     def match_blank(self, raw_message: RawMessage, source: Source) -> int | None:
         """For a message that has lost its words: whatever its sender said then that is not accounted for."""
-        times = range(raw_message.time - CLOCK_SKEW, raw_message.time + CLOCK_SKEW + 1)
+        times = possible_times(raw_message)
         theirs = (by_time for (user, _), by_time in self._by_words.items() if user == raw_message.user_id)
         near = (message for by_time in theirs for time in times for message in by_time.get(time, ()))
         return next(
@@ -100,8 +110,35 @@ class DuplicateFinder:
         )
 
 
+def minute_start(time: int) -> int:
+    return time - time % _MINUTE
+
+
+def possible_times(raw_message: RawMessage) -> Sequence[int]:
+    """Those under which it may be stored already."""
+    time = raw_message.time
+    if raw_message.lacks_seconds:
+        return range(time, time + _MINUTE)
+    return (*range(time - CLOCK_SKEW, time + CLOCK_SKEW + 1), minute_start(time))
+
+
+def resaved(offered: Sequence[Delivery], delivered: Mapping[Delivery, int]) -> dict[Delivery, int]:
+    """Those that differ from an earlier delivery only by the seconds that a spreadsheet cut from one.
+
+    Words are not compared, since it also turns "007" into 7 and an emoji into "??".
+    """
+    if not (offered and delivered):
+        return {}
+    cut = {delivery.to_the_minute(): seq for delivery, seq in delivered.items()}
+    return {each: seq for each in offered if (seq := cut.get(each) or delivered.get(each.to_the_minute()))}
+
+
 def _could_be(message: Stored, raw_message: RawMessage, source: Source) -> bool:
-    is_on_time = message.time == raw_message.time or message.bot_id != raw_message.bot_id
+    if message.lacks_seconds or raw_message.lacks_seconds:
+        is_on_time = minute_start(message.time) == minute_start(raw_message.time)
+    else:
+        skew = 0 if message.bot_id == raw_message.bot_id else CLOCK_SKEW
+        is_on_time = abs(message.time - raw_message.time) <= skew
     return is_on_time and not source.has_shown(raw_message, message.seq)
 
 
@@ -111,4 +148,4 @@ def _words(text: str) -> str:
         text = PLACEHOLDER.sub(" ", text)
     if "@" in text:
         text = _WRITTEN_MENTION.sub("", text)
-    return "".join(text.split())
+    return unicodedata.normalize("NFC", "".join(text.split()))

@@ -9,6 +9,7 @@ from sqlalchemy import (
     Integer,
     Table,
     Text,
+    false,
 )
 
 from insight_core.db.schema.base import metadata
@@ -45,6 +46,7 @@ messages = Table(
     Column("mentions", Text, nullable=False),  # user ids, separated by spaces
     Column("is_speech", Boolean, nullable=False),
     Column("is_live", Boolean, nullable=False),  # recorded as it was said, not imported
+    Column("lacks_seconds", Boolean, nullable=False, server_default=false()),  # `time` is only its minute
     Index("messages_by_time", "chat_id", "time", "seq"),
     sqlite_with_rowid=False,
 )

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from insight_core.admin.importers.importing import import_messages
@@ -28,6 +30,52 @@ def test_overlapping_exports_in_any_format_store_each_message_once(both_database
     messages = stored(workspace)
     assert [each.quoted_seq for each in messages] == [said.parent for said in TALK]
     assert {each.speaker for each in messages} == {Speaker.HUMAN}
+
+
+def without_seconds(text):
+    return re.sub(r"(\d{4})-0?(\d+)-(\d+) (\d\d:\d\d):\d\d", r"\1/\2/\3 \4", text)
+
+
+def without_ids(text):
+    return text.replace("message_id", "unused")
+
+
+TABLE = exports.table(TALK)
+RESAVED = {
+    "same ids": (TABLE, without_seconds(TABLE)),
+    "same ids, emoji lost": (TABLE, without_seconds(TABLE).replace("😀", "??")),
+    "same ids, seconds shown as zero": (TABLE, re.sub(r"(:\d\d):\d\d", r"\1:00", TABLE)),
+    "no ids": (without_ids(TABLE), without_seconds(without_ids(TABLE))),
+    "another format": (FORMATS["telegram"](TALK), without_seconds(TABLE)),
+    "qq text": (TABLE, without_seconds(exports.qq_text(TALK))),
+}
+
+
+@pytest.mark.parametrize("name", RESAVED)
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_file_saved_again_without_seconds_stores_nothing_new(open_workspace, saved, name, order):
+    workspace = open_workspace()
+    reports = [bring(workspace, saved(content), group_id=GROUP) for content in RESAVED[name][::order] * 2]
+    assert [report.stored for report in reports] == [len(TALK), 0, 0, 0]
+
+
+def test_only_lost_seconds_make_a_minutes_repeats_one(both_databases, open_workspace, saved):
+    workspace = open_workspace()
+
+    def newly_stored(*clocks):
+        rows = "".join(f"2026-01-05 {clock},20001,哈哈\n" for clock in clocks)
+        return bring(workspace, saved(f"time,user_id,text\n{rows}"), group_id=GROUP).stored
+
+    assert newly_stored("9:03:00") == 1
+    assert newly_stored("9:03:30") == 1
+    assert newly_stored("9:03", "9:03", "9:03", "9:04") == 2
+    assert newly_stored("9:04:59", "9:05:00") == 1
+
+
+def test_a_file_without_seconds_does_not_bring_a_recalled_message_back(open_workspace, saved):
+    workspace = open_workspace()
+    bring(workspace, saved(lines([*map(exports.event, TALK), recall(TALK[0])])))
+    assert bring(workspace, saved(without_seconds(without_ids(TABLE)))).stored == 0
 
 
 def recall(said):
