@@ -61,6 +61,9 @@ def first_text(fields: Fields, *names: str) -> str:
 
 def keyword(fields: Fields, name: str) -> str:
     """A value from a fixed list, such as a type. Its case, width and padding do not matter."""
+    value = fields.get(name)
+    if isinstance(value, str) and value.isascii() and value.isidentifier() and value.islower():
+        return value
     return unicodedata.normalize("NFKC", first_text(fields, name)).strip(" .").lower()
 
 

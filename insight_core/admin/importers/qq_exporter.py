@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
+from typing import NamedTuple
 
 from insight_core.admin.importers.dates import spelled_time
 from insight_core.admin.importers.items import Item, Unwanted
@@ -12,11 +13,15 @@ from insight_core.admin.importers.rendered import rendered_segments, segment, wi
 from insight_core.base.errors import InputError
 from insight_core.base.messages.event_fields import Fields, optional_object
 from insight_core.base.messages.events import RecallEvent
-from insight_core.base.messages.segments import Segment
 
 _SEGMENT_TYPES = {"market_face": "mface", "audio": "record"}
 _NOT_SPEECH = {"system", "forward", "json"}
 _UNKNOWN = {"", "0", "未知", "unknown"}
+
+
+class _Element(NamedTuple):
+    type: str
+    data: Fields
 
 
 def destination(header: Fields, placement: Placement) -> Destination | Unwanted:
@@ -39,7 +44,8 @@ def read_message(to: Destination, raw: object) -> Iterator[Item]:
     sender, content = optional_object(message, "sender"), optional_object(message, "content")
     is_system = bool(message.get("system") or message.get("isSystemMessage"))
     elements = [
-        Segment(keyword(each, "type"), optional_object(each, "data")) for each in objects(content, "elements")
+        _Element(keyword(each, "type"), optional_object(each, "data"))
+        for each in objects(content, "elements")
     ]
     kinds = {keyword(message, "type"), *(each.type for each in elements)}
     time = message.get("timestamp")
@@ -62,7 +68,7 @@ def _is_recalled(message: Fields) -> bool:
     return bool(message.get("recalled") or message.get("isRecalled"))
 
 
-def _segments(content: Fields, elements: list[Segment]) -> list[Fields]:
+def _segments(content: Fields, elements: list[_Element]) -> list[Fields]:
     reply = next(iter(_data_of(elements, "reply")), optional_object(content, "reply"))
     mentions = _data_of(elements, "at") or objects(content, "mentions")
     whole, quoted = first_text(content, "text"), first_text(reply, "content")
@@ -81,13 +87,13 @@ def _segments(content: Fields, elements: list[Segment]) -> list[Fields]:
     return [segment("reply", id=parent), *at, *body]
 
 
-def _segment(element: Segment, quoted: str) -> Fields:
+def _segment(element: _Element, quoted: str) -> Fields:
     if element.type == "text":
         return segment("text", text=without_quote(first_text(element.data, "text"), quoted))
     return segment(_SEGMENT_TYPES.get(element.type, element.type))
 
 
-def _data_of(elements: list[Segment], kind: str) -> list[Fields]:
+def _data_of(elements: list[_Element], kind: str) -> list[Fields]:
     return [each.data for each in elements if each.type == kind]
 
 
