@@ -7,7 +7,7 @@ from fastapi import APIRouter, Path, Request, Response
 from chat_runtime.console.drawing import Form, Paged, PageNumber, Typed, back_to, draw
 from chat_runtime.runtime import Runtime
 from insight_core.admin.erasure import check_account, forget
-from insight_core.admin.memories import find_memories, memory_row
+from insight_core.admin.memories import changing_memory, find_memories, memory_row
 from insight_core.base.errors import InputError, validated
 from insight_core.base.text import fold
 from insight_core.db.cross_chat import holding_words, nicknames
@@ -60,7 +60,7 @@ def router(runtime: Runtime) -> APIRouter:
         form: Form,
     ) -> Response:
         settings, now = workspace.settings, workspace.clock()
-        with workspace.store.write() as connection:
+        with changing_memory(workspace, memory_id) as connection:
             match change:
                 case "pin":
                     require_fit(connection, set_pinned(connection, memory_id, pinned=True), settings)

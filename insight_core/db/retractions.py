@@ -76,7 +76,7 @@ def chat_key(chat_id: str) -> str:
 
 def add_retractions(connection: Connection, listed: Iterable[Retraction]) -> list[Retraction]:
     """Returns those that were new."""
-    insert = upsert(connection, retractions).on_conflict_do_nothing().returning(retractions)
+    insert = upsert(connection, retractions).on_conflict_do_nothing().returning(*retractions.c)
     rows = [asdict(each) for each in listed]
     return [Retraction(*row) for row in connection.execute(insert, rows)] if rows else []
 

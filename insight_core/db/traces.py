@@ -9,6 +9,7 @@ from sqlalchemy import Connection, bindparam, or_, select
 from insight_core.base.messages.private import private_chat_id, private_peer
 from insight_core.db.chats import BOT_ACCOUNTS, Chat, all_chats
 from insight_core.db.database import Store
+from insight_core.db.repeats import repeats_of_members
 from insight_core.db.schema.chat import aliases, chats, messages
 from insight_core.db.schema.erasure import opt_outs
 from insight_core.db.schema.experiment import exposure_bubbles, exposures
@@ -26,7 +27,7 @@ class Presence:
     """Where some accounts appear among one chat's messages, by `seq`."""
 
     said: set[int]  # in their private chat, the bot's side too
-    replies: set[int]  # our bots', to them
+    replies: set[int]  # our bots', to them or in their words
     mentions: set[int]
     newest_time: int
 
@@ -62,6 +63,7 @@ def find_presence(connection: Connection, chat: Chat, accounts: Collection[str])
             addressed.add(seq)
     ours = connection.execute(in_chat.add_columns(column.quote_id).where(_IS_OURS))
     replies = {row.seq for row in ours if row.seq in addressed or row.quote_id in their_ids}
+    replies |= repeats_of_members(connection, chat, accounts) if seqs else set()
     newest = max((row.time for row in (*said, *mentioning)), default=0)
     return Presence(seqs, replies - seqs, mentions - seqs - replies, newest)
 
