@@ -23,7 +23,7 @@ _NOT_WORDS = re.compile(r"[\W_]+")
 _CHARACTERS_READ = 200
 _SENTENCE = 8  # characters; people do repeat what is shorter, such as 嗯 and 哈哈哈
 _ALIKE = 0.6
-_PATIENCE = 9
+_PATIENCE = 11
 _REMEMBERED = 20
 _PAUSE_SECONDS = 6 * HOUR  # a 晚安 every night is no loop
 _SENDERS_KEPT = 5000
@@ -59,13 +59,13 @@ class _Answered:
     at: float = 0
 
     def spent_after(self, wording: Wording) -> int:
-        """The same again gets three answers in all, a reworded notice five, and other repeats nine."""
+        """The same again gets three answers in all, a reworded notice six, and other repeats a dozen."""
         alike = [each for each in self.wordings if wording.resembles(each)]
         if not alike:
             return 0
         same_as = alike if wording.is_notice else [self.wordings[-1]]
         if any(each.exact == wording.exact for each in same_as):
-            return self.spent + 3
+            return self.spent + 4
         return self.spent + (2 if wording.is_notice else 1)
 
 

@@ -30,11 +30,11 @@ def answered(texts, seconds_apart=1):
         ([AWAY], 3),
         (["在忙"], 3),
         (["[图片]"], 3),
-        ([f"{AWAY}（第{number}条，10:{number:02}）" for number in range(30)], 5),
-        ([AWAY + ending for ending in ("谢谢", "抱歉啦", "请留言", "急事打电话", "么么", "见谅")], 5),
+        ([f"{AWAY}（第{number}条，10:{number:02}）" for number in range(30)], 6),
+        ([AWAY + ending for ending in ("谢谢", "抱歉啦", "请留言", "急事打电话", "么么", "见谅")], 6),
         ([AWAY, "主人正在开会，请稍后再试", "消息已收到，看到后马上回复"], 5),
-        ([f"在忙{number}" for number in range(30)], 5),
-        (["嗯", "哦"], 10),
+        ([f"在忙{number}" for number in range(30)], 6),
+        (["嗯", "哦"], 12),
     ],
 )
 def test_an_auto_responder_gets_a_few_replies(texts, replies, seconds_apart):
