@@ -23,7 +23,9 @@ from insight_core.base.messages.model import RawMessage
 from insight_core.base.settings import Settings
 from insight_core.db.chats import Chat, add_local_bots, lock_chats
 from insight_core.db.database import Store
-from insight_core.db.erasures import read_erasures, without_forgotten
+from insight_core.db.erased_names import note_refused_names
+from insight_core.db.erasures import without_forgotten
+from insight_core.db.opt_outs import read_refusals
 from insight_core.db.retractions import Retraction, chat_key, enforce, retractions_since
 from insight_core.db.schema.chat import STAND_IN, aliases, chats, messages
 
@@ -110,9 +112,13 @@ def _blank_recalled(
 
 def _admitted(connection: Connection, batch: dict[str, list[RawMessage]]) -> dict[str, list[RawMessage]]:
     """Asked in the transaction that stores them, so that none slips past an erasure that is beginning."""
-    if not (listed := read_erasures(connection)):
+    if not (listed := read_refusals(connection)):
         return batch
-    return {group: kept for group, seen in batch.items() if (kept := without_forgotten(seen, listed))}
+    admitted = {group: without_forgotten(seen, listed) for group, seen in batch.items()}
+    for group, seen in batch.items():
+        if len(admitted[group]) < len(seen):
+            note_refused_names(connection, seen, listed)
+    return {group: kept for group, kept in admitted.items() if kept}
 
 
 def _batches(by_group: dict[str, list[RawMessage]]) -> Iterator[dict[str, list[RawMessage]]]:

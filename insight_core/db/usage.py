@@ -5,7 +5,7 @@ from dataclasses import asdict, astuple, dataclass, fields, replace
 from enum import StrEnum
 from itertools import batched
 
-from sqlalchemy import Connection, delete, exists, func, select
+from sqlalchemy import ColumnElement, Connection, delete, exists, func, select
 
 from insight_core.base.messages.private import private_peer
 from insight_core.db.database import upsert
@@ -102,7 +102,10 @@ def lock_month(connection: Connection, month: str, cost: int = 0) -> None:
 
 def read_spent(connection: Connection, account: Account, owner: str | None) -> Spent:
     row = llm_usage.c
-    parties = row.group_id == account.group_id, row.user_id == account.user_id, row.user_id == (owner or None)
+    in_chat = row.group_id == account.group_id
+    if peer := private_peer(account.group_id):
+        in_chat |= (row.group_id == "") & (row.user_id == pseudonym(peer))
+    parties = in_chat, _charged_to(account.user_id), _charged_to(owner or None)
     theirs = (func.sum(amount).filter(party) for party in parties for amount in _AMOUNTS)
     query = select(row.purpose, *map(func.sum, _AMOUNTS), *theirs).where(row.day == account.day)
     by_purpose = {
@@ -110,6 +113,11 @@ def read_spent(connection: Connection, account: Account, owner: str | None) -> S
         for purpose, *sums in connection.execute(query.group_by(row.purpose))
     }
     return Spent(by_purpose, month_cost(connection, account.month))
+
+
+def _charged_to(user_id: str | None) -> ColumnElement[bool]:
+    """Also before they were erased and came back."""
+    return llm_usage.c.user_id.in_([] if user_id is None else [user_id, pseudonym(user_id)])
 
 
 def month_cost(connection: Connection, month: str) -> int:

@@ -3,11 +3,13 @@
 import pytest
 
 from insight_core.admin.erasure import is_forgotten
+from insight_core.admin.health.examining import examine
 from insight_core.admin.memories import find_memories
 from insight_core.base.messages.addressing import commanded_bot
 from insight_core.base.messages.model import Message
+from insight_core.base.settings.alerts import Rule
 from insight_core.db.opt_outs import has_opted_out
-from tests.support.scripted_onebot import BOT, GROUP, USER, message_event
+from tests.support.scripted_onebot import BOT, GROUP, USER, message_event, wait_until
 
 OTHER, WORDS = "30002", "我养了紫色独角兽"
 
@@ -125,3 +127,59 @@ def test_the_api_and_the_console_take_no_nickname_for_an_account(start_live):
     assert "No such account" in in_console("54321").text
     assert live.texts() == [WORDS]
     assert "Forgotten" in in_console(USER).text
+
+
+class TestWhereTheBotOnlyListens:
+    def test_the_first_at_stops_the_recording_and_the_second_erases(
+        self, both_databases, start_live, insight
+    ):
+        live = start_live(mode="listen")
+        qq = live.connect()
+        qq.say(WORDS)
+        qq.say("忘记我", at=BOT)
+        tell(live, qq, "这句不要记")
+        assert live.texts() == [WORDS]
+        (problem,) = examine(live.workspace).of(Rule.CONSENT)
+        assert GROUP in problem.detail
+        assert USER not in str(problem)
+        assert [row["user_id"] for row in insight("forget", "--waiting", "--json").rows] == [USER]
+
+        qq.say("确认", at=BOT)
+        wait_until(lambda: live.texts() == [] and not examine(live.workspace).of(Rule.CONSENT))
+        assert (state(live), qq.sent, live.llm.requests) == ("erased", [], [])
+
+    def test_nothing_else_confirms(self, start_live, clock):
+        live = start_live(mode="listen", clock=clock)
+
+        def hears(text, later=0, **options):
+            live.post("events", message_event(text, time=int(clock.now) + later, **options))
+            return state(live)
+
+        assert {hears("忘记我"), hears("忘记我", at=OTHER), hears("确认", at=BOT)} == {"recorded"}
+        assert {
+            hears("忘记我", at=BOT),
+            hears("忘记我", at=BOT),
+            hears("确认"),
+            hears("是的", at=BOT),
+            hears("确认", at=BOT, group="2"),
+            hears("确认", at=BOT, user=OTHER),
+            hears("确认", at=BOT, later=301),
+            hears("可以记住我了"),
+        } == {"stopped"}
+        assert "忘记过你" in live.context("记住我怕狗")["direct_reply"]
+        assert hears("可以记住我了", at=BOT) == "recorded"
+        assert examine(live.workspace).of(Rule.CONSENT) == []
+
+    @pytest.mark.parametrize("where", [{"at": BOT}, {"group": None}])
+    def test_one_list_of_events_is_followed_in_order_and_only_once(self, start_live, clock, where):
+        live = start_live(mode="listen", private={"mode": "listen"}, clock=clock)
+        events = [
+            message_event(text, time=int(clock.now), **where) for text in (WORDS, "forget me", "confirm")
+        ]
+        assert live.post("events", events)["stored"] == 1
+        assert (state(live), live.texts(), live.texts(f"{BOT}/{USER}")) == ("erased", [], [])
+
+        clock.now += 10
+        live.post("events", message_event("remember me again", time=int(clock.now), **where))
+        live.post("events", events)
+        assert state(live) == "recorded"
