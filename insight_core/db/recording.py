@@ -26,7 +26,7 @@ from insight_core.db.database import Store
 from insight_core.db.erased_names import note_refused_names
 from insight_core.db.erasures import without_forgotten
 from insight_core.db.opt_outs import read_refusals
-from insight_core.db.retractions import Retraction, chat_key, enforce, retractions_since
+from insight_core.db.retractions import enforce, recalled_in, retractions_of
 from insight_core.db.schema.chat import STAND_IN, aliases, chats, messages
 
 # About 40 ms of work, so that other writers never wait long.
@@ -98,15 +98,10 @@ def _blank_recalled(
 ) -> set[tuple[int, int]]:
     """Those whose recall came first, by chat and number. Their words are never committed."""
     oldest = min(raw_message.time for seen in batch.values() for raw_message in seen)
-    listed = defaultdict[str, list[Retraction]](list)
-    for retraction in retractions_since(connection, batch, oldest):
-        listed[retraction.chat_key].append(retraction)
     recalled = set[tuple[int, int]]()
-    for group, chat in locked.items():
-        if of_chat := listed.get(chat_key(group)):
-            ids = {raw_message.message_id for raw_message in batch[group]}
-            named = [each for each in of_chat if each.message_id in ids]
-            recalled.update((chat.id, seq) for seq in enforce(connection, chat, named))
+    for group in recalled_in(connection, batch, oldest):
+        named = retractions_of(connection, group, {raw_message.message_id for raw_message in batch[group]})
+        recalled.update((locked[group].id, seq) for seq in enforce(connection, locked[group], named))
     return recalled
 
 

@@ -29,8 +29,10 @@ _SIGHTINGS = (
     .select_from(_WITH_ALIASES)
     .where(aliases.c.chat_id == bindparam("chat"), aliases.c.message_id.in_(bindparam("ids")))
 )
-_SINCE = select(retractions).where(
-    retractions.c.chat_key.in_(bindparam("keys")), retractions.c.time >= bindparam("since")
+_RECALLED_IN = (
+    select(retractions.c.chat_key)
+    .where(retractions.c.chat_key.in_(bindparam("keys")), retractions.c.time >= bindparam("since"))
+    .distinct()
 )
 
 
@@ -83,8 +85,9 @@ def add_retractions(connection: Connection, listed: Iterable[Retraction]) -> lis
 
 def copy_retractions(connection: Connection, old: str, new: str) -> None:
     """For a chat's new id. The old entries stay, for the backups that go by the old one."""
-    rows = connection.execute(select(retractions).filter_by(chat_key=chat_key(old))).all()
-    add_retractions(connection, (replace(Retraction(*row), chat_key=chat_key(new)) for row in rows))
+    add_retractions(
+        connection, (replace(each, chat_key=chat_key(new)) for each in retractions_of(connection, old))
+    )
 
 
 def copy_retractions_of_bot(connection: Connection, old: str, new: str) -> None:
@@ -96,10 +99,19 @@ def read_retractions(connection: Connection) -> list[Retraction]:
     return [Retraction(*row) for row in connection.execute(select(retractions))]
 
 
-def retractions_since(connection: Connection, chat_ids: Iterable[str], time: int) -> list[Retraction]:
-    """Those that could name a message of that time or later."""
-    place = {"keys": [*map(chat_key, chat_ids)], "since": time - OWN_CLOCK_SKEW}
-    return [Retraction(*row) for row in connection.execute(_SINCE, place)]
+def recalled_in(connection: Connection, chat_ids: Iterable[str], since: int) -> list[str]:
+    """Those of the chats with a recall that could name a message of that time or later."""
+    by_key = {chat_key(each): each for each in chat_ids}
+    found = connection.scalars(_RECALLED_IN, {"keys": [*by_key], "since": since - OWN_CLOCK_SKEW})
+    return [by_key[key] for key in found]
+
+
+def retractions_of(
+    connection: Connection, chat_id: str, ids: Collection[str] | None = None
+) -> list[Retraction]:
+    query = select(retractions).filter_by(chat_key=chat_key(chat_id))
+    named = query if ids is None else query.where(retractions.c.message_id.in_(ids))
+    return [Retraction(*row) for row in connection.execute(named)]
 
 
 def blank_as_retractions(connection: Connection, chat: Chat) -> list[Retraction]:

@@ -13,7 +13,7 @@ from insight_core.db.database import insert_missing
 from insight_core.db.erased_names import move_erased_names
 from insight_core.db.opt_outs import move_opt_outs
 from insight_core.db.progress import revise, update_progress
-from insight_core.db.retractions import copy_retractions, copy_retractions_of_bot, enforce, retractions_since
+from insight_core.db.retractions import copy_retractions, copy_retractions_of_bot, enforce, retractions_of
 from insight_core.db.rulings import Ruling, add_rulings, read_rulings
 from insight_core.db.schema.chat import aliases, bots, chats, messages
 from insight_core.db.schema.decisions import decisions
@@ -83,7 +83,7 @@ def _move_chat(connection: Connection, chat: Chat, bot_id: str, group_id: str) -
         _rename_examples(connection, move)
     if move.after.id != chat.id:
         connection.execute(chats.delete().filter_by(id=chat.id))
-    enforce(connection, move.after, retractions_since(connection, [group_id], 0))
+    enforce(connection, move.after, retractions_of(connection, group_id))
     # With its reports forgotten, the next sweep reports every asset to the new partition.
     update_progress(connection, move.after.id, reports={})
     revise(connection, move.after.id)
