@@ -3,7 +3,6 @@
 Written by hand, not as models: this runs for every live message, and most fields are never read.
 """
 
-import re
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -11,7 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from insight_core.base.errors import InputError
 from insight_core.base.messages.ids import FOLDER_ID_RULE, FolderId, OpaqueId
-from insight_core.base.messages.segments import Content, Segment, parse_cq, read_segments, tidy
+from insight_core.base.messages.segments import Content, Segment, encodable, parse_cq, read_segments, tidy
 from insight_core.base.messages.times import unix_seconds
 
 MAX_TEXT_LENGTH = 20_000
@@ -24,7 +23,6 @@ _INTEGER_LIMIT = 2**64
 _FOLDER_ID: TypeAdapter[str] = TypeAdapter(FolderId)
 _OPAQUE_ID: TypeAdapter[str] = TypeAdapter(OpaqueId)
 _OPAQUE_ID_RULE = "an id of up to 128 printable characters"
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _KEYS_READ = {"text": "text", "at": "qq", "reply": "id"}
 
 
@@ -59,7 +57,7 @@ def optional_object(fields: Fields, name: str) -> Fields:
 
 def display_name(sender: Fields) -> str:
     name = sender.get("card") or sender.get("nickname")
-    return _encodable(tidy(name[:MAX_NAME_LENGTH])) if isinstance(name, str) else ""
+    return encodable(tidy(name[:MAX_NAME_LENGTH])) if isinstance(name, str) else ""
 
 
 def content(fields: Fields) -> Content:
@@ -73,8 +71,6 @@ def content(fields: Fields) -> Content:
         _id(mention, "message: the qq of an at segment", _OPAQUE_ID, _OPAQUE_ID_RULE)
     if found.quote_id is not None:
         _id(found.quote_id, "message: the id of a reply segment", _OPAQUE_ID, _OPAQUE_ID_RULE)
-    if not found.text.isprintable():
-        found.text = _encodable(found.text)
     return found
 
 
@@ -114,11 +110,6 @@ def _id(value: object, name: str, shape: TypeAdapter[str], rule: str) -> str:
 
 def _is_integer(value: object) -> bool:
     return type(value) is int and abs(value) < _INTEGER_LIMIT
-
-
-def _encodable(text: str) -> str:
-    """A client that cuts text in the middle of an emoji leaves half of it, which UTF-8 cannot hold."""
-    return _SURROGATE.sub("\ufffd", text)
 
 
 def _wrong(value: object, name: str, rule: str) -> InputError:

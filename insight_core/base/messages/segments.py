@@ -9,6 +9,7 @@ from insight_core.base.text import FACE, IMAGE, MEDIA
 
 _CODE = re.compile(r"\[CQ:([\w.-]+)((?:,[^\[\]]*)?)\]")
 _ENTITY = re.compile("&(?:amp|#91|#93|#44);")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _CHARACTERS = {"&amp;": "&", "&#91;": "[", "&#93;": "]", "&#44;": ","}
 _NOT_SPEECH = frozenset({"forward", "node", "json", "xml", "markdown", "keyboard", "share", "contact"})
 
@@ -47,17 +48,18 @@ def parse_cq(message: str) -> list[Segment]:
 def to_part(segment: Segment) -> Part:
     match segment.type:
         case "text":
-            return Text(segment.value("text"))
+            return Text(encodable(segment.value("text")))
         case "at":
-            return Mention(segment.value("qq"))
+            return Mention(segment.value("qq").replace("\0", ""))
         case "reply":
-            return Quote(segment.value("id"))
+            return Quote(segment.value("id").replace("\0", ""))
         case "face":
-            return Face(segment.value("id"))
+            return Face(encodable(segment.value("id")))
         case "image" | "mface":  # NapCat sends a shop sticker as an image with an emoji_id
-            return Image(segment.value("url"), segment.type == "mface" or "emoji_id" in segment.data)
+            is_sticker = segment.type == "mface" or "emoji_id" in segment.data
+            return Image(encodable(segment.value("url")), is_sticker)
         case kind:
-            return Attachment(kind, is_speech=kind not in _NOT_SPEECH)
+            return Attachment(encodable(kind), is_speech=kind not in _NOT_SPEECH)
 
 
 def to_segment(part: Sendable) -> Segment:
@@ -96,6 +98,11 @@ def flatten(parts: Sequence[Part]) -> Content:
                 pieces.append(MEDIA)
                 is_speech = is_speech and part.is_speech
     return Content(tidy("".join(pieces)), tuple(mentions), quote_id, is_speech, parts)
+
+
+def encodable(text: str) -> str:
+    """A client that cuts text in the middle of an emoji leaves half of it, which UTF-8 cannot hold."""
+    return text if text.isprintable() else _SURROGATE.sub("\ufffd", text.replace("\0", ""))
 
 
 def tidy(text: str) -> str:

@@ -68,8 +68,8 @@ def test_parts_keep_their_order():
 
 
 @given(st.sampled_from([Text, Mention, Quote, Face]), tricky)
-def test_a_part_comes_back_from_its_segment(kind, value):
-    assert to_part(to_segment(kind(value))) == kind(value)
+def test_a_part_comes_back_from_its_segment_without_nul(kind, value):
+    assert to_part(to_segment(kind(value))) == kind(value.replace("\0", ""))
 
 
 def test_only_people_are_human():
