@@ -11,8 +11,8 @@ from chat_runtime.metrics import Metrics
 from chat_runtime.proactive.deciding import Decider
 from chat_runtime.turn.composing import Composer, Reply
 from chat_runtime.turn.context import ContextBuilder
+from chat_runtime.turn.gate import objection
 from chat_runtime.turn.journal import Ending, failure_outcome
-from chat_runtime.turn.outgoing import objection
 from insight_core.attention.watch import Watch
 from insight_core.base.errors import BudgetSpent, LlmError
 from insight_core.base.messages.model import Message

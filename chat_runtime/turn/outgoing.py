@@ -6,27 +6,17 @@ import time
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from chat_runtime.group_files import GroupFileCache, GroupFiles
+from chat_runtime.group_files import GroupFileCache
 from chat_runtime.metrics import Metrics
 from chat_runtime.platforms.base import Outcome, Platform
 from chat_runtime.turn.composing import Reply
 from chat_runtime.turn.deliveries import Deliveries
+from chat_runtime.turn.gate import objection
 from chat_runtime.turn.journal import RECALLED, Ending
 from insight_core.base.messages.parts import Text
-from insight_core.base.safety import SafetyFilter
 from insight_core.workspace import Workspace
 
 log = logging.getLogger(__name__)
-
-
-def objection(reply: Reply, safety: SafetyFilter, files: GroupFiles | None) -> str | None:
-    """Why these words may not be sent, if they may not."""
-    for text in dict.fromkeys(["".join(reply.lines), *reply.lines, *reply.bubbles]):
-        if hazard := safety.hazard(text):
-            return hazard.value
-        if files and files.style.is_banned(text):
-            return "banned"
-    return None
 
 
 @dataclass
