@@ -14,8 +14,9 @@ InsightError
         Denied           bad credentials, no credit or a wrong address: retrying cannot help
         Filtered         the provider's content filter refused the input
         Rejected         a 400 that names no cause we know; one item may be to blame
-        OptionRefused    the endpoint lacks an optional feature, and is not offered it again
+        OptionRefused    the endpoint wants the request in another form, and is sent that
         Unavailable      an outage, a timeout or a rate limit
+            Throttled    a quota by the minute, which takes a longer wait
             Unanswered   the request went out and nothing readable came back, so it may have been billed
         UnusableAnswer   empty, cut off or not in the shape that was asked for
 """
@@ -95,6 +96,10 @@ class Unavailable(LlmError):
     def __init__(self, message: str, retry_after: float | None = None) -> None:
         super().__init__(message)
         self.retry_after = retry_after
+
+
+class Throttled(Unavailable):
+    pass
 
 
 class Unanswered(Unavailable):

@@ -18,7 +18,7 @@ from pydantic import (
 )
 
 from insight_core.base.errors import Filtered, OptionRefused, Unanswered, Unavailable, UnusableAnswer
-from insight_core.base.settings.llm import LlmSettings
+from insight_core.base.settings.llm import Endpoint
 from insight_core.base.settings.recall import EmbedderSettings
 from insight_core.llm import providers
 from insight_core.llm.answers import without_reasoning
@@ -117,7 +117,7 @@ def connection_pool() -> httpx.AsyncClient:
     return httpx.AsyncClient(timeout=None, limits=httpx.Limits(max_connections=None))
 
 
-def output_limit(settings: LlmSettings, answer_tokens: int, thinking_off: bool | None = None) -> int:
+def output_limit(settings: Endpoint, answer_tokens: int, thinking_off: bool | None = None) -> int:
     """The `max_tokens` that an answer of this length is sent with."""
     if isinstance(fixed := settings.extra_body.get("max_tokens"), int):
         return fixed
@@ -127,7 +127,7 @@ def output_limit(settings: LlmSettings, answer_tokens: int, thinking_off: bool |
 
 
 class ChatClient:
-    def __init__(self, settings: LlmSettings, http: httpx.AsyncClient) -> None:
+    def __init__(self, settings: Endpoint, http: httpx.AsyncClient) -> None:
         self.settings = settings
         base = httpx.URL(str(settings.base_url))
         self._thinking_off = providers.thinking_off(base)
@@ -172,7 +172,7 @@ class ChatClient:
 
 
 async def post(
-    http: httpx.AsyncClient, settings: LlmSettings | EmbedderSettings, route: str, request: dict[str, Any]
+    http: httpx.AsyncClient, settings: Endpoint | EmbedderSettings, route: str, request: dict[str, Any]
 ) -> tuple[httpx.Response, bytes]:
     base, key = httpx.URL(str(settings.base_url)), settings.api_key.get_secret_value()
     url = base.copy_with(path=base.path.rstrip("/").removesuffix(route) + route)

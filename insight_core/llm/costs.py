@@ -23,4 +23,4 @@ def cost_of(tokens: Tokens, purpose: Purpose, settings: Settings) -> Amounts:
 def _prices(purpose: Purpose, settings: Settings) -> PriceSettings:
     if purpose is Purpose.EMBEDDING:
         return PriceSettings(input=settings.embedder.price, output=0)
-    return settings.budget.prices or PriceSettings(input=0, output=0)
+    return settings.llm.endpoint(purpose).prices or settings.budget.prices or PriceSettings(input=0, output=0)

@@ -12,7 +12,7 @@ from insight_core.base.clock import Clock, day_of
 from insight_core.base.errors import BudgetSpent, Denied, LlmError, OptionRefused, Unanswered
 from insight_core.base.home import Home
 from insight_core.base.settings import Settings
-from insight_core.base.settings.llm import LlmSettings
+from insight_core.base.settings.llm import Endpoint, LlmSettings
 from insight_core.db import Store
 from insight_core.db.usage import Account, Amounts, charge, correct, lock_month, read_spent
 from insight_core.llm.budget import Purpose
@@ -20,7 +20,7 @@ from insight_core.llm.client import ChatClient, Prompt, Tokens, Usage, connectio
 from insight_core.llm.costs import cost_of
 from insight_core.llm.embedding import request_embeddings
 from insight_core.llm.limits import Limit, Request
-from insight_core.llm.outages import Endpoint, note_request
+from insight_core.llm.outages import Served, note_request
 from insight_core.llm.refusals import note_refusal
 
 # A full batch of labels, which stands in for a request that is not written yet.
@@ -50,7 +50,9 @@ class Gate:
     def requests_left(self, purpose: Purpose) -> int:
         """How many more it would let through today. Under a ceiling that is a forecast, by the usual size."""
         settings = self._settings()
-        large = Tokens(_LARGE_PROMPT_BYTES, output_limit(settings.llm, _LARGE_ANSWER_TOKENS))
+        large = Tokens(
+            _LARGE_PROMPT_BYTES, output_limit(settings.llm.endpoint(purpose), _LARGE_ANSWER_TOKENS)
+        )
         most, usual = cost_of(large, purpose, settings), cost_of(_USUAL_TOKENS, purpose, settings)
         with self._store.read() as connection:
             limits = self._limits(connection, settings, Account(self._today(), purpose.value, ""), most)
@@ -63,11 +65,11 @@ class Gate:
     async def ask(self, purpose: Purpose, prompt: Prompt, group_id: str, user_id: str = "") -> str:
         """`group_id` is a chat id, and `user_id` the member who caused the request, if one did."""
         settings = self._settings()
-        client = self._client_for(settings.llm)
+        client = self._client_for(settings.llm.endpoint(purpose))
         account = Account(self._today(), purpose.value, group_id, user_id)
         most = client.most_tokens(prompt)
         try:
-            async with self._reservation(settings, account, most), self._tracking_outage(settings.llm):
+            async with self._reservation(settings, account, most), self._tracking_outage(client.settings):
                 completion = await client.complete(prompt)
         except OptionRefused:
             return await self.ask(purpose, prompt, group_id, user_id)
@@ -97,7 +99,7 @@ class Gate:
             raise
 
     @asynccontextmanager
-    async def _tracking_outage(self, endpoint: Endpoint) -> AsyncIterator[None]:
+    async def _tracking_outage(self, endpoint: Served) -> AsyncIterator[None]:
         """The health rules learn of an outage from this."""
         try:
             yield
@@ -116,8 +118,8 @@ class Gate:
     def _today(self) -> str:
         return day_of(self._clock(), self._settings().timezone)
 
-    def _client_for(self, settings: LlmSettings) -> ChatClient:
-        if not settings.configured:
+    def _client_for(self, settings: Endpoint) -> ChatClient:
+        if settings.base_url is None:
             raise Denied("no model is set up; run `insight init`")
         if self._client is None or self._client.settings != settings:
             self._client = ChatClient(settings, self._http)

@@ -9,12 +9,12 @@ from insight_core.base.errors import Denied, LlmError, Rejected, Unavailable
 from insight_core.base.files import digest
 from insight_core.base.health_records import read_record, record_lock, record_path, write_record
 from insight_core.base.home import Home
-from insight_core.base.settings.llm import LlmSettings
+from insight_core.base.settings.llm import Endpoint
 from insight_core.base.settings.recall import EmbedderSettings
 
 log = logging.getLogger(__name__)
 
-Endpoint = LlmSettings | EmbedderSettings
+Served = Endpoint | EmbedderSettings
 
 
 class Outage(BaseModel):
@@ -24,11 +24,11 @@ class Outage(BaseModel):
     is_refusal: bool  # trying again cannot help
 
 
-def current_outage(home: Home, endpoint: Endpoint) -> Outage | None:
+def current_outage(home: Home, endpoint: Served) -> Outage | None:
     return read_record(_path(home, endpoint), Outage)
 
 
-def note_request(home: Home, endpoint: Endpoint, error: LlmError | None, now: float) -> None:
+def note_request(home: Home, endpoint: Served, error: LlmError | None, now: float) -> None:
     path = _path(home, endpoint)
     try:
         if isinstance(error, Denied | Rejected | Unavailable):
@@ -47,7 +47,7 @@ def note_request(home: Home, endpoint: Endpoint, error: LlmError | None, now: fl
         log.error("The endpoint's health was not noted: %s", problem)
 
 
-def _path(home: Home, endpoint: Endpoint) -> Path:
+def _path(home: Home, endpoint: Served) -> Path:
     """A new address, model or key starts with a clean record."""
     identity = f"{endpoint.base_url} {endpoint.model} {endpoint.api_key.get_secret_value()}"
     return record_path(home, f"outage-{digest(identity.encode())}")

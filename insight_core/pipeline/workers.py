@@ -26,7 +26,7 @@ def common_ground(home: Home, settings: Settings) -> dict[str, str]:
     """Digests of what a machine could have its own value of, by the name that an error gives it."""
     values = {
         "INSIGHT_HOME": home.root,
-        "llm.model": (settings.llm.configured, settings.llm.model),
+        "llm.model": [(use, each.model, each.prices) for use, each in settings.llm.endpoints.items()],
         "budget": settings.budget.model_dump_json(),
         "timezone": settings.timezone,
         "blocklist": settings.blocklist,

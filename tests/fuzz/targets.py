@@ -177,7 +177,9 @@ def _endpoint(status, body, headers=None):
 
 
 def _completion(body, status=200, headers=None):
-    client = ChatClient(LlmSettings(base_url=_NOWHERE, model="m"), _endpoint(status, body, headers))
+    client = ChatClient(
+        LlmSettings(base_url=_NOWHERE, model="m").endpoint(), _endpoint(status, body, headers)
+    )
     answer = _LOOP.run_until_complete(client.complete(Prompt("system", "user", 100, json=True)))
     return answer.usage, answer.text()
 

@@ -14,7 +14,7 @@ from insight_core.base.settings import Settings
 from insight_core.base.settings.alerts import Rule
 from insight_core.db.opt_outs import OptOut
 from insight_core.llm.budget import daily_cap
-from insight_core.llm.outages import Endpoint, current_outage
+from insight_core.llm.outages import Served, current_outage
 from insight_core.llm.refusals import current_refusals
 from insight_core.llm.report import Spending
 from insight_core.pipeline.settlement import Trip
@@ -101,7 +101,7 @@ def stale_sweep(stale: Sequence[str], failing: Sequence[str], hours: float) -> I
 
 
 def dead_endpoints(home: Home, settings: Settings) -> Iterator[Problem]:
-    endpoints: dict[str, Endpoint] = {"llm": settings.llm, "embedder": settings.embedder}
+    endpoints: dict[str, Served] = {**settings.llm.sections, "embedder": settings.embedder}
     for section, endpoint in endpoints.items():
         outage = current_outage(home, endpoint)
         if outage and (outage.is_refusal or outage.failures >= settings.alerts.failed_requests):

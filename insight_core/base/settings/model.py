@@ -1,13 +1,14 @@
 """The settings as a whole. docs/configuration.md explains them."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import (
     Field,
     SecretStr,
     ValidationError,
+    model_validator,
 )
 
 from insight_core.base.errors import first_problem
@@ -88,6 +89,14 @@ class Settings(GroupSettings):
     alerts: AlertSettings = AlertSettings()
     workers: WorkerSettings = WorkerSettings()
     groups: dict[FolderId, dict[str, Any]] = {}
+
+    @model_validator(mode="after")
+    def _ceilings_know_every_price(self) -> Self:
+        main = self.llm.base_url, self.llm.model
+        for section, each in self.llm.sections.items():
+            if self.budget.limits_money and each.prices is None and (each.base_url, each.model) != main:
+                raise ValueError(f"a ceiling in money needs {section}.prices, as that is another model")
+        return self
 
     def for_group(self, group_id: str) -> GroupSettings:
         return self._overridden.get(group_id, self._shared)
