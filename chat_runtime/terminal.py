@@ -7,7 +7,8 @@ from contextlib import AsyncExitStack
 from itertools import count
 
 from chat_runtime.runtime import Runtime
-from chat_runtime.turn.composing import Reply, direct
+from chat_runtime.turn.composing import direct
+from chat_runtime.turn.replies import Reply
 from insight_core.base.errors import LlmError
 from insight_core.base.messages.model import Message
 from insight_core.base.messages.segments import tidy
@@ -57,6 +58,6 @@ def talk(
                 say(bubble)
                 runtime.contexts.requests.warnings.note_delivery(chat_id, user_id, bubble)
                 remember(bot_id, bubble)
-                runtime.contexts.note_said(chat_id, bubble)
+                runtime.contexts.note_said(chat_id, bubble, user_id)
         runner.run(opened.aclose())
     return answered

@@ -18,7 +18,7 @@ from chat_runtime.proactive.deciding import Decider
 from chat_runtime.proactive.following import Follower
 from chat_runtime.turn.composing import Composer
 from chat_runtime.turn.history import read_history
-from chat_runtime.turn.journal import RECALLED, Ending, Journal, failure_outcome
+from chat_runtime.turn.journal import RECALLED, Ending, Journal
 from chat_runtime.turn.outgoing import Outgoing
 from insight_core.attention.topics import Topic
 from insight_core.base.errors import LlmError, describe
@@ -176,10 +176,10 @@ class Conversations:
                 reply = await self.composer.answer(bot_id, chat.group_id, messages, recent)
             except LlmError as error:
                 log.warning("No reply in %s: %s", _place(chat), error)
-                ending = Ending(failure_outcome(error))
+                ending = Ending.of_failure(error)
             else:
                 self._count_exchange(chat, messages)
-                ending, context = await self.outgoing.send(reply, started), reply.context
+                ending, context = (await self.outgoing.send(reply, started)).of(reply), reply.context
         if ending.outcome == RECALLED:  # whoever's call still stands is answered afresh
             standing, _ = await asyncio.to_thread(read_history, self.workspace, chat, fresh)
             again = [call for call in fresh if any(each.seq == call.message.seq for each in standing)]

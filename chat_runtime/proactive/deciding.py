@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 
 from pydantic import BaseModel, StrictBool, ValidationError
 
-from chat_runtime.turn.composing import Composer, Reply
+from chat_runtime.turn.composing import Composer
 from chat_runtime.turn.context import ContextBuilder, TurnContext
-from chat_runtime.turn.journal import Ending, failure_outcome
+from chat_runtime.turn.gate import Occasion
+from chat_runtime.turn.journal import Ending
 from chat_runtime.turn.prompting import Transcript, chat_prompt
-from chat_runtime.turn.replies import spoken_lines
+from chat_runtime.turn.replies import Reply
 from insight_core.attention.mood import heavy_mood
 from insight_core.attention.summaries import read_summary, save_summary
 from insight_core.attention.topics import Topic
@@ -93,7 +94,7 @@ class Decider:
             if isinstance(error, Filtered):
                 watch.give_up(topic)
                 self.contexts.note_filtered(chat.group_id, decision.message_seqs[-1])
-            ending = Ending(failure_outcome(error))
+            ending = Ending.of_failure(error)
         watch.decided(topic, self.workspace.clock(), limits, spoke=ending.may_have_spoken)
         return ending.noted_in(replace(decision, summary_id=topic.summary_id), context)
 
@@ -130,8 +131,8 @@ class Decider:
         is_active = self.workspace.settings.mode_of(chat.group_id) is Mode.ACTIVE
         if not is_active or self.workspace.clock() < watch.quiet_until:
             return Ending("held_back")
-        lines = spoken_lines(verdict.text, settings.persona.names)
-        return await self.send(self.composer.shape(context, lines))
+        reply = self.composer.outgoing_gate.reply(Occasion(context, prompt, messages), verdict.text)
+        return (await self.send(reply)).of(reply)
 
     def _prompt(
         self, context: TurnContext, messages: list[Message], summary: Memory | None, summary_due: bool

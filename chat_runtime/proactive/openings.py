@@ -8,11 +8,12 @@ from dataclasses import dataclass, replace
 from chat_runtime.platforms.base import Platform
 from chat_runtime.turn.composing import Composer
 from chat_runtime.turn.context import ContextBuilder
-from chat_runtime.turn.journal import Journal
+from chat_runtime.turn.gate import Occasion
+from chat_runtime.turn.journal import Ending, Journal
 from chat_runtime.turn.outgoing import Outgoing
 from chat_runtime.turn.prompting import chat_prompt
 from insight_core.base.clock import day_of, minute_of
-from insight_core.base.errors import InsightError
+from insight_core.base.errors import InsightError, LlmError
 from insight_core.base.messages.private import private_chat_id, private_peer
 from insight_core.base.settings.bot import Mode
 from insight_core.base.templates import quoted, template
@@ -110,7 +111,12 @@ class Opener:
             max_length=context.reply_max_length,
         )
         prompt = chat_prompt(self.workspace.settings.for_group(chat.group_id), request)
-        ending = await self.outgoing.send(await self.composer.generate(context, prompt))
+        try:
+            reply = await self.composer.generate(Occasion(context, prompt))
+        except LlmError as error:
+            await self.journal.note(chat, bot_id, Kind.OPENING, Ending.of_failure(error), context)
+            raise
+        ending = (await self.outgoing.send(reply)).of(reply)
         if ending.may_have_spoken:
             await asyncio.to_thread(self._save, opening._replace(after_seq=chat.last_seq), subject)
         await self.journal.note(chat, bot_id, Kind.OPENING, ending, context)

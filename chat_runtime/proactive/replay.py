@@ -9,10 +9,11 @@ from chat_runtime.ingest.incoming import IncomingMessage
 from chat_runtime.ingest.waking import Exchanges, woken_bot
 from chat_runtime.metrics import Metrics
 from chat_runtime.proactive.deciding import Decider
-from chat_runtime.turn.composing import Composer, Reply
+from chat_runtime.turn.composing import Composer
 from chat_runtime.turn.context import ContextBuilder
 from chat_runtime.turn.gate import objection
 from chat_runtime.turn.journal import Ending, failure_outcome
+from chat_runtime.turn.replies import Reply
 from insight_core.attention.watch import Watch
 from insight_core.base.errors import BudgetSpent, LlmError
 from insight_core.base.messages.model import Message
@@ -155,5 +156,5 @@ class Replay:
             return Ending(reason)
         self._said = reply.bubbles
         for bubble in reply.bubbles:
-            self._contexts.note_said(chat_id, bubble)
+            self._contexts.note_said(chat_id, bubble, reply.context.user_id)
         return Ending("sent")

@@ -1,25 +1,18 @@
 """Working out what to say. A terminal and a QQ chat both get their replies here."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 
 from chat_runtime.turn.context import ContextBuilder, TurnContext
+from chat_runtime.turn.gate import Occasion, OutgoingGate
 from chat_runtime.turn.prompting import turn_prompt
-from chat_runtime.turn.replies import as_bubbles, is_serious, repeats, spoken_lines
+from chat_runtime.turn.replies import Reply, is_serious
 from insight_core.base.clock import minute_of
 from insight_core.base.errors import Filtered
 from insight_core.base.messages.addressing import addressed_text
 from insight_core.base.messages.model import Message
-from insight_core.llm import Gate, Prompt, Purpose, ask_live
+from insight_core.llm import Gate, Purpose, ask_live
 from insight_core.workspace import Workspace
-
-
-@dataclass(frozen=True, slots=True)
-class Reply:
-    context: TurnContext
-    lines: list[str]  # whole, so that a link cannot slip past the outgoing gate in two halves
-    bubbles: list[str]
 
 
 class Composer:
@@ -27,6 +20,7 @@ class Composer:
         self._workspace = workspace
         self._contexts = contexts
         self._gate = gate
+        self.outgoing_gate = OutgoingGate(workspace, contexts)
 
     async def answer(
         self, bot_id: str, chat_id: str, calls: Sequence[Message], recent: Sequence[Message]
@@ -48,23 +42,15 @@ class Composer:
         now = minute_of(self._workspace.clock(), self._workspace.settings.timezone)
         prompt = turn_prompt(context, calls, recent, settings, now, serious=serious)
         try:
-            return await self.generate(context, prompt, serious=serious)
+            return await self.generate(Occasion(context, prompt, recent, calls, serious))
         except Filtered:
             self._contexts.note_filtered(chat_id, max(shown))
             raise
 
-    async def generate(self, context: TurnContext, prompt: Prompt, *, serious: bool = False) -> Reply:
-        names = self._workspace.settings.for_group(context.chat_id).persona.names
-        parse = partial(spoken_lines, names=names)
-        lines = await ask_live(self._gate, Purpose.CHAT, prompt, parse, context.chat_id, context.user_id)
-        return self.shape(context, lines, serious=serious)
-
-    def shape(self, context: TurnContext, lines: list[str], *, serious: bool = False) -> Reply:
-        limits = self._workspace.settings.for_group(context.chat_id).turn
-        longest = max(context.reply_max_length, limits.serious_length if serious else 0)
-        bubbles = as_bubbles(dict.fromkeys(lines), longest, limits.max_bubbles)
-        said = self._contexts.said(context.chat_id, within=limits.repeat_seconds)
-        return Reply(context, lines, [bubble for bubble in bubbles if not repeats(bubble, said)])
+    async def generate(self, occasion: Occasion) -> Reply:
+        context, prompt = occasion.context, occasion.prompt
+        mend = partial(self.outgoing_gate.reply, occasion)
+        return await ask_live(self._gate, Purpose.CHAT, prompt, mend, context.chat_id, context.user_id)
 
 
 def direct(context: TurnContext) -> Reply:

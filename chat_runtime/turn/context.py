@@ -57,6 +57,7 @@ class TurnContext:
 class Said:
     text: str
     time: float
+    user_id: str  # whom it answered
 
 
 class ContextBuilder:
@@ -165,13 +166,14 @@ class ContextBuilder:
     def filtered_through(self, chat_id: str) -> int:
         return self._filtered_through.get(chat_id, 0)
 
-    def note_said(self, chat_id: str, text: str) -> None:
-        self._said[chat_id].append(Said(text, self._workspace.clock()))
+    def note_said(self, chat_id: str, text: str, user_id: str = "") -> None:
+        self._said[chat_id].append(Said(text, self._workspace.clock(), user_id))
 
-    def said(self, chat_id: str, within: float = float("inf")) -> list[str]:
-        """The bot's last replies in this chat, oldest first."""
+    def said(self, chat_id: str, within: float = float("inf"), to: Collection[str] = ()) -> list[str]:
+        """The bot's last replies in this chat, oldest first: to these people, or else to anyone."""
         now = self._workspace.clock()
-        return [each.text for each in self._said.get(chat_id, ()) if now - each.time < within]
+        lately = (each for each in self._said.get(chat_id, ()) if now - each.time < within)
+        return [each.text for each in lately if not to or each.user_id in to]
 
     def _files(self, chat_id: str) -> GroupFiles | None:
         is_off = self._workspace.settings.mode_of(chat_id) is Mode.OFF

@@ -34,7 +34,7 @@ class Deliveries:
         is_off = settings.mode_of(context.chat_id) is Mode.OFF
         if is_off or context.leaves_no_record or self.is_outdated(context):
             return None
-        self._contexts.note_said(context.chat_id, text)
+        self._contexts.note_said(context.chat_id, text, context.user_id)
         if message_id is not None:
             name = settings.for_group(context.chat_id).persona.name
             stamp = int(self._workspace.chat_time())

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from chat_runtime.metrics import Metrics
 from chat_runtime.turn.context import TurnContext
+from chat_runtime.turn.replies import Reply
 from insight_core.base.clock import Clock
 from insight_core.base.errors import BudgetSpent, Filtered, LlmError
 from insight_core.db import Store
@@ -20,6 +21,15 @@ RECALLED = "recalled"  # something in the prompt was taken back while the model 
 class Ending:
     outcome: str  # "sent", or in one word why not
     reply_ids: Sequence[str] = ()
+    removed: Sequence[str] = ()
+
+    @classmethod
+    def of_failure(cls, error: LlmError) -> Ending:
+        return cls(failure_outcome(error))
+
+    def of(self, reply: Reply) -> Ending:
+        """With what the outgoing gate did to the reply."""
+        return replace(self, outcome=reply.withheld or self.outcome, removed=reply.removed)
 
     @property
     def may_have_spoken(self) -> bool:
@@ -27,7 +37,7 @@ class Ending:
         return self.outcome in {"sent", "send_failed"}
 
     def noted_in(self, decision: Decision, context: TurnContext | None) -> Decision:
-        decision = replace(decision, outcome=self.outcome, reply_ids=self.reply_ids)
+        decision = replace(decision, outcome=self.outcome, reply_ids=self.reply_ids, removed=self.removed)
         if context is None:
             return decision
         injected = () if context.control else context.source_ids

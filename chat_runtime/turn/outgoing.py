@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from chat_runtime.group_files import GroupFileCache
 from chat_runtime.metrics import Metrics
 from chat_runtime.platforms.base import Outcome, Platform
-from chat_runtime.turn.composing import Reply
 from chat_runtime.turn.deliveries import Deliveries
 from chat_runtime.turn.gate import objection
 from chat_runtime.turn.journal import RECALLED, Ending
+from chat_runtime.turn.replies import Reply
 from insight_core.base.messages.parts import Text
 from insight_core.workspace import Workspace
 

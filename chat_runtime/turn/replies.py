@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from difflib import SequenceMatcher
 
+from chat_runtime.turn.context import TurnContext
 from insight_core.base.errors import UnusableAnswer
 from insight_core.base.messages.segments import tidy
 from insight_core.base.text import fold
@@ -33,6 +35,19 @@ _NUMBER = re.compile(r"\d+")
 _NEAR_REPEAT = 0.85
 # Far more than is ever sent. On a model that loops, the patterns above take quadratic time.
 _LONGEST_ANSWER = 8000
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    context: TurnContext
+    lines: list[str]  # whole, so that a link cannot slip past the outgoing gate in two halves
+    bubbles: list[str]
+    removed: Sequence[str] = ()  # the cause of each thing that the gate took out, in order
+
+    @property
+    def withheld(self) -> str | None:
+        """What took the last of it, if nothing is left to say."""
+        return self.removed[-1] if self.removed and not self.bubbles else None
 
 
 def is_serious(text: str) -> bool:

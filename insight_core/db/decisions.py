@@ -40,6 +40,7 @@ class Decision:
     source_ids: Sequence[str] = ()
     memory_ids: Sequence[int] = ()
     reply_ids: Sequence[str] = ()
+    removed: Sequence[str] = ()  # what the outgoing gate took out of the reply, each cause in one word
 
 
 def add_decision(connection: Connection, decision: Decision) -> None:

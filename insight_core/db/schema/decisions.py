@@ -23,6 +23,7 @@ decisions = Table(
     Column("source_ids", JSON, nullable=False),
     Column("memory_ids", JSON, nullable=False),
     Column("reply_ids", JSON, nullable=False),
+    Column("removed", JSON, nullable=False, server_default="[]"),
     Index("decisions_by_chat", "chat_id", "id"),
     Index("decisions_by_kind", "chat_id", "kind", "time"),
 )
