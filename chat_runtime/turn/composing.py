@@ -50,7 +50,15 @@ class Composer:
     async def generate(self, occasion: Occasion) -> Reply:
         context, prompt = occasion.context, occasion.prompt
         mend = partial(self.outgoing_gate.reply, occasion)
-        return await ask_live(self._gate, Purpose.CHAT, prompt, mend, context.chat_id, context.user_id)
+        return await ask_live(
+            self._gate,
+            Purpose.CHAT,
+            prompt,
+            mend,
+            context.chat_id,
+            context.user_id,
+            partial(mend, cut_off=True),
+        )
 
 
 def direct(context: TurnContext) -> Reply:

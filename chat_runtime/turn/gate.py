@@ -28,7 +28,9 @@ class OutgoingGate:
     workspace: Workspace
     contexts: ContextBuilder
 
-    def reply(self, occasion: Occasion, answer: str) -> Reply:
+    def reply(self, occasion: Occasion, answer: str, *, cut_off: bool = False) -> Reply:
+        if cut_off:
+            answer = answer[: max(map(answer.rfind, "。！？!?\n")) + 1]
         context = occasion.context
         settings = self.workspace.settings.for_group(context.chat_id)
         lines, limits = spoken_lines(answer, settings.persona.names), settings.turn

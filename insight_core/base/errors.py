@@ -19,6 +19,8 @@ InsightError
             Throttled    a quota by the minute, which takes a longer wait
             Unanswered   the request went out and nothing readable came back, so it may have been billed
         UnusableAnswer   empty, cut off or not in the shape that was asked for
+            CutOff       it reached the output limit; a reply can use its beginning
+            NotSpeech    only reasoning, data or scaffolding, where a reply was asked for
 """
 
 import traceback
@@ -108,6 +110,18 @@ class Unanswered(Unavailable):
 
 class UnusableAnswer(LlmError):
     pass
+
+
+class CutOff(UnusableAnswer):
+    def __init__(self, beginning: str) -> None:
+        super().__init__("the answer was cut off at the output limit")
+        self.beginning = beginning
+
+
+class NotSpeech(UnusableAnswer):
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"the answer holds no speech ({cause})")
+        self.cause = cause
 
 
 def first_problem(error: ValidationError) -> str:

@@ -17,7 +17,7 @@ from pydantic import (
     WrapValidator,
 )
 
-from insight_core.base.errors import Filtered, OptionRefused, Unanswered, Unavailable, UnusableAnswer
+from insight_core.base.errors import CutOff, Filtered, OptionRefused, Unanswered, Unavailable, UnusableAnswer
 from insight_core.base.settings.llm import Endpoint
 from insight_core.base.settings.recall import EmbedderSettings
 from insight_core.llm import providers
@@ -105,9 +105,10 @@ class Completion(BaseModel):
         choice = self.choices[0] if self.choices else _Choice()
         if choice.finish_reason == "content_filter":
             raise Filtered("the provider's content filter stopped the answer")
+        answer = without_reasoning((choice.content or "").replace("\0", ""))
         if choice.finish_reason == "length":
-            raise UnusableAnswer("the answer was cut off at the output limit")
-        if answer := without_reasoning((choice.content or "").replace("\0", "")):
+            raise CutOff(answer)
+        if answer:
             return answer
         raise UnusableAnswer("the answer was empty")
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
 
-from insight_core.base.errors import Unavailable, UnusableAnswer
+from insight_core.base.errors import CutOff, Unavailable, UnusableAnswer
 from insight_core.llm.budget import Purpose
 from insight_core.llm.client import Prompt
 from insight_core.llm.gate import Gate
@@ -26,12 +26,26 @@ def retrying(gate: Gate, stop: Callable[[RetryCallState], bool], longest_wait: f
 
 
 async def ask_live[T](
-    gate: Gate, purpose: Purpose, prompt: Prompt, parse: Callable[[str], T], group_id: str, user_id: str
+    gate: Gate,
+    purpose: Purpose,
+    prompt: Prompt,
+    parse: Callable[[str], T],
+    group_id: str,
+    user_id: str,
+    parse_beginning: Callable[[str], T] | None = None,
 ) -> T:
-    """Two attempts at most, then an LlmError. `parse` raises UnusableAnswer to ask again."""
+    """Two attempts at most, then an LlmError. `parse` raises UnusableAnswer to ask again.
+
+    An answer that was cut off goes to `parse_beginning`, if there is one.
+    """
 
     async def attempt() -> T:
-        return parse(await gate.ask(purpose, prompt, group_id, user_id))
+        try:
+            return parse(await gate.ask(purpose, prompt, group_id, user_id))
+        except CutOff as cut:
+            if parse_beginning and cut.beginning:
+                return parse_beginning(cut.beginning)
+            raise
 
     def give_up(state: RetryCallState) -> bool:
         return state.attempt_number >= _LIVE_ATTEMPTS or _wait_asked_for(state) > _LONGEST_LIVE_WAIT
