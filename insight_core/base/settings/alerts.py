@@ -58,7 +58,7 @@ def _names_a_rule(key: str) -> str:
 
 class AlertSettings(Section):
     webhook_url: Annotated[SecretStr, AfterValidator(_web_address)] | None = None
-    format: HookFormat = HookFormat.JSON
+    format: HookFormat | None = None  # by the address
     name: Annotated[str, Field(min_length=1, max_length=60)] = "Group Insight"
     mute: tuple[Annotated[str, AfterValidator(_names_a_rule)], ...] = ()
     every_seconds: Annotated[float, Field(ge=0.1, le=86_400)] = 60

@@ -1,4 +1,5 @@
 import errno
+import json
 import logging
 
 import dagster as dg
@@ -10,7 +11,7 @@ from insight_core.admin.health.alerting import send_alerts, watching
 from insight_core.admin.health.examining import examine_home
 from insight_core.admin.health.heartbeats import RuntimeHeartbeat, beat
 from insight_core.admin.health.problems import Problem, Report
-from insight_core.admin.health.webhook import Undelivered, post
+from insight_core.admin.health.webhook import Undelivered, post, service_at
 from insight_core.base import health_records as records
 from insight_core.base.errors import SettingsError
 from insight_core.base.settings import Settings, load_settings
@@ -98,6 +99,56 @@ def test_a_refusal_inside_http_200_is_no_delivery(hook, hook_format, answer):
     hook.answer = answer
     with pytest.raises(Undelivered):
         post(Settings(alerts={"webhook_url": hook.url, "format": hook_format}).alerts, "hi", {})
+
+
+SERVICES = [
+    ("/cgi-bin/webhook/send?key=k", "errcode", {"msgtype": "text", "text": {"content": "[小鉴] hi"}}),
+    ("/robot/send?access_token=k", "errcode", {"msgtype": "text", "text": {"content": "[小鉴] hi"}}),
+    ("/open-apis/bot/v2/hook/k", "code", {"msg_type": "text", "content": {"text": "[小鉴] hi"}}),
+]
+
+
+@pytest.mark.parametrize(("path", "field", "body"), SERVICES)
+def test_the_address_chooses_the_format(hook, path, field, body):
+    alerts = {"webhook_url": f"http://127.0.0.1:{hook.server_port}{path}", "name": "小鉴"}
+    hook.answer = json.dumps({field: 0}).encode()
+    post(Settings(alerts=alerts).alerts, "hi", {})
+    assert hook.bodies == [body]
+    hook.answer = json.dumps({field: 40008}).encode()
+    for chosen in (None, "json"):
+        with pytest.raises(Undelivered, match=f"{field} 40008"):
+            post(Settings(alerts=alerts | {"format": chosen}).alerts, "hi", {})
+
+
+@pytest.mark.parametrize(
+    ("url", "service"),
+    [
+        ("https://discord.com/api/webhooks/1/k", "discord"),
+        ("https://hooks.slack.com/services/T/B/k", "slack"),
+        ("https://example.com/api/webhooks/1/k?next=/robot/send", None),
+    ],
+)
+def test_other_addresses(url, service):
+    assert service_at(url) == service
+
+
+def test_a_refusal_through_a_relay_fails_the_test_message(hook, insight):
+    hook.answer = b'{"errcode": 40008, "errmsg": "invalid message type"}'
+    done = insight("alert", "--test", status=1, env={"INSIGHT_ALERTS__WEBHOOK_URL": hook.url})
+    assert "errcode 40008; set alerts.format" in " ".join(done.stderr.split())
+    hook.answer = b'{"code": 19002}'
+    with pytest.raises(Undelivered, match="code 19002"):
+        post(Settings(alerts={"webhook_url": hook.url}).alerts, "hi", {})
+
+
+@pytest.mark.parametrize(
+    ("hook_format", "answer"),
+    [(None, b"ok"), (None, b""), (None, b"[]"), (None, b'{"code": 200}'), ("json", b'{"code": 20000}')],
+)
+def test_a_hook_of_ones_own_may_answer_as_it_likes(hook, hook_format, answer):
+    hook.answer = answer
+    post(Settings(alerts={"webhook_url": hook.url, "format": hook_format}).alerts, "hi", {})
+    assert hook.bodies == [{"text": "[Group Insight] hi"}]
 
 
 def test_a_bad_url_is_refused_without_being_shown(home):
