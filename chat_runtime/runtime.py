@@ -16,6 +16,7 @@ from chat_runtime.ingest.retractions import Retractions
 from chat_runtime.metrics import Metrics
 from chat_runtime.platforms.base import EventHandler, Platform
 from chat_runtime.platforms.onebot import Accounts, run_forward
+from chat_runtime.platforms.rests import Rests
 from chat_runtime.proactive.deciding import Decider
 from chat_runtime.proactive.following import Follower
 from chat_runtime.proactive.openings import Opener
@@ -48,15 +49,19 @@ class Runtime:
             workspace, metrics, consent, self._dispatch, Retractions(workspace, self.file_cache.drop)
         )
         self.deliveries = Deliveries(workspace, self.recorder, self.contexts)
+        self.rests = Rests(workspace.home, lambda: workspace.settings, lambda: workspace.clock())
         self.accounts = Accounts(
             self.recorder.submit,
+            self.rests,
             zone=settings.timezone,
             call_timeout=settings.sending.timeout_seconds,
             clock=workspace.clock,
             on_heartbeat=self.recorder.timekeeper.hear_heartbeat,
         )
         self.platform: Platform = platform(self.recorder.submit) if platform else self.accounts
-        self.outgoing = Outgoing(workspace, self.platform, self.file_cache, self.deliveries, metrics)
+        self.outgoing = Outgoing(
+            workspace, self.platform, self.rests, self.file_cache, self.deliveries, metrics
+        )
         self.composer = Composer(workspace, self.contexts, self.gate)
         self.journal = journal = Journal(workspace.store, lambda: workspace.clock(), metrics)
         follower = Follower(workspace, self.file_cache)
@@ -81,7 +86,7 @@ class Runtime:
             workspace,
             self.platform,
             self._own_faults,
-            self._file_warnings,
+            self._own_warnings,
             lambda: self.recorder.timekeeper.problem,
         )
         metrics.accounts.set_function(lambda: len(self.platform.connected))
@@ -118,19 +123,20 @@ class Runtime:
         return [*accounts, *self._own_faults()]
 
     def _own_faults(self) -> list[str]:
-        found = [*self.outgoing.problems(), *filter(None, [self.recorder.problem])]
+        found = [*self.rests.faults(), *filter(None, [self.recorder.problem])]
         if self.workspace.settings.serve.forward and not self.accounts.health():
             found.append("no forward connection has opened yet")
         return found
 
     def warnings(self) -> list[str]:
         """What it is working around."""
-        return [*self._file_warnings(), *filter(None, [self.recorder.timekeeper.problem])]
+        return [*self._own_warnings(), *filter(None, [self.recorder.timekeeper.problem])]
 
-    def _file_warnings(self) -> list[str]:
+    def _own_warnings(self) -> list[str]:
         return [
             *filter(None, [self._settings.problem]),
             *self.file_cache.problems(),
+            *self.rests.warnings(),
         ]
 
     def _dispatch(self, incoming: IncomingMessage) -> None:

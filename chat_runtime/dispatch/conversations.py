@@ -167,8 +167,8 @@ class Conversations:
         topic = await self._topic_of(chat, calls[-1])
         topic_seqs = [line.seq for line in topic.lines] if topic else []
         messages, recent = await asyncio.to_thread(read_history, self.workspace, chat, fresh, topic_seqs)
-        if not self.outgoing.is_open(bot_id, chat.group_id):
-            ending = Ending("held_back")
+        if obstacle := self.outgoing.obstacle(bot_id, chat.group_id):
+            ending = Ending(obstacle)
         elif not messages:
             ending = Ending("dropped")
         else:

@@ -17,10 +17,24 @@ class Outcome(StrEnum):
     UNKNOWN = "unknown"  # it may have been delivered, so it must not be sent again
 
 
+class Cause(StrEnum):
+    """Why an account cannot send to a chat. A turn that it ends is recorded under the same word."""
+
+    MUTED = "muted"
+    NOT_IN_GROUP = "not_in_group"
+    NOT_FRIEND = "not_friend"
+    TEMPORARY_SESSION = "temporary_session"
+    RATE_LIMITED = "rate_limited"
+    RISK_CONTROL = "risk_control"
+    OFFLINE = "offline"
+    PAUSED = "paused"  # sends kept failing, with no reason given
+
+
 @dataclass(frozen=True, slots=True)
 class Sent:
     outcome: Outcome
     message_id: str | None = None
+    cause: Cause | None = None  # of a failure, if the platform can tell
 
 
 class Platform(Protocol):
@@ -31,7 +45,8 @@ class Platform(Protocol):
     def health(self) -> dict[str, str | None]:
         """What is wrong, if anything, with each account that has connected since the start."""
 
-    def is_muted(self, bot_id: str, chat_id: str) -> bool: ...
+    def is_online(self, bot_id: str) -> bool:
+        """Connected, and not known to be logged out."""
 
     async def send(self, bot_id: str, chat_id: str, parts: Sequence[Sendable]) -> Sent:
         """Sends one message, once. Whatever the outcome, nothing is sent again."""

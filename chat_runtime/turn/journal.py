@@ -15,6 +15,7 @@ from insight_core.db.decisions import Decision, Kind, add_decision
 
 FILTERED = "filtered"  # the provider's content filter refused the prompt
 RECALLED = "recalled"  # something in the prompt was taken back while the model wrote
+UNCONFIRMED = "unconfirmed"  # the send timed out, and may have arrived
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,8 +34,7 @@ class Ending:
 
     @property
     def may_have_spoken(self) -> bool:
-        """A send that timed out may have arrived."""
-        return self.outcome in {"sent", "send_failed"}
+        return self.outcome in {"sent", UNCONFIRMED}
 
     def noted_in(self, decision: Decision, context: TurnContext | None) -> Decision:
         decision = replace(decision, outcome=self.outcome, reply_ids=self.reply_ids, removed=self.removed)

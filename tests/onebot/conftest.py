@@ -9,6 +9,8 @@ import uvicorn
 from fastapi import FastAPI
 
 from chat_runtime.platforms.onebot import UVICORN_OPTIONS, Accounts, reverse_router
+from chat_runtime.platforms.rests import Rests
+from insight_core.base.settings import Settings
 from tests.support.scripted_onebot import PATIENCE, ScriptedOneBot, wait_until
 
 
@@ -17,13 +19,15 @@ class Transport:
 
     token = "s3cret-token"
 
-    def __init__(self, clock):
+    def __init__(self, home, clock):
         self.clock = clock
         self.events = []
         self.room = asyncio.Event()
         self.room.set()
+        settings = Settings()
+        self.rests = Rests(home, lambda: settings, clock)
         self.accounts = Accounts(
-            self._record, zone=ZoneInfo("Asia/Shanghai"), call_timeout=PATIENCE, clock=clock
+            self._record, self.rests, zone=ZoneInfo("Asia/Shanghai"), call_timeout=PATIENCE, clock=clock
         )
         self.app = FastAPI()
         self.app.include_router(reverse_router(self.accounts, self.token))
@@ -78,8 +82,8 @@ class Transport:
 
 
 @pytest.fixture
-def transport(clock):
-    running = Transport(clock)
+def transport(home, clock):
+    running = Transport(home, clock)
     yield running
     running.close()
 

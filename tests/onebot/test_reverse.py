@@ -134,14 +134,14 @@ def test_mutes(transport, qq, clock):
     def muted_after(seconds, **options):
         qq.mute(seconds, **options)
         transport.catch_up(qq)
-        return transport.accounts.is_muted(BOT, GROUP)
+        return transport.rests.cause(BOT, GROUP) == "muted"
 
     assert not muted_after(600, user=USER)
     assert not muted_after(600, group="20002")
     assert muted_after(600)
     assert muted_after(0, user=0)
     clock.now += 600
-    assert not transport.accounts.is_muted(BOT, GROUP)
+    assert transport.rests.cause(BOT, GROUP) is None
     assert muted_after(-1, user=0)
     assert muted_after(0)
     assert not muted_after(0, user=0)

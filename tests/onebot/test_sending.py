@@ -1,6 +1,6 @@
 import pytest
 
-from chat_runtime.platforms.base import Outcome, Sent
+from chat_runtime.platforms.base import Cause, Outcome, Sent
 from insight_core.base.messages.parts import Face, Image, Mention, Quote, Text
 from insight_core.base.messages.private import private_chat_id
 from tests.support.scripted_onebot import BOT, GROUP, USER, Answer
@@ -57,7 +57,9 @@ def test_a_disconnect_leaves_the_outcome_unknown_and_later_sends_fail(transport,
     qq.wait_for_sends(1)
     qq.close()
     assert pending.result(10) == Sent(Outcome.UNKNOWN)
-    assert transport.run(transport.accounts.send(BOT, GROUP, [Text("二")])) == Sent(Outcome.FAILED)
+    assert transport.run(transport.accounts.send(BOT, GROUP, [Text("二")])) == Sent(
+        Outcome.FAILED, cause=Cause.OFFLINE
+    )
     assert not transport.run(transport.accounts.recall(BOT, "1"))
 
 

@@ -79,7 +79,7 @@ def test_what_changes_while_the_model_writes_still_holds_the_reply_back(start_li
         live.configure(mode="listen")
     release.set()
     live.settle()
-    assert (qq.sent, live.turns()) == ([], {"held_back": 1})
+    assert (qq.sent, live.turns()) == ([], {"muted" if change == "muted" else "held_back": 1})
 
 
 def test_a_call_recalled_within_the_burst_is_not_answered(start_live):

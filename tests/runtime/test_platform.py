@@ -6,7 +6,7 @@ from itertools import count
 
 import pytest
 
-from chat_runtime.platforms.base import Outcome
+from chat_runtime.platforms.base import Cause, Outcome
 from chat_runtime.platforms.fake import FakePlatform, Posted
 from insight_core.base.messages.events import MessageEvent
 from insight_core.base.messages.model import RawMessage
@@ -55,10 +55,11 @@ def test_an_admins_veto_recalls_the_reply(bot):
     assert say(bot, Quote("sent-1"), Text("不可以"), is_admin=True).recalled == ["sent-1"]
 
 
-def test_a_muted_bot_sends_nothing(bot):
-    bot.runtime.platform.muted_chats.add(GROUP)
-    assert say(bot, Mention(BOT), Text("在吗")).posted == []
-    assert bot.turns() == {"held_back": 1}
+def test_a_muted_bot_sends_nothing_more(bot):
+    bot.runtime.platform.outcome, bot.runtime.platform.cause = Outcome.FAILED, Cause.MUTED
+    say(bot, Mention(BOT), Text("在吗"))
+    assert len(say(bot, Mention(BOT), Text("人呢")).posted) == 1
+    assert bot.turns() == {"muted": 2}
 
 
 def test_a_failed_send_is_neither_repeated_nor_stored(bot):

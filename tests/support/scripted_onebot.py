@@ -91,6 +91,7 @@ class Answer:
     delay: float = 0
     echo: str | None = None  # also report a send as an event: "message_sent", or Lagrange's "message"
     echo_first: bool = False
+    message: str | None = None  # why it failed
 
 
 @dataclass
@@ -105,7 +106,7 @@ class Send:
 
     @property
     def group(self):
-        return str(self.params["group_id"]) if "group_id" in self.params else None
+        return str(self.params["group_id"]) if self.action == "send_group_msg" else None
 
     @property
     def user(self):
@@ -200,13 +201,14 @@ class _QqSide:
                 self._echo(send, answer.echo)
             if answer.retcode is not None:
                 data = {"message_id": int(send.message_id)} if send and answer.retcode == 0 else None
-                self._respond(call, answer.retcode, data)
+                self._respond(call, answer.retcode, data, answer.message)
             if send and answer.echo and not answer.echo_first:
                 self._echo(send, answer.echo)
 
-    def _respond(self, call, retcode, data=None):
+    def _respond(self, call, retcode, data=None, message=None):
         status = {0: "ok", 1: "async"}.get(retcode, "failed")
-        self.raw({"status": status, "retcode": retcode, "data": data, "echo": call.get("echo")})
+        why = {} if message is None else {"message": message}
+        self.raw({"status": status, "retcode": retcode, "data": data, "echo": call.get("echo"), **why})
 
     def _echo(self, send, post_type):
         chat = {"group": send.group} if send.group else {"group": None, "target_id": wire(send.user)}

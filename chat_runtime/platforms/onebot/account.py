@@ -1,12 +1,15 @@
-"""What we know of one QQ account: its connections, its heartbeat and where it is muted."""
+"""What we know of one QQ account: its connections, whether it is logged in, and its temporary sessions."""
 
 from dataclasses import dataclass, field
 from math import inf
 
+from cachetools import LRUCache
+
 from chat_runtime.platforms.onebot.link import Link, Role
-from insight_core.base.messages.events import Heartbeat, MuteEvent
+from insight_core.base.messages.events import Heartbeat, TemporarySession
 
 _HEARTBEATS_MISSED = 3
+_SESSIONS_KEPT = 10_000
 
 
 @dataclass
@@ -14,8 +17,9 @@ class Account:
     links: list[Link] = field(default_factory=list)
     online: bool = True
     heartbeat_due: float = inf
-    muted_until: dict[str, int] = field(default_factory=dict)
-    muted_groups: set[str] = field(default_factory=set)
+    # By QQ's clock. It is apart from `online`, since Lagrange's heartbeat says online whatever happens.
+    logged_out_at: int | None = None
+    sessions: LRUCache[str, TemporarySession] = field(default_factory=lambda: LRUCache(_SESSIONS_KEPT))
 
     def attach(self, link: Link) -> None:
         # A forward and a reverse connection live side by side, or each would evict the other without end.
@@ -25,9 +29,8 @@ class Account:
             stale.replace()
         self.links.append(link)
         if Role.EVENT in link.role:
-            self.online, self.heartbeat_due = True, inf
-            # These have no end, and the notice that lifted one may have been lost in the gap.
-            self.muted_groups.clear()
+            self.note_login()
+            self.heartbeat_due = inf
 
     def detach(self, link: Link) -> None:
         if link in self.links:
@@ -37,19 +40,22 @@ class Account:
         return next((link for link in reversed(self.links) if role in link.role), None)
 
     def note_heartbeat(self, heartbeat: Heartbeat, now: float) -> None:
+        if heartbeat.online and not self.online:
+            self.note_login()
         self.online = heartbeat.online
         self.heartbeat_due = now + _HEARTBEATS_MISSED * heartbeat.interval if heartbeat.interval else inf
 
-    def note_mute(self, mute: MuteEvent) -> None:
-        if not mute.whole_group:
-            self.muted_until[mute.chat_id] = mute.until
-        elif mute.until:
-            self.muted_groups.add(mute.chat_id)
-        else:
-            self.muted_groups.discard(mute.chat_id)
+    def note_login(self) -> None:
+        self.online, self.logged_out_at = True, None
 
-    def is_muted(self, chat_id: str, now: float) -> bool:
-        return chat_id in self.muted_groups or now < self.muted_until.get(chat_id, 0)
+    def note_message(self, time: int) -> None:
+        """One from before the logout may still have been on its way, and proves nothing."""
+        if self.logged_out_at is not None and time >= self.logged_out_at:
+            self.logged_out_at = None
+
+    @property
+    def is_reported_offline(self) -> bool:
+        return not self.online or self.logged_out_at is not None
 
     def problem(self, now: float) -> str | None:
         if not self.links:
@@ -60,4 +66,4 @@ class Account:
             return "the API connection is missing"
         if now > self.heartbeat_due:
             return "heartbeats stopped"
-        return None if self.online else "reported offline"
+        return "reported offline" if self.is_reported_offline else None

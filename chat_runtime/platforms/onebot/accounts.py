@@ -7,18 +7,20 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from zoneinfo import ZoneInfo
 
-from chat_runtime.platforms.base import EventHandler, Outcome, Sent
+from chat_runtime.platforms.base import Cause, EventHandler, Outcome, Sent
 from chat_runtime.platforms.onebot.account import Account
-from chat_runtime.platforms.onebot.calls import outcome_of, recall_call, send_call, sent_from
+from chat_runtime.platforms.onebot.calls import recall_call, send_call, sent_from, succeeded
 from chat_runtime.platforms.onebot.error_log import ErrorLog
 from chat_runtime.platforms.onebot.frames import decode, is_response
 from chat_runtime.platforms.onebot.link import Link, Role
+from chat_runtime.platforms.rests import Rests
 from insight_core.base.clock import Clock
 from insight_core.base.errors import InputError
 from insight_core.base.messages.event_fields import folder_id
 from insight_core.base.messages.events import (
     Event,
     Heartbeat,
+    LoginEvent,
     MessageEvent,
     MuteEvent,
     RecallEvent,
@@ -41,6 +43,7 @@ class Accounts:
     def __init__(
         self,
         on_event: EventHandler,
+        rests: Rests,
         *,
         zone: ZoneInfo,
         call_timeout: float,
@@ -51,6 +54,7 @@ class Accounts:
         self.call_timeout = call_timeout
         self.errors = ErrorLog(clock)
         self._on_event = on_event
+        self._rests = rests
         self._on_heartbeat = on_heartbeat
         self._zone = zone
         self._clock = clock
@@ -64,21 +68,30 @@ class Accounts:
         """Whether the account can send."""
         return self._caller(bot_id) is not None
 
-    def is_muted(self, bot_id: str, chat_id: str) -> bool:
-        return bot_id in self._accounts and self._accounts[bot_id].is_muted(chat_id, self._clock())
+    def is_online(self, bot_id: str) -> bool:
+        return self.is_connected(bot_id) and self._accounts[bot_id].logged_out_at is None
 
     def health(self) -> dict[str, str | None]:
         return {bot_id: self._accounts[bot_id].problem(self._clock()) for bot_id in sorted(self._accounts)}
 
     async def send(self, bot_id: str, chat_id: str, parts: Sequence[Sendable]) -> Sent:
         if (link := self._caller(bot_id)) is None:
-            return Sent(Outcome.FAILED)
-        return sent_from(await link.call(send_call(chat_id, parts), self.call_timeout))
+            return Sent(Outcome.FAILED, cause=Cause.OFFLINE)
+        account = self._accounts[bot_id]
+        session = account.sessions.get(chat_id)
+        sent = sent_from(await link.call(send_call(chat_id, parts, session), self.call_timeout), parts)
+        if sent.cause is Cause.OFFLINE:
+            account.logged_out_at = account.logged_out_at or 0
+        elif sent == Sent(Outcome.FAILED) and account.is_reported_offline:
+            return Sent(Outcome.FAILED, cause=Cause.OFFLINE)
+        elif session and sent.outcome is Outcome.FAILED and sent.cause in (None, Cause.NOT_FRIEND):
+            return Sent(Outcome.FAILED, cause=Cause.TEMPORARY_SESSION)  # Lagrange reaches only friends
+        return sent
 
     async def recall(self, bot_id: str, message_id: str) -> bool:
         if (link := self._caller(bot_id)) is None:
             return False
-        return outcome_of(await link.call(recall_call(message_id), self.call_timeout)) is Outcome.SENT
+        return succeeded(await link.call(recall_call(message_id), self.call_timeout))
 
     async def serve(self, link: Link) -> None:
         """Read a connection until it ends."""
@@ -98,6 +111,8 @@ class Accounts:
     def attach(self, link: Link, bot_id: str) -> None:
         link.bot_id = bot_id
         self._accounts[bot_id].attach(link)
+        if Role.EVENT in link.role:
+            self._rests.note_gap(bot_id)
         logger.info("Account %s connected", bot_id)
 
     def _caller(self, bot_id: str) -> Link | None:
@@ -132,12 +147,31 @@ class Accounts:
         link.errors_in_a_row = 0
         return event
 
+    def _note_message(self, event: MessageEvent) -> None:
+        account, message = self._accounts[event.bot_id], event.raw_message
+        account.note_message(message.time)
+        if message.user_id == event.bot_id:
+            return
+        if event.session:
+            account.sessions[message.group_id] = event.session
+        elif message.group_id in account.sessions:  # they have become friends
+            del account.sessions[message.group_id]
+            self._rests.end(event.bot_id, message.group_id)
+
     async def _dispatch(self, event: Event | None) -> None:
         match event:
-            case MessageEvent() | RecallEvent():
+            case MessageEvent():
+                self._note_message(event)
+                await self._on_event(event)
+            case RecallEvent():
                 await self._on_event(event)
             case MuteEvent():
-                self._accounts[event.bot_id].note_mute(event)
+                await self._rests.note_mute(event)
+            case LoginEvent(online=True):
+                self._accounts[event.bot_id].note_login()
+            case LoginEvent():
+                self._accounts[event.bot_id].logged_out_at = event.time
+                logger.error("QQ has logged account %s out", event.bot_id)
             case Heartbeat():
                 self._accounts[event.bot_id].note_heartbeat(event, self._clock())
                 self._on_heartbeat(event)

@@ -1,5 +1,6 @@
 """OneBot v11 events, as NapCat, LLOneBot, Lagrange and go-cqhttp send them."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from zoneinfo import ZoneInfo
@@ -13,6 +14,14 @@ from insight_core.base.messages.private import private_chat_id
 
 UNTIL_LIFTED = 2**62
 _EVERYONE = "0"
+_GROUP_NUMBER = re.compile(r"[1-9][0-9]{0,18}")
+
+
+@dataclass(frozen=True, slots=True)
+class TemporarySession:
+    """A private chat with someone who is not the bot's friend."""
+
+    group_id: str | None  # through which they opened it
 
 
 @dataclass(slots=True)
@@ -20,6 +29,7 @@ class MessageEvent:
     raw_message: RawMessage
     parts: Sequence[Part]  # not stored: `raw_message` holds their plain text
     is_admin: bool = False  # the sender owns or administers the group
+    session: TemporarySession | None = None
 
     @property
     def bot_id(self) -> str:
@@ -45,6 +55,15 @@ class MuteEvent:
 
 
 @dataclass(frozen=True, slots=True)
+class LoginEvent:
+    """QQ has logged the account out, or it is back."""
+
+    bot_id: str
+    online: bool
+    time: int  # 0 if it does not say
+
+
+@dataclass(frozen=True, slots=True)
 class Heartbeat:
     bot_id: str
     online: bool
@@ -53,7 +72,7 @@ class Heartbeat:
 
 
 ChatEvent = MessageEvent | RecallEvent
-Event = ChatEvent | MuteEvent | Heartbeat
+Event = ChatEvent | MuteEvent | LoginEvent | Heartbeat
 
 
 def parse_event(raw: object, zone: ZoneInfo) -> Event | None:
@@ -100,10 +119,19 @@ def _message(raw: Fields, bot_id: str, zone: ZoneInfo) -> MessageEvent | None:
         content.is_speech and from_member,
     )
     is_admin = from_member and message_type == "group" and sender.get("role") in ("owner", "admin")
-    return MessageEvent(raw_message, content.parts, is_admin)
+    session = _session(raw, sender) if message_type == "private" else None
+    return MessageEvent(raw_message, content.parts, is_admin, session)
 
 
-def _notice(raw: Fields, bot_id: str, zone: ZoneInfo) -> RecallEvent | MuteEvent | None:
+def _session(raw: Fields, sender: Fields) -> TemporarySession | None:
+    if raw.get("sub_type") not in ("group", "other"):
+        return None
+    # The specification has no field for the group, so implementations put it in either place, or nowhere.
+    named = (str(each.get("group_id")) for each in (raw, sender))
+    return TemporarySession(next(filter(_GROUP_NUMBER.fullmatch, named), None))
+
+
+def _notice(raw: Fields, bot_id: str, zone: ZoneInfo) -> RecallEvent | MuteEvent | LoginEvent | None:
     match _kind(raw, "notice_type"):
         case "group_recall":
             chat_id = read.folder_id(raw, "group_id")
@@ -111,6 +139,8 @@ def _notice(raw: Fields, bot_id: str, zone: ZoneInfo) -> RecallEvent | MuteEvent
             chat_id = private_chat_id(bot_id, read.opaque_id(raw, "user_id"))
         case "group_ban":
             return _mute(raw, bot_id, zone)
+        case "bot_offline" | "bot_online" as kind:
+            return LoginEvent(bot_id, kind == "bot_online", read.moment(raw, zone) if raw.get("time") else 0)
         case _:
             return None
     return RecallEvent(bot_id, chat_id, read.opaque_id(raw, "message_id"), read.moment(raw, zone))
