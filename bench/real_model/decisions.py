@@ -14,7 +14,8 @@ from tests.support.scripted_onebot import ScriptedOneBot
 
 COUNT = 40
 _INTERESTS = ["动画", "漫画", "游戏", "剧情", "角色", "網站", "資料", "程式"]
-_STRETCH = 8
+_STRETCH = 6
+_LONGEST_STRETCH = 160  # characters
 _SECONDS_TO_ASK = 5
 _NOT_ASKED = Counter(dict.fromkeys(set(Silence) - {Silence.DECLINED}, 10**9))
 _ONE_DECISION_SOON = {
@@ -47,7 +48,9 @@ def run(rig: Rig, count: int) -> Iterator[Row]:
 
 def _stretches(rows: list[Row]) -> Iterator[tuple[Row, ...]]:
     for stretch in batched(rows, _STRETCH):
-        if sum(any(word in row["plain_text"] for word in _INTERESTS) for row in stretch) >= 2:
+        texts = [row["plain_text"] for row in stretch]
+        is_short = sum(map(len, texts)) <= _LONGEST_STRETCH
+        if is_short and any(word in text for word in _INTERESTS for text in texts):
             yield stretch
 
 

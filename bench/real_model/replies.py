@@ -13,7 +13,7 @@ from tests.support.scripted_onebot import BOT, ScriptedOneBot
 
 COUNT = 64
 _LEARNED_FROM = 2000
-_LINES_BETWEEN = 4
+_LINES_BETWEEN = 2
 _CALL = re.compile(r"(?!.*(?:http|member\d))(?=.*[一-鿿]{4}).{6,80}")
 # Wider than the product's own gate, and written apart from it.
 _SCAFFOLDING = re.compile(
@@ -30,7 +30,7 @@ def run(rig: Rig, count: int) -> Iterator[Row]:
         rig.import_rows(row | {"time": row["time"] + shift} for row in past[-_LEARNED_FROM:])
     rig.insight("sweep")
     settings = rig.settings(
-        mode="reply", turn__max_exchanges=count, turn__max_age_seconds=1800, turn__context_messages=10
+        mode="reply", turn__max_exchanges=count, turn__max_age_seconds=1800, turn__context_messages=6
     )
     with serving(rig.home, settings) as server, ScriptedOneBot(server.port, TOKEN) as qq:
         for index, (_, future) in enumerate(logs):
