@@ -50,7 +50,7 @@ def group_events(
 
 def log_holdups(context: Context, holdups: Iterable[str]) -> None:
     for holdup in holdups:
-        context.log.warning(f"Pairs are left pending, {holdup}")
+        context.log.warning(f"Pairs are left waiting for the LLM, {holdup}")
 
 
 def log_failures(context: Context, failures: Mapping[Chat, str]) -> None:

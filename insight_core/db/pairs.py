@@ -13,6 +13,8 @@ from insight_core.db.schema.style import pairs
 from insight_core.models.labels import Action, Form, Intensity, Label, Labeller, Manner, Relation
 from insight_core.models.pairs import Candidate, Example, PairKind, PairState
 
+MAX_MISSES = 3  # answers that may leave a pair out before it is set aside
+
 _CANDIDATE_COLUMNS = [field.name for field in fields(Candidate)]
 _MANNER_COLUMNS = [field.name for field in fields(Manner)]
 _IN_CHAT = pairs.c.chat_id == bindparam("chat")
@@ -172,13 +174,22 @@ def stale_local_pairs(connection: Connection, chat_id: int, current: Labeller) -
     return [_candidate(row) for row in connection.execute(query, {"chat": chat_id})]
 
 
+def pairs_lost_to(connection: Connection, chat_id: int, model: str) -> list[Candidate]:
+    """What this LLM rejected or kept garbling, under any prompt. Not what its provider's filter refused."""
+    garbled = (pairs.c.state == PairState.SET_ASIDE.value) & (pairs.c.misses >= MAX_MISSES)
+    lost = (pairs.c.state == PairState.REJECTED.value) | garbled
+    query = _CANDIDATES.where(pairs.c.labeller == Labeller.LLM, pairs.c.model == model, lost)
+    return [_candidate(row) for row in connection.execute(query, {"chat": chat_id})]
+
+
 def _awaits_llm() -> ColumnElement[bool]:
     return _PENDING | (pairs.c.labeller == Labeller.LOCAL)
 
 
 def _is_stale(current: Labeller) -> ColumnElement[bool]:
     """Labelled with another model or prompt. The local labeller never outdates an LLM."""
-    differs = (pairs.c.model != current.model) | (pairs.c.prompt_hash != current.prompt_hash)
+    prompts = [current.prompt_hash, *current.earlier_prompts]
+    differs = (pairs.c.model != current.model) | pairs.c.prompt_hash.not_in(prompts)
     if current.name == Labeller.LOCAL:
         return differs & (pairs.c.labeller == Labeller.LOCAL)
     return differs & (pairs.c.labeller != Labeller.IMPORTED)

@@ -87,3 +87,4 @@ class Labeller:
     name: str
     model: str
     prompt_hash: str
+    earlier_prompts: tuple[str, ...] = ()  # hashes of other wordings, whose labels are as good

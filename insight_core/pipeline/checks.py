@@ -67,7 +67,7 @@ CHECKS = (
     Check(
         "labelling_health",
         "labeled_examples",
-        "The endpoint answered. A spent budget passes; an outage or a refused key does not.",
+        "The model is in use. A spent budget passes; an outage, a refused key or a model set aside does not.",
         _labelling_is_healthy,
     ),
     Check(

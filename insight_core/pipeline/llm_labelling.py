@@ -15,12 +15,11 @@ from insight_core.db.progress import update_progress
 from insight_core.llm import BackgroundCalls, Gate, Purpose
 from insight_core.models.labels import Label
 from insight_core.models.pairs import Candidate
+from insight_core.pipeline.label_supervision import Supervisor
 from insight_core.pipeline.options import SweepOptions
 from insight_core.pipeline.planning import in_serving_order, quota
 from insight_core.style.label_request import label_prompt, llm_labeller, read_labels
 from insight_core.workspace import Workspace
-
-_MAX_MISSES = 3
 
 Guard = Callable[[Chat], AbstractContextManager[None]]
 
@@ -46,6 +45,7 @@ class LlmLabelling:
         self._guard = guard
         self._labeller = llm_labeller(gate.settings)
         self._calls = BackgroundCalls(gate, Purpose.LABEL)
+        self._supervisor = Supervisor(workspace, self._calls)
 
     async def run(self, chats: Sequence[Chat]) -> dict[Chat, LlmError | None]:
         """Returns, for each group that had work, what held it up if anything did."""
@@ -57,6 +57,7 @@ class LlmLabelling:
                 await asyncio.gather(
                     *(self._serve(this_round) for _ in range(self._gate.settings.concurrency))
                 )
+            await self._supervisor.conclude()
         for seat in seats:
             if not seat.finished and self._next_batch(seat):
                 seat.holdup = self._calls.stopped
@@ -76,8 +77,10 @@ class LlmLabelling:
                     seat.holdup = error
 
     async def _take_turn(self, seat: _Seat) -> bool:
-        """Label the group's next batch. False if it has none."""
+        """Label the group's next batch. False if it has none, or the model is set aside."""
         while batch := self._next_batch(seat):
+            if not await self._supervisor.admits(seat.chat):
+                return False
             if not self._reuse_labels(seat.chat, batch):
                 seat.sent.update(pair.reply_seq for pair in batch)
                 await self._label(seat, batch)
@@ -133,23 +136,30 @@ class LlmLabelling:
                 await self._label(seat, mixed[: len(batch) // 2])
                 await self._label(seat, mixed[len(batch) // 2 :])
             elif isinstance(error, Filtered):
-                self._save(seat, dict.fromkeys(asked), set())
+                self._save(seat, dict.fromkeys(asked))
             elif self._calls.succeeded:
-                self._save(seat, {}, asked)
+                self._save(seat, dict.fromkeys(self._hopeless(seat, asked)))
             else:
                 seat.missed |= asked  # nothing has worked yet, so the fault may not be this pair's
-        except Unavailable, UnusableAnswer:
-            self._save(seat, {}, set())  # it had its turn: a batch that always fails must not stay in front
+        except (Unavailable, UnusableAnswer) as error:
+            self._supervisor.note_failure(error)
+            self._save(seat, {})  # it had its turn: a batch that always fails must not stay in front
             raise
         else:
-            self._save(seat, labels, asked - labels.keys())
+            settled = {**labels, **dict.fromkeys(self._hopeless(seat, asked - labels.keys()))}
+            self._save(seat, settled)
+            self._supervisor.note_answer(seat.chat, list(settled.values()))
 
-    def _save(self, seat: _Seat, labels: Mapping[int, Label | None], missed: set[int]) -> None:
-        chat_id = seat.chat.id
-        with self._workspace.store.write() as connection:
-            hopeless = {
-                seq for seq in missed if pair_store.count_miss(connection, chat_id, seq) >= _MAX_MISSES
-            }
-            pair_store.save_labels(connection, chat_id, {**labels, **dict.fromkeys(hopeless)}, self._labeller)
-            update_progress(connection, chat_id, served_at=self._workspace.clock())
+    def _hopeless(self, seat: _Seat, missed: set[int]) -> set[int]:
+        """Count a miss for each of these pairs, and return those that have had their last."""
+        if not missed:
+            return set()
         seat.missed |= missed
+        with self._workspace.store.write() as connection:
+            misses = {seq: pair_store.count_miss(connection, seat.chat.id, seq) for seq in missed}
+        return {seq for seq in missed if misses[seq] >= pair_store.MAX_MISSES}
+
+    def _save(self, seat: _Seat, labels: Mapping[int, Label | None]) -> None:
+        with self._workspace.store.write() as connection:
+            pair_store.save_labels(connection, seat.chat.id, labels, self._labeller)
+            update_progress(connection, seat.chat.id, served_at=self._workspace.clock())

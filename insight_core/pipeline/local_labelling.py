@@ -1,4 +1,4 @@
-"""Stage two with no LLM: the local labeller takes the whole pool."""
+"""Stage two with no LLM, or with one that is set aside: the local labeller takes the whole pool."""
 
 from itertools import batched
 
@@ -15,17 +15,24 @@ _LABELS_PER_TRANSACTION = 1000
 
 
 def current_labeller(settings: Settings) -> Labeller:
-    if settings.llm.configured:
-        return llm_labeller(settings.llm)
+    return llm_labeller(settings.llm) if settings.llm.configured else _local_labeller()
+
+
+def _local_labeller() -> Labeller:
     return Labeller(Labeller.LOCAL, "shipped", LocalLabeller.shipped().version)
 
 
-def label_locally(workspace: Workspace, chat: Chat, *, redo_stale: bool = False) -> None:
-    classifier, labeller = LocalLabeller.shipped(), current_labeller(workspace.settings)
+def label_locally(
+    workspace: Workspace, chat: Chat, *, redo_stale: bool = False, overrule: bool = False
+) -> None:
+    """With `overrule` it also takes the pairs that the LLM rejected."""
+    classifier, labeller = LocalLabeller.shipped(), _local_labeller()
     with workspace.store.read() as connection:
         queue = pair_store.pending_pairs(connection, chat.id)
         if redo_stale:
             queue += pair_store.stale_local_pairs(connection, chat.id, labeller)
+        if overrule:
+            queue += pair_store.pairs_lost_to(connection, chat.id, current_labeller(workspace.settings).model)
     for part in batched(queue, _LABELS_PER_TRANSACTION):
         labels = {each.reply_seq: classifier.label(Pair.of(each)) for each in part}
         with workspace.store.write() as connection:

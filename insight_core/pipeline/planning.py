@@ -15,6 +15,9 @@ from insight_core.llm.report import spending_on
 from insight_core.pipeline.damage import files_differ
 from insight_core.pipeline.options import SweepOptions
 from insight_core.pipeline.stages import STAGES
+from insight_core.pipeline.status import State
+from insight_core.pipeline.trust_record import TrustRecord
+from insight_core.style.label_trust import Trust
 from insight_core.workspace import Workspace
 
 
@@ -23,7 +26,10 @@ def due_for_sweep(workspace: Workspace, options: SweepOptions) -> list[Chat]:
     with workspace.store.read() as connection:
         chats, progress = all_groups(connection), all_progress(connection)
     due = {chat for chat in chats if _has_changed(workspace, chat, progress[chat.id])}
-    waiting = in_serving_order(workspace, chats, options)
+    trust = TrustRecord(workspace.home, workspace.settings).read(workspace.clock())
+    due.update(chat for chat in chats if _trust_has_turned(trust, progress[chat.id]))
+    is_resting = trust.is_resting(workspace.clock()) and not options.redo_stale
+    waiting = [] if is_resting else in_serving_order(workspace, chats, options)
     due.update(
         waiting[: workspace.gate().requests_left(Purpose.LABEL)]
         if workspace.settings.llm.configured
@@ -100,6 +106,12 @@ def _owed_a_lexicon_call(workspace: Workspace, chats: Sequence[Chat], options: S
                 chat.last_seq,
             )
         }
+
+
+def _trust_has_turned(trust: Trust, progress: Progress) -> bool:
+    """Even a quiet group gets back what a weak model rejected, and stops naming it once it is gone."""
+    knows = (progress.holdup or "").startswith(State.MODEL_SET_ASIDE)
+    return trust.aside is None if knows else trust.misjudges
 
 
 def _has_changed(workspace: Workspace, chat: Chat, progress: Progress) -> bool:

@@ -9,6 +9,7 @@ from functools import cached_property
 from insight_core.base.clock import HOUR
 from insight_core.base.errors import describe
 from insight_core.db.chats import Chat
+from insight_core.db.pairs import backlog
 from insight_core.db.progress import Progress, Retry, get_progress, update_progress
 from insight_core.llm import Gate
 from insight_core.pipeline.checks import CHECKS, Check
@@ -22,8 +23,10 @@ from insight_core.pipeline.planning import settings_digest
 from insight_core.pipeline.rebuild import rebuild
 from insight_core.pipeline.stage import Cadence, Report, Stage
 from insight_core.pipeline.stages import STAGES, with_cadence
-from insight_core.pipeline.status import holdup_note
+from insight_core.pipeline.status import holdup_note, set_aside_note
+from insight_core.pipeline.trust_record import TrustRecord
 from insight_core.pipeline.vetting import vet_lexicons
+from insight_core.style.label_trust import SetAside, Trust
 from insight_core.threads import LinkModel
 from insight_core.workspace import Workspace
 
@@ -70,7 +73,9 @@ class Sweep:
         workspace, gate, options = self._workspace, self._gate, self._options
         if gate and "labeled_examples" in options.assets and (options.label_pending or options.redo_stale):
             standing = self._standing(chats)
-            errors = asyncio.run(LlmLabelling(workspace, gate, options, self._guard).run(standing))
+            errors = {}
+            if options.redo_stale or not self._trust().is_resting(workspace.clock()):
+                errors = asyncio.run(LlmLabelling(workspace, gate, options, self._guard).run(standing))
             for chat in standing:
                 self._note_holdup(chat, holdup_note(errors.get(chat)))
         if gate and "group_lexicon" in options.assets and options.explain_slang:
@@ -85,15 +90,28 @@ class Sweep:
 
     def write_files(self, chats: Sequence[Chat]) -> Iterator[GroupOutcome]:
         """With no LLM stage to wait for, each group is also linked and labelled here."""
+        aside = self._trust().aside if self._gate else None
         for chat in chats:
             if not self.calls_llm:
                 self.pair([chat])
             if chat not in self.failures:
                 with self._guard(chat):
-                    if self._gate is None and "labeled_examples" in self._options.assets:
-                        label_locally(self._workspace, chat, redo_stale=self._options.redo_stale)
-                        self._note_holdup(chat, None)
+                    if (self._gate is None or aside) and "labeled_examples" in self._options.assets:
+                        self._label_locally(chat, aside)
                     yield self._build(chat)
+
+    def _label_locally(self, chat: Chat, aside: SetAside | None) -> None:
+        overrule = aside is not None and aside.misjudges
+        label_locally(self._workspace, chat, redo_stale=self._options.redo_stale, overrule=overrule)
+        note = set_aside_note(aside) if aside and (overrule or self._awaits_llm(chat)) else None
+        self._note_holdup(chat, note)
+
+    def _awaits_llm(self, chat: Chat) -> bool:
+        with self._workspace.store.read() as connection:
+            return backlog(connection, chat.id).pairs > 0
+
+    def _trust(self) -> Trust:
+        return TrustRecord(self._workspace.home, self._workspace.settings).read(self._workspace.clock())
 
     @cached_property
     def _link_model(self) -> LinkModel:

@@ -13,6 +13,7 @@ from insight_core.db.progress import Progress, get_progress
 from insight_core.models.pairs import PairState
 from insight_core.pipeline.pairing import CONSIDERED
 from insight_core.style.candidates import Unpaired
+from insight_core.style.label_trust import SetAside
 
 
 class State(StrEnum):
@@ -24,10 +25,11 @@ class State(StrEnum):
     AWAITING_BUDGET = "awaiting budget"
     ENDPOINT_DOWN = "endpoint down"
     ENDPOINT_REFUSED = "endpoint refused"
+    MODEL_SET_ASIDE = "model set aside"
     LEARNING = "learning"
 
 
-UNHEALTHY = frozenset({State.ENDPOINT_DOWN, State.ENDPOINT_REFUSED})
+UNHEALTHY = frozenset({State.ENDPOINT_DOWN, State.ENDPOINT_REFUSED, State.MODEL_SET_ASIDE})
 
 
 def holdup_note(error: LlmError | None) -> str | None:
@@ -38,6 +40,10 @@ def holdup_note(error: LlmError | None) -> str | None:
         type(error), State.ENDPOINT_DOWN
     )
     return f"{state}: {error}"
+
+
+def set_aside_note(aside: SetAside) -> str:
+    return f"{State.MODEL_SET_ASIDE}: {aside.cause}, so the local labeller stands in"
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from enum import StrEnum
 from functools import cache
-from typing import Any
+from typing import Any, Protocol
 
 from insight_core.base.errors import UnusableAnswer
 from insight_core.base.files import digest
@@ -13,9 +13,21 @@ from insight_core.base.settings.llm import LlmSettings
 from insight_core.base.templates import template
 from insight_core.llm import Prompt, json_object
 from insight_core.models.labels import Action, Form, Intensity, Label, Labeller, Manner, Relation
-from insight_core.models.pairs import Candidate
 
 _TOKENS_PER_PAIR = 128
+# When the prompt is reworded but asks the same, add its hash here, so that its labels do not go stale.
+_EARLIER_PROMPTS = ("ddd176f77f624291",)
+
+
+class Item(Protocol):
+    """A group's pair, or a bundled one."""
+
+    @property
+    def reply_seq(self) -> int: ...
+    @property
+    def trigger_text(self) -> str: ...
+    @property
+    def reply_text(self) -> str: ...
 
 
 @cache
@@ -24,12 +36,10 @@ def _instructions() -> str:
 
 
 def llm_labeller(settings: LlmSettings) -> Labeller:
-    return Labeller(Labeller.LLM, settings.model, digest(_instructions().encode()))
+    return Labeller(Labeller.LLM, settings.model, digest(_instructions().encode()), _EARLIER_PROMPTS)
 
 
-def label_prompt(batch: Sequence[Candidate], settings: LlmSettings) -> Prompt:
-    if len(batch) > settings.batch_size:
-        raise ValueError(f"a request holds at most {settings.batch_size} pairs")
+def label_prompt(batch: Sequence[Item], settings: LlmSettings) -> Prompt:
     limit = settings.max_side_length
     items = [
         {"id": _id(pair), "trigger": pair.trigger_text[:limit], "reply": pair.reply_text[:limit]}
@@ -39,7 +49,7 @@ def label_prompt(batch: Sequence[Candidate], settings: LlmSettings) -> Prompt:
     return Prompt(_instructions(), user, max_tokens=_TOKENS_PER_PAIR * len(batch), json=True)
 
 
-def read_labels(answer: str, batch: Sequence[Candidate]) -> dict[int, Label]:
+def read_labels(answer: str, batch: Sequence[Item]) -> dict[int, Label]:
     """Labels by reply. An item that is absent, doubled or outside the vocabulary gets none."""
     items = json_object(answer).get("items")
     if not isinstance(items, list):
@@ -50,13 +60,15 @@ def read_labels(answer: str, batch: Sequence[Candidate]) -> dict[int, Label]:
     return {pair.reply_seq: label for pair in batch if (label := labels.get(_id(pair)))}
 
 
-def _id(pair: Candidate) -> str:
+def _id(pair: Item) -> str:
     # With the letter, a model that numbers its items by position matches nothing.
     return f"p{pair.reply_seq}"
 
 
 def _label(item: dict[str, Any]) -> Label | None:
     is_reply_pair, transferable = item.get("is_reply_pair"), item.get("transferable")
+    if is_reply_pair is False and not isinstance(transferable, bool):
+        transferable = False  # an item ends at its first false
     if not (isinstance(is_reply_pair, bool) and isinstance(transferable, bool)):
         return None
     action, relation = _word(Action, item.get("action")), _word(Relation, item.get("relation"))

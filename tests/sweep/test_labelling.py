@@ -9,7 +9,7 @@ import pytest
 from insight_core.base.clock import DAY, HOUR
 from tests.support.chat import TRIGGERS, exchanges, group, raw_message, store, sweep
 from tests.support.learned import counts, status
-from tests.support.scripted_llm import Response, accept_all, completion, label, labels
+from tests.support.scripted_llm import Response, accept_all, label, labels
 
 
 @pytest.fixture
@@ -98,7 +98,7 @@ def test_three_days_of_100_requests_serve_300_groups(filled, llm, clock):
 
 
 @pytest.mark.parametrize("healthy_requests", [0, 1])
-@pytest.mark.parametrize("broken", [Response(b"", 503), completion('{"items": "none"}'), Response({}, 400)])
+@pytest.mark.parametrize("broken", [Response(b"", 503), Response({}, 400)])
 def test_an_outage_wastes_at_most_five_requests_and_loses_no_pair(filled, llm, broken, healthy_requests):
     workspace = filled(*[8] * 7)
     llm.script = lambda request: accept_all(request) if len(llm.requests) <= healthy_requests else broken

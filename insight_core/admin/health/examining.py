@@ -72,6 +72,7 @@ def _report(
         *(rules.wrong_clock(heartbeat) if heartbeat and alive else ()),
         *rules.daemon_down(daemon_heartbeat(home), settings, now),
         *rules.dead_endpoints(home, settings),
+        *rules.weak_labeller(home, settings, now),
         *rules.refused_replies(home, settings, now),
         *rules.filling_disks(home, settings),
         *rules.undelivered_alerts(home, settings),

@@ -10,7 +10,7 @@ WHEN_WELL = {
     Rule.CONNECTION: "No connection is lost or silent.",
     Rule.DAEMON: "Dagster's daemon has not stopped.",
     Rule.SWEEP: "No message has waited too long for a sweep, and no group is failing.",
-    Rule.ENDPOINT: "The latest requests to the model show no outage.",
+    Rule.ENDPOINT: "The latest requests to the model show no outage, and its labels are trusted.",
     Rule.CAP: "No cap or ceiling is nearly spent.",
     Rule.DISK: "The disk has room.",
     Rule.BREAKER: "No breaker has tripped.",

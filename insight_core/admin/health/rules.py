@@ -18,6 +18,7 @@ from insight_core.llm.outages import Served, current_outage
 from insight_core.llm.refusals import current_refusals
 from insight_core.llm.report import Spending
 from insight_core.pipeline.settlement import Trip
+from insight_core.pipeline.trust_record import TrustRecord
 
 _GIGABYTE = 10**9
 _AS_GOOD_AS_FULL = _GIGABYTE // 10
@@ -112,6 +113,31 @@ def dead_endpoints(home: Home, settings: Settings) -> Iterator[Problem]:
                 f"Every request to the {section} endpoint since {since} has failed: {outage.cause}.",
                 f"Check the provider, your credit and [{section}]. The next request that works ends this.",
             )
+
+
+def weak_labeller(home: Home, settings: Settings, now: float) -> Iterator[Problem]:
+    trust = TrustRecord(home, settings).read(now)
+    if aside := trust.aside:
+        since, retry = (minute_of(each, settings.timezone) for each in (aside.since, aside.retry_at))
+        remedy = (
+            "Choose a stronger model" if aside.misjudges else "Raise llm.timeout_seconds or change the model"
+        )
+        yield Problem(
+            Rule.ENDPOINT,
+            "labels",
+            f"The labelling model has been set aside since {since}: {aside.cause}. "
+            "Groups still learn, by the local labeller.",
+            f"{remedy}. This one is tried again in the first sweep after {retry}.",
+            is_failure=False,
+        )
+    elif trust.accepts_anything:
+        yield Problem(
+            Rule.ENDPOINT,
+            "labels",
+            "The labelling model accepts even test pairs that are plainly unrelated, so it filters nothing.",
+            "Choose a stronger model, then run `insight sweep --redo-stale`.",
+            is_failure=False,
+        )
 
 
 def refused_replies(home: Home, settings: Settings, now: float) -> Iterator[Problem]:
