@@ -9,6 +9,7 @@ from insight_core.base.files import digest
 from insight_core.base.health_records import read_record, record_lock, record_path, write_record
 from insight_core.base.home import Home
 from insight_core.base.settings import Settings
+from insight_core.llm import Purpose
 from insight_core.style.label_request import llm_labeller
 from insight_core.style.label_trust import Trust
 
@@ -31,6 +32,6 @@ class TrustRecord:
 
 def _path(home: Home, settings: Settings) -> Path:
     """Another address, model, prompt or set of options starts with a clean record."""
-    llm = settings.llm
-    identity = f"{llm.base_url} {llm.model} {llm_labeller(llm).prompt_hash} {llm.extra_body}"
+    endpoint, prompt = settings.llm.endpoint(Purpose.LABEL), llm_labeller(settings.llm).prompt_hash
+    identity = f"{endpoint.base_url} {endpoint.model} {prompt} {endpoint.extra_body}"
     return record_path(home, f"labeller-{digest(identity.encode())}")

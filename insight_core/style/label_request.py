@@ -11,7 +11,7 @@ from insight_core.base.errors import UnusableAnswer
 from insight_core.base.files import digest
 from insight_core.base.settings.llm import LlmSettings
 from insight_core.base.templates import template
-from insight_core.llm import Prompt, json_object
+from insight_core.llm import Prompt, Purpose, json_object
 from insight_core.models.labels import Action, Form, Intensity, Label, Labeller, Manner, Relation
 
 _TOKENS_PER_PAIR = 128
@@ -36,7 +36,8 @@ def _instructions() -> str:
 
 
 def llm_labeller(settings: LlmSettings) -> Labeller:
-    return Labeller(Labeller.LLM, settings.model, digest(_instructions().encode()), _EARLIER_PROMPTS)
+    model = settings.endpoint(Purpose.LABEL).model
+    return Labeller(Labeller.LLM, model, digest(_instructions().encode()), _EARLIER_PROMPTS)
 
 
 def label_prompt(batch: Sequence[Item], settings: LlmSettings) -> Prompt:

@@ -184,10 +184,11 @@ def test_a_model_that_is_set_aside_costs_one_request_a_day_until_it_passes(fille
     )
 
 
-def test_another_model_is_tried_at_once(filled, llm):
+@pytest.mark.parametrize("change", [{"model": "stronger"}, {"label": {"model": "stronger"}}])
+def test_another_model_is_tried_at_once(filled, llm, change):
     llm.script = WEAK["rejects"]
     sweep(filled(8))
-    workspace, llm.script = filled(model="stronger"), accept_all
+    workspace, llm.script = filled(**change), accept_all
     assert warnings(workspace) == []
     sweep(workspace)
     assert (counts(workspace), labellers(workspace)) == ((8, 0, 0), {"llm"})
