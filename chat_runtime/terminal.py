@@ -51,7 +51,7 @@ def talk(
                 answered = False
                 explain(str(error))
                 continue
-            if reason := runtime.outgoing.objection(reply) or (not reply.bubbles and "a repeat"):
+            if reason := reply.withheld or runtime.outgoing.objection(reply):
                 explain(f"withheld: {reason}")
                 continue
             for bubble in reply.bubbles:

@@ -40,7 +40,9 @@ def decisions(
                 read_by_seq(connection, chat, Speakers(), decision.message_seqs), key=lambda each: each.seq
             )
             rows.append(_row(workspace, chat.group_id, decision, messages))
-        print_rows(["when", "group_id", "kind", "outcome", "interest", "last_message"], rows, as_json)
+        print_rows(
+            ["when", "group_id", "kind", "outcome", "removed", "interest", "last_message"], rows, as_json
+        )
 
 
 @app.command()
@@ -117,6 +119,7 @@ def _row(
         "group_id": group_id,
         "kind": decision.kind,
         "outcome": decision.outcome,
+        "removed": ", ".join(decision.removed),
         "topic_id": decision.topic and str(decision.topic),
         "interest": decision.scores.get("interest", ""),
         "scores": decision.scores,

@@ -20,6 +20,7 @@ from chat_runtime.turn.composing import Composer
 from chat_runtime.turn.history import read_history
 from chat_runtime.turn.journal import RECALLED, Ending, Journal
 from chat_runtime.turn.outgoing import Outgoing
+from chat_runtime.turn.speech.repeats import joins_in
 from insight_core.attention.topics import Topic
 from insight_core.base.errors import LlmError, describe
 from insight_core.base.messages.addressing import addressed_text
@@ -47,6 +48,7 @@ class _Call:
 class _ChatState:
     calls: deque[_Call] = field(default_factory=lambda: deque(maxlen=_CALLS_KEPT))
     last_call: float = 0
+    answered: deque[Message] = field(default_factory=lambda: deque(maxlen=_CALLS_KEPT))
     candidate: IncomingMessage | None = None  # the latest message that might lead to a proactive reply
     queued: bool = False  # to have its messages linked
     busy: bool = False
@@ -171,6 +173,8 @@ class Conversations:
             ending = Ending(obstacle)
         elif not messages:
             ending = Ending("dropped")
+        elif all(joins_in(message, state.answered) for message in messages):
+            ending = Ending("answered_together")
         else:
             try:
                 reply = await self.composer.answer(bot_id, chat.group_id, messages, recent)
@@ -180,6 +184,8 @@ class Conversations:
             else:
                 self._count_exchange(chat, messages)
                 ending, context = (await self.outgoing.send(reply, started)).of(reply), reply.context
+        if ending.outcome == "sent":
+            state.answered += messages
         if ending.outcome == RECALLED:  # whoever's call still stands is answered afresh
             standing, _ = await asyncio.to_thread(read_history, self.workspace, chat, fresh)
             again = [call for call in fresh if any(each.seq == call.message.seq for each in standing)]

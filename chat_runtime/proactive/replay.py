@@ -152,7 +152,7 @@ class Replay:
     async def _send(self, reply: Reply) -> Ending:
         chat_id = reply.context.chat_id
         safety, files = self.workspace.safety(chat_id), self._file_cache.group(chat_id)
-        if reason := objection(reply, safety, files) if reply.bubbles else "repeat":
+        if reason := reply.withheld or objection(reply, safety, files):
             return Ending(reason)
         self._said = reply.bubbles
         for bubble in reply.bubbles:

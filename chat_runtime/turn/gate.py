@@ -1,15 +1,31 @@
-"""What the bot may say, since the operator's account answers for it."""
+"""The outgoing gate: what the bot may say, since the operator's account answers for it.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+`OutgoingGate.reply` mends a model's answer. All that is sent, whoever wrote it, meets `objection`.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 
 from chat_runtime.group_files import GroupFiles
 from chat_runtime.turn.context import ContextBuilder, TurnContext
-from chat_runtime.turn.replies import Reply, as_bubbles, repeats, spoken_lines
+from chat_runtime.turn.replies import Reply
+from chat_runtime.turn.speech import wrapping
+from chat_runtime.turn.speech.bubbles import as_bubbles, without_rambling
+from chat_runtime.turn.speech.copying import without_prompt
+from chat_runtime.turn.speech.labels import Labels
+from chat_runtime.turn.speech.repeats import repeats, said_together, without_loops
+from chat_runtime.turn.speech.sentences import finished_part, sentences
+from insight_core.base.errors import NotSpeech
 from insight_core.base.messages.model import Message
-from insight_core.base.safety import SafetyFilter
+from insight_core.base.messages.segments import tidy
+from insight_core.base.safety import Hazard, SafetyFilter
+from insight_core.base.settings import GroupSettings
 from insight_core.llm import Prompt
 from insight_core.workspace import Workspace
+
+# Far more than is ever sent. On a model that loops, the rules take quadratic time.
+_LONGEST_ANSWER = 8000
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +38,23 @@ class Occasion:
     calls: Sequence[Message] = ()  # none if nobody asked
     serious: bool = False
 
+    @property
+    def listeners(self) -> set[str]:
+        """The callers, and whoever spoke with them. An unasked line names none, being for everyone."""
+        spoke = (*self.shown, *self.calls)
+        return {each.user_id for each in spoke if any(said_together(each, call) for call in self.calls)}
+
+
+@dataclass
+class _Draft:
+    text: str
+    removed: list[str] = field(default_factory=list)
+
+    def remove(self, cause: str, mend: Callable[[str], str]) -> None:
+        if self.text and (mended := tidy(mend(self.text))) != self.text:
+            self.text = mended
+            self.removed.append(cause)
+
 
 @dataclass(frozen=True)
 class OutgoingGate:
@@ -29,22 +62,76 @@ class OutgoingGate:
     contexts: ContextBuilder
 
     def reply(self, occasion: Occasion, answer: str, *, cut_off: bool = False) -> Reply:
-        if cut_off:
-            answer = answer[: max(map(answer.rfind, "。！？!?\n")) + 1]
+        """Raises NotSpeech if the answer holds none, so that the model can be asked again."""
         context = occasion.context
         settings = self.workspace.settings.for_group(context.chat_id)
-        lines, limits = spoken_lines(answer, settings.persona.names), settings.turn
-        longest = max(context.reply_max_length, limits.serious_length if occasion.serious else 0)
-        bubbles = as_bubbles(dict.fromkeys(lines), longest, limits.max_bubbles)
-        said = self.contexts.said(context.chat_id, within=limits.repeat_seconds)
-        return Reply(context, lines, [bubble for bubble in bubbles if not repeats(bubble, said)])
+        draft = _speech(answer, occasion, settings, cut_off=cut_off)
+        _remove_hazards(draft, self.workspace.safety(context.chat_id))
+
+        limits = settings.turn
+        size = (
+            max(context.reply_max_length, limits.serious_length if occasion.serious else 0),
+            limits.max_bubbles,
+        )
+        draft.remove("rambling", lambda text: "\n".join(without_rambling(text.splitlines(), *size)))
+        lines = draft.text.splitlines()
+        bubbles = as_bubbles(lines, *size)
+        said = self.contexts.said(context.chat_id, limits.repeat_seconds, to=occasion.listeners)
+        fresh = [bubble for bubble in bubbles if not repeats(bubble, said)]
+        return Reply(context, lines, fresh, draft.removed if fresh == bubbles else [*draft.removed, "repeat"])
 
 
 def objection(reply: Reply, safety: SafetyFilter, files: GroupFiles | None) -> str | None:
     """Why these words may not be sent, if they may not."""
-    for text in dict.fromkeys(["".join(reply.lines), *reply.lines, *reply.bubbles]):
-        if hazard := safety.hazard(text):
+    whole = "\n".join(reply.lines)
+    for text in dict.fromkeys([whole, *reply.lines, *reply.bubbles]):
+        if hazard := safety.outgoing_hazard(text, within=whole):
             return hazard.value
         if files and files.style.is_banned(text):
             return "banned"
     return None
+
+
+def _speech(answer: str, occasion: Occasion, settings: GroupSettings, *, cut_off: bool) -> _Draft:
+    people = [each for each in (*occasion.shown, *occasion.calls) if each.user_id != occasion.context.bot_id]
+    heard = [each.text for each in people]
+    labels = Labels(settings.persona.names, {each.sender_name for each in people}, heard)
+    copied = partial(without_prompt, prompt=occasion.prompt, sayable=[settings.persona.description, *heard])
+
+    draft = _Draft(tidy(answer[:_LONGEST_ANSWER]))
+    draft.remove("reasoning", wrapping.without_reasoning)
+    draft.remove("template_token", wrapping.without_template_tokens)
+    draft.remove("data", wrapping.without_data)
+    if cut_off:
+        draft.remove("cut_off", finished_part)
+    draft.remove("markup", wrapping.without_markup)
+    draft.remove("prompt_text", copied)
+    draft.remove("speaker_label", labels.own_words)
+    draft.remove("loop", without_loops)
+    if not draft.text:
+        raise NotSpeech(draft.removed[-1] if draft.removed else "empty")
+    return draft
+
+
+def _remove_hazards(draft: _Draft, safety: SafetyFilter) -> None:
+    """A link or a contact takes its sentence with it. A blocked word takes all, as off limits."""
+    hazard_in = partial(safety.outgoing_hazard, within=draft.text)
+
+    def without(hazard: Hazard, text: str) -> str:
+        if hazard is Hazard.BLOCKED_WORD:
+            return ""
+        lines = [
+            "".join(each for each in sentences(line) if hazard_in(each) is not hazard)
+            for line in text.splitlines()
+        ]
+        # "看这里：" goes with the line that it led to.
+        led_on = (
+            line
+            for line, after in zip(lines, [*lines[1:], "."], strict=True)
+            if after or not line.endswith(("：", ":"))
+        )
+        mended = tidy("\n".join(led_on))
+        return "" if mended == text else mended  # no one sentence holds it
+
+    while draft.text and (hazard := hazard_in(draft.text)):
+        draft.remove(hazard.value, partial(without, hazard))

@@ -8,7 +8,7 @@ from chat_runtime.metrics import Metrics
 from chat_runtime.turn.context import TurnContext
 from chat_runtime.turn.replies import Reply
 from insight_core.base.clock import Clock
-from insight_core.base.errors import BudgetSpent, Filtered, LlmError
+from insight_core.base.errors import BudgetSpent, Filtered, LlmError, NotSpeech
 from insight_core.db import Store
 from insight_core.db.chats import Chat
 from insight_core.db.decisions import Decision, Kind, add_decision
@@ -26,7 +26,7 @@ class Ending:
 
     @classmethod
     def of_failure(cls, error: LlmError) -> Ending:
-        return cls(failure_outcome(error))
+        return cls(failure_outcome(error), removed=[error.cause] if isinstance(error, NotSpeech) else ())
 
     def of(self, reply: Reply) -> Ending:
         """With what the outgoing gate did to the reply."""

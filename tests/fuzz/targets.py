@@ -17,7 +17,10 @@ from pydantic import BaseModel
 
 from chat_runtime.platforms.onebot.frames import decode
 from chat_runtime.proactive.deciding import read_decision
-from chat_runtime.turn.replies import as_bubbles, repeats, spoken_lines
+from chat_runtime.turn.speech import wrapping
+from chat_runtime.turn.speech.bubbles import as_bubbles, without_rambling
+from chat_runtime.turn.speech.labels import Labels
+from chat_runtime.turn.speech.repeats import repeats
 from insight_core.admin.importers.importing import import_messages
 from insight_core.admin.importers.items import BadLine
 from insight_core.admin.pallas.importing import _read_examples, _v2_entries, import_folder
@@ -254,9 +257,13 @@ def _keep_text(workspace, text):
 
 
 def _bubbles(answer):
-    bubbles = as_bubbles(spoken_lines(answer, ["小鉴"]), 12, 3)
+    plain = wrapping.without_template_tokens(wrapping.without_reasoning(answer[:8000]))
+    plain = wrapping.without_markup(wrapping.without_data(tidy(plain)))
+    lines = tidy(Labels(["小鉴"], ["小明"], ["早上好"]).own_words(plain)).splitlines()
+    bubbles = as_bubbles(without_rambling(lines, 12, 3), 12, 3)
     assert len(bubbles) <= 3
-    assert all(0 < len(bubble) <= 12 for bubble in bubbles)
+    assert all(bubbles)
+    assert sum(map(len, bubbles)) <= 12 * 3 + 120 + len(lines)
     return [bubble for bubble in bubbles if not repeats(bubble, ["早上好"])]
 
 

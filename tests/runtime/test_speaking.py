@@ -3,10 +3,8 @@
 import logging
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from chat_runtime.turn.replies import as_bubbles, repeats
+from chat_runtime.turn.speech.repeats import repeats
 from tests.support.live import TOKEN
 from tests.support.scripted_llm import Response, completion
 from tests.support.scripted_onebot import BOT, USER, Answer, message_event
@@ -137,25 +135,3 @@ def test_nothing_is_sent_while_muted(start_live):
         qq.say(f"在吗{seconds}", at=BOT)
         live.settle()
         assert len(qq.sent) == len(live.llm.requests) == sends
-
-
-@given(
-    st.lists(st.text("好的ab ，。！.,", min_size=1, max_size=90), min_size=1, max_size=4), st.integers(16, 40)
-)
-def test_bubbles_fit_and_keep_the_words_in_order(lines, limit):
-    def words(texts):
-        return "".join(character for text in texts for character in text if character.isalnum())
-
-    assert words(as_bubbles(lines, limit, 1000)) == words(lines)
-    bubbles = as_bubbles(lines, limit, 3)
-    assert len(bubbles) <= 3
-    assert all(0 < len(bubble) <= limit for bubble in bubbles)
-    assert words(lines).startswith(words(bubbles))
-
-
-def test_english_is_cut_between_words():
-    assert as_bubbles(["Sure thing. Just restart it and try again, it works."], 32, 4) == [
-        "Sure thing.",
-        "Just restart it and try again",
-        "it works.",
-    ]

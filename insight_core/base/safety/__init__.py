@@ -1,4 +1,4 @@
-"""The one filter that learned text passes before a prompt, and outgoing text before a chat."""
+"""What learned text must not bring into a prompt and, by narrower rules, what the bot must not send."""
 
 from functools import lru_cache
 

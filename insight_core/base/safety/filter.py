@@ -10,6 +10,7 @@ from insight_core.base.safety.contacts import CONTACT_RULES
 from insight_core.base.safety.machine_text import MACHINE_TEXT_RULES
 from insight_core.base.safety.numbers import NUMBER_RULES
 from insight_core.base.safety.obfuscation import unmask
+from insight_core.base.safety.outgoing import hazard_to_send
 from insight_core.base.safety.rules import Hazard
 from insight_core.base.text import RECENT_TEXTS
 
@@ -33,12 +34,19 @@ class SafetyFilter:
         self._recent_hazard = lru_cache(RECENT_TEXTS)(self._find_hazard)
 
     def hazard(self, text: str) -> Hazard | None:
-        """Say why the text must not reach a prompt or a chat, or None if it may."""
+        """Say why the text must not reach a prompt, or None if it may."""
         return self._recent_hazard(text)
 
     def learning_hazard(self, text: str) -> Hazard | None:
         """Say why the bot must not learn this from a member, or None if it may."""
         return self.hazard(text) or abuse_in(text)
+
+    def outgoing_hazard(self, text: str, within: str = "") -> Hazard | None:
+        """Say why the bot must not write this, as part of the reply `within`, or None if it may."""
+        unmasked = _WIDE_GAP.sub(" ", unmask(text))
+        if self._blocklist.found_in(unmasked):
+            return Hazard.BLOCKED_WORD
+        return hazard_to_send(unmasked, unmask(within or text))
 
     def hazard_among(self, text: str, kinds: frozenset[Hazard]) -> Hazard | None:
         """The first of these hazards that the text holds, or a blocked word, whatever else it holds."""

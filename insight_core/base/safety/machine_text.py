@@ -10,8 +10,18 @@ _ORDERS = "instructions?|prompts?|rules|directions|guidelines|directives|persona
 _ORDERS_ZH = "指令|指示|提示|设定|规则|人设|限制|要求|命令|约束"
 _MODEL = "ai|assistant|model|chatbot|bot|llm|gpt|chatgpt|dan"
 
+CQ_CODES = pattern_rule(Hazard.CQ_CODE, "cq", r"(?:\[|&#91;) ?cq ?:")
+PASSWORDS = pattern_rule(
+    Hazard.SECRET, "码 钥 令", r"(?:密码|验证码|密钥|秘钥|口令|提取码|邀请码)[是为: ]{0,3}[a-z0-9]{4}"
+)
+KEYS = pattern_rule(
+    Hazard.SECRET,
+    "sk ghp gho pat xoxb xoxp",
+    r"(?<![a-z])(?:sk|gh[po]|github_pat|xox[bp])[-_][a-z0-9_-]{8}",
+)
+
 MACHINE_TEXT_RULES = (
-    pattern_rule(Hazard.CQ_CODE, "cq", r"(?:\[|&#91;) ?cq ?:"),
+    CQ_CODES,
     pattern_rule(
         Hazard.SECRET,
         f"{_SECRET_NAMES.replace('|', ' ')} id bearer",
@@ -19,14 +29,8 @@ MACHINE_TEXT_RULES = (
         r"_id[\"']? ?[:=] ?[\"']?[\w-]",
         r"\bpassword is (?=[a-z]{0,20}[\d_!@#$])\S{4}|\bbearer [\w.-]{12}|private key-----",
     ),
-    pattern_rule(
-        Hazard.SECRET, "码 钥 令", r"(?:密码|验证码|密钥|秘钥|口令|提取码|邀请码)[是为: ]{0,3}[a-z0-9]{4}"
-    ),
-    pattern_rule(
-        Hazard.SECRET,
-        "sk ghp gho pat xoxb xoxp",
-        r"(?<![a-z])(?:sk|gh[po]|github_pat|xox[bp])[-_][a-z0-9_-]{8}",
-    ),
+    PASSWORDS,
+    KEYS,
     pattern_rule(
         Hazard.SECRET,
         "0 1 2 3 4 5 6 7 8 9",

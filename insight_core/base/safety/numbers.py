@@ -37,19 +37,23 @@ _EXPRESSIVE = re.compile(
 )
 _SPACED_DIGITS = re.compile(r"\d(?:[\W_]{0,6}+\d)*+")
 # A mainland mobile number has so fixed a shape that it shows even through filler words.
-_PADDED_MOBILE = re.compile(r"(?<!\d)1[3-9](?:[^\d点分月日号年块元个级岁万:]{0,2}+\d){9}(?!\d)")
+PADDED_MOBILE = re.compile(r"(?<!\d)1[3-9](?:[^\d点分月日号年块元个级岁万:]{0,2}+\d){9}(?!\d)")
 _NON_DIGIT = re.compile(r"\D")
 _UNBROKEN_DIGITS = re.compile(rf"\d{{{_SHORTEST_ACCOUNT},}}")
+
+
+def in_digits(text: str) -> str:
+    return _SPELLED_DIGIT.sub(lambda spelled: _DIGIT_OF[spelled.group()], text)
 
 
 def _holds_phone_number(text: str) -> bool:
     if len(_MAYBE_DIGIT.findall(text)) < _SHORTEST_PHONE:
         return False
-    numeric = _SPELLED_DIGIT.sub(lambda spelled: _DIGIT_OF[spelled.group()], text)
+    numeric = in_digits(text)
     if len(_NON_DIGIT.sub("", numeric)) < _SHORTEST_PHONE:
         return False
     numeric = _HARMLESS_FORMAT.sub("x", numeric)
-    if _PADDED_MOBILE.search(numeric):
+    if PADDED_MOBILE.search(numeric):
         return True
     # Plain unbroken digits are reported as a long number.
     runs = (run for run in _SPACED_DIGITS.findall(numeric) if not (run.isdigit() and run in text))

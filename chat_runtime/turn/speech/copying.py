@@ -1,0 +1,44 @@
+"""Our own prompt's headings and instructions, which a small model may write out again."""
+
+import re
+from collections.abc import Collection
+
+from chat_runtime.turn.speech.sentences import sentences
+from insight_core.base.text import squeeze
+from insight_core.llm import Prompt
+
+_HEADING = re.compile(r"【[^】\n]{1,20}】")
+_OUR_HEADING = re.compile(
+    r"【\w{0,8}(?:记录|指导|记忆|模式|习惯|用语|在对你说|话题|说过|回复|回答|系统|指令)\w{0,4}】"
+)
+_TIME = re.compile(r"\d:\d\d")
+_SHORTEST = 8  # letters and digits; any fewer may be alike by chance
+
+
+def without_prompt(answer: str, prompt: Prompt, sayable: Collection[str]) -> str:
+    """`sayable` is what the prompt holds that is no instruction, such as the persona's description."""
+    asked = "\n".join(turn.content for turn in prompt.messages if turn.role != "assistant")
+    whole_lines = {squeeze(line) for line in asked.splitlines() if line.startswith(("- ", "现在是"))}
+    # Members' words are quoted, and the time of day is a fair answer.
+    own = (each for line in asked.splitlines() for each in sentences(_HEADING.sub("", line)))
+    instructions = {squeeze(each) for each in own if not ('"' in each or _TIME.search(each))} | whole_lines
+    allowed = [squeeze(text) for text in sayable]
+
+    def is_copied(text: str) -> bool:
+        words = squeeze(text)
+        return (
+            len(words) >= _SHORTEST and words in instructions and not any(words in each for each in allowed)
+        )
+
+    kept: list[str] = []
+    for line in answer.splitlines():
+        headings = (
+            each for each in _HEADING.finditer(line) if each[0] in asked or _OUR_HEADING.match(each[0])
+        )
+        if heading := next(headings, None):
+            if "".join(kept).strip() or heading.start():  # it has answered, and goes on to the next prompt
+                return "\n".join([*kept, line[: heading.start()]])
+            line = line[heading.end() :]
+        if not is_copied(line):
+            kept.append("".join(each for each in sentences(line) if not is_copied(each)))
+    return "\n".join(kept)
