@@ -3,6 +3,7 @@
 `OutgoingGate.reply` mends a model's answer. All that is sent, whoever wrote it, meets `objection`.
 """
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -26,6 +27,7 @@ from insight_core.workspace import Workspace
 
 # Far more than is ever sent. On a model that loops, the rules take quadratic time.
 _LONGEST_ANSWER = 8000
+_LINE_END = re.compile(r"(?<!\d)\n|\n(?!\d)")  # but not one that may be inside a number
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,8 +106,8 @@ def _speech(answer: str, occasion: Occasion, settings: GroupSettings, *, cut_off
     draft.remove("data", wrapping.without_data)
     if cut_off:
         draft.remove("cut_off", finished_part)
-    draft.remove("markup", wrapping.without_markup)
     draft.remove("prompt_text", copied)
+    draft.remove("markup", wrapping.without_markup)
     draft.remove("speaker_label", labels.own_words)
     draft.remove("loop", without_loops)
     if not draft.text:
@@ -122,7 +124,7 @@ def _remove_hazards(draft: _Draft, safety: SafetyFilter) -> None:
             return ""
         lines = [
             "".join(each for each in sentences(line) if hazard_in(each) is not hazard)
-            for line in text.splitlines()
+            for line in _LINE_END.split(text)
         ]
         # "看这里：" goes with the line that it led to.
         led_on = (

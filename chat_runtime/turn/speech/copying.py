@@ -18,7 +18,7 @@ _SHORTEST = 8  # letters and digits; any fewer may be alike by chance
 def without_prompt(answer: str, prompt: Prompt, sayable: Collection[str]) -> str:
     """`sayable` is what the prompt holds that is no instruction, such as the persona's description."""
     asked = "\n".join(turn.content for turn in prompt.messages if turn.role != "assistant")
-    whole_lines = {squeeze(line) for line in asked.splitlines() if line.startswith(("- ", "现在是"))}
+    whole_lines = {squeeze(line) for line in asked.splitlines() if '"' not in line or line.startswith("- ")}
     # Members' words are quoted, and the time of day is a fair answer.
     own = (each for line in asked.splitlines() for each in sentences(_HEADING.sub("", line)))
     instructions = {squeeze(each) for each in own if not ('"' in each or _TIME.search(each))} | whole_lines
@@ -26,9 +26,8 @@ def without_prompt(answer: str, prompt: Prompt, sayable: Collection[str]) -> str
 
     def is_copied(text: str) -> bool:
         words = squeeze(text)
-        return (
-            len(words) >= _SHORTEST and words in instructions and not any(words in each for each in allowed)
-        )
+        is_telling = len(words) >= _SHORTEST or (words and text.endswith("："))
+        return bool(is_telling) and words in instructions and not any(words in each for each in allowed)
 
     kept: list[str] = []
     for line in answer.splitlines():

@@ -36,8 +36,10 @@ _PHONE = re.compile(
     r"|\(?[2-9]\d\d(?:\) ?|[.-])\d{3}[.-]\d{4}|(?<![\d)] )\+\d{1,3}[ -](?:[ ()-]{0,2}\d){8,11})(?!\d)"
 )
 _FOREIGN_PREFIX = re.compile(r"\+?(?<!\d)86[ -]?(?=1[3-9])")
-_TO_REACH = (r"(?:电话|手机|座机|号码|联系|致电|拨打?|打给?|找|私聊|扣扣|qq|微信|群号|[账帐卡]号"
- r"|\b(?:call|text|phone|tel|number is))")
+_TO_REACH = (
+    r"(?:电话|手机|座机|号码|联系|致电|拨打?|打给?|找|私聊|扣扣|qq|微信|群号|[账帐卡]号"
+    r"|\b(?:call|text|phone|tel|number is))"
+)
 _CALLED_A_CONTACT = re.compile(
     rf"{_TO_REACH}(?:[号码是为: 我他她的们]|就是|me|him|her|at|on){{0,6}}\d(?:[ -]?\d){{6}}"
 )
