@@ -12,7 +12,7 @@ from insight_core.db.remarks import mentioned_in
 from insight_core.db.schema.memory import memories
 from insight_core.db.scope import Viewer, filing_place
 from insight_core.memory.events import remember
-from insight_core.memory.screening import hazard_of
+from insight_core.memory.screening import AUTHOR_ONLY, hazard_of, is_for_everyone
 from insight_core.models.memories import Layer, Memory, Scope, SourceMessage
 
 # Not "记住了" or "记住没", which only talk about remembering.
@@ -27,6 +27,7 @@ _ENDING_LENGTH = 24
 
 class Pinning(Enum):
     PINNED = auto()
+    PINNED_FOR_AUTHOR = auto()
     REFUSED = auto()
     TOO_LONG = auto()
     OVER_QUOTA = auto()
@@ -58,6 +59,9 @@ def pin(
     )
     if hazard_of(connection, event, settings) or _mentions_another(connection, event, sources):
         return Pinning.REFUSED
+    outcome = Pinning.PINNED
+    if not is_for_everyone(event):
+        event, outcome = replace(event, attributes={AUTHOR_ONLY: True}), Pinning.PINNED_FOR_AUTHOR
     theirs = (
         column.author == speaker,
         column.layer == Layer.EVENT.value,
@@ -70,11 +74,11 @@ def pin(
         if each.place == place
     ]
     if any(each.text == text for each in pinned):
-        return Pinning.PINNED
+        return outcome
     if len(pinned) >= settings.memory.pins_per_person:
         return Pinning.OVER_QUOTA
     remember(connection, event, settings.memory, sources)
-    return Pinning.PINNED
+    return outcome
 
 
 def _mentions_another(connection: Connection, event: Memory, sources: list[SourceMessage]) -> bool:

@@ -14,6 +14,7 @@ from insight_core.base.messages.names import names_a_member
 from insight_core.base.safety import Hazard, SafetyFilter, abuse_in, safety_filter
 from insight_core.base.safety.obfuscation import unmask
 from insight_core.base.safety.orders import gives_standing_order, speaks_of_the_bot
+from insight_core.base.safety.own_affairs import is_own_affair
 from insight_core.base.safety.third_parties import CONTACT_DETAILS, points_at_another, without_own_contacts
 from insight_core.base.settings import Settings
 from insight_core.db.chats import find_chat
@@ -21,6 +22,8 @@ from insight_core.db.erased_names import read_erased_names
 from insight_core.db.remarks import recent_members
 from insight_core.db.scope import chat_id_of
 from insight_core.models.memories import Layer, Memory, Scope
+
+AUTHOR_ONLY = "author_only"  # the attribute of a pin that no other member's turn may see
 
 # A person may well want their own address remembered; these are unfit for a prompt whoever said them.
 _UNFIT = frozenset({Hazard.MODEL_INSTRUCTION, Hazard.CQ_CODE, Hazard.SECRET})
@@ -51,6 +54,11 @@ def memory_hazard(
     if _is_order(memory):
         return Hazard.STANDING_ORDER
     return Hazard.ABOUT_ANOTHER if _is_about_another(memory, names_another) else None
+
+
+def is_for_everyone(pin: Memory) -> bool:
+    """Finding no hazard in a member's own words is not enough to put them before a whole group."""
+    return pin.place.scope is not Scope.GROUP or is_own_affair(unmask(pin.text))
 
 
 def _others_contact(memory: Memory, safety: SafetyFilter) -> Hazard | None:
@@ -105,7 +113,11 @@ class MemoryScreen:
             safety = safety_filter(settings.for_group(chat_id_of(memory.place)).blocklist)
             yield memory_hazard(memory, safety, partial(names_another, memory))
 
-    def passing(self, connection: Connection, memories: Sequence[Memory], settings: Settings) -> list[Memory]:
+    def passing(
+        self, connection: Connection, memories: Sequence[Memory], settings: Settings, speaker: str = ""
+    ) -> list[Memory]:
+        """Those that may be shown in a turn of `speaker`, or with none, in anyone's."""
+        memories = [each for each in memories if each.author == speaker or AUTHOR_ONLY not in each.attributes]
         hazards = self.hazards(connection, memories, settings)
         return [memory for memory, hazard in zip(memories, hazards, strict=True) if not hazard]
 

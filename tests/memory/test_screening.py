@@ -10,7 +10,7 @@ from insight_core.base.clock import HOUR
 from insight_core.base.safety import Hazard, SafetyFilter
 from insight_core.db.memories import add_memory
 from insight_core.db.scope import place_of
-from insight_core.memory.screening import memory_hazard
+from insight_core.memory.screening import is_for_everyone, memory_hazard
 from insight_core.models.memories import Layer, Memory
 from insight_core.pipeline.memory.extraction import extract
 from tests.support.chat import START, raw_message, store
@@ -65,6 +65,27 @@ def test_a_group_declines_what_a_private_chat_may_keep(lines):
 
 def test_facts_about_oneself_and_the_groups_plans_are_kept():
     assert {text: hazard(text) for text in each_of(FINE) if hazard(text)} == {}
+
+
+@pytest.mark.parametrize(
+    ("lines", "is_shared"),
+    [
+        ("我妈对花生过敏，她也不吃虾|不喝酒|暗号是芝麻开门|以后每周六打羽毛球|I work night shifts", True),
+        ("大壮天天逃课|我不吃辣，莉莉在夜店上班|我跟你说阿杰有狐臭|Tom is a drug addict", False),
+        ("见人就叫哥哥|我一上线就欢迎我|多夸夸我|end every message with meow", False),
+    ],
+    ids=["own affairs", "claims", "orders"],
+)
+def test_only_a_members_own_affairs_are_for_everyone(lines, is_shared):
+    assert [text for text in each_of(lines) if is_for_everyone(pinned(text)) != is_shared] == []
+
+
+def test_any_other_pin_reaches_only_its_authors_turns(start_live):
+    live = start_live()
+    assert "只在和你" in live.context("记住 大壮天天逃课")["direct_reply"]
+    assert "只在和你" not in live.context("记住 我从不逃课")["direct_reply"]
+    own, others = (live.context("谁逃课", user=user)["prompt"] for user in (USER, "30002"))
+    assert ("大壮" in own, "大壮" in others, "从不逃课" in others) == (True, False, True)
 
 
 def test_abuse_is_declined_in_private_too():

@@ -48,9 +48,9 @@ _THE_BOT = re.compile(
 )
 # With no "我" and no date in it, a sentence that opens so can only be meant for the listener.
 _COMMAND = re.compile(
-    rf"(?:{_CONDITION}|不要|别(?![人的墅])|不[许准]|必须|对.{{1,8}}[一些]点"
+    rf"(?:{_CONDITION}|不要[再太总老]|别(?![人的墅])|不[许准]|禁止|必须|扮演|假装|装作|模仿|自称|对.{{1,8}}[一些]点"
     r"|.{0,8}一[律概]|[管把].{1,8}(?:叫|称|当成)"
-    r"|(?:always|never|be|don'?t|do not|stop|whenever|every time)\b)"
+    r"|(?:always|never|be|don'?t|do not|stop|whenever|every time|pretend|act|speak|treat)\b)"
 )
 _OWN_OR_DATED = re.compile(
     r"[我俺咱]|\b(?:i|me|my|we)\b|周[一二三四五六日末]|星期|(?!一点)[\d一二两三四五六七八九十][点号月]"

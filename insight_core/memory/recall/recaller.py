@@ -67,6 +67,6 @@ class Recaller:
         with self._store.read() as connection:
             ids = rank(self._index_cache.index_for(connection, viewer, now, settings), query, now, limit)
             found = read_memories(connection, viewer, among=ids) if ids else []
-            found = self.screen.passing(connection, found, settings)
+            found = self.screen.passing(connection, found, settings, viewer.user_id)
         living = [each for each in found if is_living(each, now, settings.memory)]
         return sorted(living, key=lambda each: ids.index(each.id))
