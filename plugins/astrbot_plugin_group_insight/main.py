@@ -58,7 +58,9 @@ class GroupInsight(Star):
         if turn is None:
             return
         _report_sends(sidecar, turn, event)
-        if turn.direct_reply:
+        if turn.is_automatic:
+            event.stop_event()
+        elif turn.direct_reply:
             await event.send(MessageChain().message(turn.direct_reply))
             event.stop_event()
         elif turn.prompt:

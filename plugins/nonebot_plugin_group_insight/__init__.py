@@ -44,6 +44,7 @@ async def context_block(matcher: Matcher, event: AnyEvent) -> str:
     """What to add at the end of this turn's prompt; empty if there is nothing, or no sidecar.
 
     If the group has a direct reply, this sends it and finishes the matcher, so that no model is called.
+    An auto-responder's message finishes it too, with nothing sent.
     Whatever the matcher sends to this chat from here on is reported as the turn's reply.
     """
     if not isinstance(event, MessageEvent):
@@ -51,6 +52,8 @@ async def context_block(matcher: Matcher, event: AnyEvent) -> str:
     turn = await _sidecar.open_turn(_as_received(event), event.get_plaintext(), to_bot=event.to_me)
     if turn is None:
         return ""
+    if turn.is_automatic:
+        await matcher.finish()
     matcher.state[_STATE_KEY] = _Answering(event, turn)
     if turn.direct_reply:
         await matcher.finish(MessageSegment.text(turn.direct_reply))

@@ -72,6 +72,8 @@ def test_a_turn_through_the_real_sidecar(run, serve, stored, reported, caplog):
         turn = await client.open_turn(HELLO, "长" * 30_000)
         client.delivered(turn, [{"type": "text", "data": {"text": "好的"}}], {"message_id": -7})
         await asyncio.to_thread(wait_until, reported)
+        assert not turn.is_automatic
+        assert (await client.open_turn(HELLO, "[自动回复]我现在不方便")).is_automatic
 
     run(host, f"http://127.0.0.1:{serve().port}")
     assert stored() == ["秘密的话", "半个?", "好的"]

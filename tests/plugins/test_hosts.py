@@ -22,6 +22,7 @@ from tests.support.scripted_onebot import BOT, GROUP, Answer, wait_until
 START_SECONDS = 120
 TIRED, LEARNED_REPLY = "今天火锅好累", "辛苦了"
 GOOD_NEWS, DIRECT_REPLY = "我拿到驾照了", "恭喜"
+AUTOMATIC = "[自动回复]我现在不方便"
 BUBBLES = ["歇会儿吧", "明天再说"]
 
 
@@ -145,13 +146,17 @@ def test_a_conversation_is_recorded_guided_and_reported(start_host, learned, ser
     host.qq.say("还在吗", at=BOT)
     wait_until(lambda: "还在吗" in shown(llm.requests[-1]))
 
+    # An auto-responder reaches no model, as the end of this test shows.
+    host.qq.say(AUTOMATIC, at=BOT)
+    wait_until(lambda: AUTOMATIC in stored())
+
     # A direct reply goes out as text, in place of a model call.
     host.qq.say(GOOD_NEWS, at=BOT)
     [direct] = wait_until(lambda: [send for send in host.qq.sent if send.text == DIRECT_REPLY])
     assert direct.params["message"] == [{"type": "text", "data": {"text": DIRECT_REPLY}}]
     wait_until(lambda: direct.message_id in reported())
     assert reported() == expected | {direct.message_id: "semantic_direct"}
-    assert not any(GOOD_NEWS in shown(request) for request in llm.requests)
+    assert not any(text in shown(request) for request in llm.requests for text in (GOOD_NEWS, AUTOMATIC))
     assert TOKEN not in host.log
 
 

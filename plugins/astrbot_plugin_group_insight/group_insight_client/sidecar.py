@@ -19,6 +19,7 @@ class Turn:
     chat: Chat = field(repr=False)
     prompt: str = field(repr=False)
     direct_reply: str | None = field(repr=False)
+    is_automatic: bool = False  # the sender is an auto-responder, and an answer would only draw another
 
     def is_answered_by(self, action: str, params: Fields) -> bool:
         """Whether this OneBot call sends a message to the turn's own chat."""
@@ -79,5 +80,5 @@ class Sidecar:
 def _turn(chat: Chat, answer: Fields) -> Turn:
     match answer:
         case {"turn_id": str(turn_id), "prompt": str(prompt), "direct_reply": (str() | None) as direct_reply}:
-            return Turn(turn_id, chat, prompt, direct_reply)
+            return Turn(turn_id, chat, prompt, direct_reply, answer.get("automatic") is True)
     raise Unavailable("the answer is not a context; check the url")
