@@ -25,7 +25,7 @@ _SENTENCE = 8  # characters; people do repeat what is shorter, such as 嗯 and �
 _ALIKE = 0.6
 _PATIENCE = 11
 _REMEMBERED = 20
-_PAUSE_SECONDS = 6 * HOUR  # a 晚安 every night is no loop
+_PAUSE_SECONDS = HOUR / 2  # an auto-responder reacts to the answer; whoever comes back later is a person
 _SENDERS_KEPT = 5000
 
 
@@ -59,14 +59,13 @@ class _Answered:
     at: float = 0
 
     def spent_after(self, wording: Wording) -> int:
-        """The same again gets three answers in all, a reworded notice six, and other repeats a dozen."""
+        """The same notice gets three answers in all, a reworded one six, and a short phrase twice as many."""
         alike = [each for each in self.wordings if wording.resembles(each)]
         if not alike:
             return 0
         same_as = alike if wording.is_notice else [self.wordings[-1]]
-        if any(each.exact == wording.exact for each in same_as):
-            return self.spent + 4
-        return self.spent + (2 if wording.is_notice else 1)
+        is_same = any(each.exact == wording.exact for each in same_as)
+        return self.spent + (2 if wording.is_notice else 1) * (2 if is_same else 1)
 
 
 class AutoReplies:
@@ -76,7 +75,9 @@ class AutoReplies:
         self._senders = LRUCache[tuple[str, str], _Answered](_SENDERS_KEPT)
 
     def is_automatic(self, chat_id: str, user_id: str, wording: Wording, now: float) -> bool:
-        return wording.is_tagged or self._answered(chat_id, user_id, now).spent_after(wording) >= _PATIENCE
+        answered = self._answered(chat_id, user_id, now)
+        answered.at = now  # one that goes on unanswered has made no pause
+        return wording.is_tagged or answered.spent_after(wording) >= _PATIENCE
 
     def note_answered(self, chat_id: str, user_id: str, wording: Wording, now: float) -> None:
         answered = self._senders[chat_id, user_id] = self._answered(chat_id, user_id, now)

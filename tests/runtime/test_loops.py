@@ -29,7 +29,7 @@ def answered(texts, seconds_apart=1):
         (["【自動回覆】稍等", "[Auto-Reply] out of office"], 0),
         ([AWAY], 3),
         (["在忙"], 3),
-        (["[图片]"], 3),
+        (["[图片]"], 6),
         ([f"{AWAY}（第{number}条，10:{number:02}）" for number in range(30)], 6),
         ([AWAY + ending for ending in ("谢谢", "抱歉啦", "请留言", "急事打电话", "么么", "见谅")], 6),
         ([AWAY, "主人正在开会，请稍后再试", "消息已收到，看到后马上回复"], 5),
@@ -48,6 +48,9 @@ def test_people_repeat_themselves_too():
     assert all(answered(chat.split()))
     assert all(answered(f"第{number}题的答案是什么呀" for number in range(50)))
     assert all(answered(["晚安"] * 30, 86_400))
+    assert all(answered(["在吗"] * 30, 3600))
+    assert all(answered(["继续"] * 5))
+    assert all(answered(["[图片]"] * 5))
     assert answered([AWAY] * 5 + ["我回来了"])[-1]
 
 
