@@ -7,13 +7,14 @@ from sqlalchemy import ColumnElement, Connection
 
 from insight_core.base.clock import day_of
 from insight_core.db.chats import local_bots
-from insight_core.db.memories import accounts_of, read_memories, remembering_bots
+from insight_core.db.memories import accounts_of, delete_memories, read_memories, remembering_bots
 from insight_core.db.schema.memory import memories
 from insight_core.db.scope import Operator, Viewer
 from insight_core.memory.events import get_memory
 from insight_core.memory.fading import certainty, is_held, state_of
 from insight_core.models.memories import Memory, Scope
 from insight_core.pipeline.memory.portraits import write_portrait
+from insight_core.pipeline.memory.summaries import summaries_of
 from insight_core.workspace import Workspace
 
 
@@ -41,10 +42,13 @@ def find_memories(
 
 @contextmanager
 def changing_memory(workspace: Workspace, memory_id: int) -> Iterator[Connection]:
-    """A transaction for an operator's change to one memory. Its subject's portrait follows at once."""
+    """A transaction for an operator's change to one memory. What was drawn from it follows at once."""
     with workspace.store.write() as connection:
         memory = get_memory(connection, memory_id)
+        summaries = summaries_of(connection, memory, workspace.settings.timezone)
         yield connection
+        if not read_memories(connection, Operator(), memories.c.closed_at.is_(None), among=[memory_id]):
+            delete_memories(connection, memories.c.id.in_(summaries))  # the next run writes them again
     if memory.subject:
         write_portrait(workspace, memory.place.bot_id, memory.subject)
 

@@ -2,14 +2,16 @@ import asyncio
 import json
 import time
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
 from insight_assets.launching import launcher
 from insight_core.admin.erasure import forget
-from insight_core.admin.memories import find_memories
+from insight_core.admin.memories import changing_memory, find_memories
 from insight_core.base.clock import DAY, HOUR
 from insight_core.db.schema.chat import messages
+from insight_core.memory.events import correct, discard
 from insight_core.models.memories import Layer, Scope
 from insight_core.pipeline.memory.extraction import extract
 from insight_core.pipeline.memory.summaries import write_summaries
@@ -226,6 +228,26 @@ def test_an_event_that_is_extracted_late_still_reaches_its_diary_and_chapter(wor
         ((_, text),) = held(workspace, layer)
         assert "2号" in text
         assert "3号" in text
+
+
+@pytest.mark.parametrize(
+    "change", [discard, partial(correct, text="我喜欢咖啡", now=START)], ids=["delete", "correct"]
+)
+def test_words_that_the_operator_removes_leave_the_diary_and_chapter(workspace, clock, change):
+    for user, at in [("2", 0), ("3", 1), ("4", 8 * DAY)]:
+        store(workspace, [raw_message(f"我喜欢{user}号茶叶", user=user, at=at)], live=True)
+        clock.now = START + at + HOUR
+        run(workspace)
+    clock.now = START + 13 * DAY
+    summarize(workspace)
+    (event,) = find_memories(workspace, user_id="2")
+    with changing_memory(workspace, event.id) as connection:
+        change(connection, event.id)
+    assert [text[-4:] for _, text in held(workspace, Layer.DIARY)] == ["4号茶叶"]
+    summarize(workspace)
+    for layer in (Layer.DIARY, Layer.CHAPTER):
+        summed_up = " ".join(text for _, text in held(workspace, layer))
+        assert ("2号" in summed_up, "3号" in summed_up) == (False, True)
 
 
 def test_namesakes_stay_two_in_a_diary(workspace, llm, clock):

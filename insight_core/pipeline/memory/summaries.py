@@ -4,8 +4,10 @@ import json
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
+from zoneinfo import ZoneInfo
 
-from sqlalchemy import ColumnElement, and_
+from sqlalchemy import ColumnElement, Connection, and_, or_
 
 from insight_core.base.clock import DAY
 from insight_core.base.errors import Filtered, ForgottenError, LlmError, UnusableAnswer
@@ -19,6 +21,7 @@ from insight_core.db.remarks import latest_names
 from insight_core.db.schema.memory import memories
 from insight_core.db.scope import Operator, chat_id_of, filed_at
 from insight_core.llm import BackgroundCalls, Gate, Prompt, Purpose, json_object
+from insight_core.memory.forgetting import resting_on
 from insight_core.memory.layers.rendering import fit_names
 from insight_core.memory.screening import MemoryScreen
 from insight_core.models.memories import Layer, Memory, Place, Scope, SourceMessage
@@ -35,6 +38,9 @@ class _Kind:
     period: str  # a strftime format that names it
     catch_up_days: int
 
+    def period_of(self, moment: float, zone: ZoneInfo) -> str:
+        return datetime.fromtimestamp(moment, zone).strftime(self.period)
+
 
 _KINDS = {Layer.DIARY: _Kind(Layer.EVENT, "%Y-%m-%d", 14), Layer.CHAPTER: _Kind(Layer.DIARY, "%G-W%V", 42)}
 
@@ -42,10 +48,7 @@ _KINDS = {Layer.DIARY: _Kind(Layer.EVENT, "%Y-%m-%d", 14), Layer.CHAPTER: _Kind(
 def unwritten(workspace: Workspace, bot_id: str, layer: Layer) -> dict[tuple[Place, str], list[Memory]]:
     """The notes of each place and finished period whose summary lacks any of them, oldest first."""
     kind, now, column = _KINDS[layer], workspace.clock(), memories.c
-
-    def period_of(moment: float) -> str:
-        return datetime.fromtimestamp(moment, workspace.settings.timezone).strftime(kind.period)
-
+    period_of = partial(kind.period_of, zone=workspace.settings.timezone)
     since = now - kind.catch_up_days * DAY
     lately = column.time >= since, column.scope != Scope.GENERAL.value
     with workspace.store.read() as connection:
@@ -64,6 +67,18 @@ def unwritten(workspace: Workspace, bot_id: str, layer: Layer) -> dict[tuple[Pla
         if period_of(since) < period_of(note.time) < period_of(now):
             found[note.place, period_of(note.time)].append(note)
     return {key: held for key, held in found.items() if max(note.id for note in held) > written.get(key, 0)}
+
+
+def summaries_of(connection: Connection, note: Memory, zone: ZoneInfo) -> list[int]:
+    """The ids of those that may hold its words. A merge changes a note's day, but keeps its sources."""
+    column, messages = memories.c, [each for each in sources_of(connection, [note.id]) if each.seq]
+    layers = {Layer.EVENT: [Layer.DIARY, Layer.CHAPTER], Layer.DIARY: [Layer.CHAPTER]}.get(note.layer, [])
+    covers = or_(
+        column.topic.in_([_KINDS[layer].period_of(note.time, zone) for layer in layers]),
+        *(resting_on(each.chat_id, [each.seq]) for each in messages),
+    )
+    later = column.layer.in_([layer.value for layer in layers]), column.id > note.id
+    return [each.id for each in read_memories(connection, Operator(), filed_at(note.place), *later, covers)]
 
 
 async def write_summaries(workspace: Workspace, gate: Gate, bot_id: str, layer: Layer) -> Tally:
