@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -18,6 +19,9 @@ Reopen = Callable[[], AbstractContextManager[TextIO]]
 
 _GZIP_MAGIC = b"\x1f\x8b"
 _SAMPLE_BYTES = 256 * 1024
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
+_COMMON_GBK = re.compile(rb"[\xb0-\xf7][\xa1-\xfe]")
+_FEW_LETTERS = 8
 
 
 def _open_bytes(path: Path) -> IO[bytes]:
@@ -58,9 +62,19 @@ def _detect(path: Path) -> str:
         except DAMAGE as error:
             raise InputError(f"it is cut off or damaged ({type(error).__name__})") from None
     encoding = encoding_of(sample)
-    if encoding is None or _is_mostly_unreadable(sample, encoding):
+    if encoding is None or _may_be_gbk(sample, encoding) or _is_mostly_unreadable(sample, encoding):
         raise InputError("its encoding cannot be told; name it with --encoding, such as utf-8, gbk or big5")
     return encoding
+
+
+def _may_be_gbk(sample: bytes, encoding: str) -> bool:
+    """A word such as 谢谢 or 为什么 is also sound UTF-8, for a few letters that are not Western Europe's."""
+    letters = _NOT_ASCII.findall(sample.decode(encoding, "replace")) if encoding == "utf-8" else []
+    return (
+        0 < len(letters) <= _FEW_LETTERS
+        and max(letters) > "\u017f"
+        and all(_COMMON_GBK.fullmatch(letter.encode()) for letter in letters)
+    )
 
 
 def _is_mostly_unreadable(sample: bytes, encoding: str) -> bool:

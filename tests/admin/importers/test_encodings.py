@@ -27,6 +27,8 @@ def texts_in(found):
         (["好", "在吗"], "gbk"),
         (["nothing but plain English here"] * 500 + ["小鱼来了"], "gbk"),
         (TRADITIONAL, "big5"),
+        (["café"], "utf-8"),
+        (["(>ω<)"], "utf-8"),
         (["你好"], "big5"),
         (["許功蓋也來了", "我們週六去爬山"], "cp950"),  # second bytes that are backslashes
     ],
@@ -62,6 +64,8 @@ def test_a_lost_byte_costs_its_row_or_stops_the_import(saved, texts, data):
     ("texts", "encoding"),
     [
         (["嗯", "嗯"], "gbk"),
+        (["谢谢"], "gbk"),  # sound UTF-8 too
+        (["为什么", "没什么"], "gbk"),
         (["學習"], "big5"),
         (["안녕하세요 반갑습니다", "오늘 뭐 하세요"], "euc-kr"),
         (["こんにちは、元気ですか", "また明日"], "shift-jis"),
