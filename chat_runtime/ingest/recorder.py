@@ -177,6 +177,7 @@ class Recorder:
                 raw_messages.append(event.raw_message)
         start = 0
         for index, raw_message in enumerate(raw_messages):
+            raw_message.time = self.timekeeper.first_time(raw_message)
             raw_message.time = self._dedup.first_time(raw_message)
             self._retractions.screen(raw_message)
             if request := self._consent.request_in(raw_message):

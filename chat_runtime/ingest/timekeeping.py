@@ -5,9 +5,11 @@ from dataclasses import replace
 from cachetools import FIFOCache
 
 from chat_runtime.ingest.skew import Skew
-from insight_core.base.clock import HOUR
+from insight_core.base.clock import DAY, HOUR
 from insight_core.base.messages.events import ChatEvent, Heartbeat, RecallEvent
+from insight_core.base.messages.model import RawMessage
 from insight_core.base.messages.times import is_believable
+from insight_core.db.recording import time_stored
 from insight_core.workspace import Workspace
 
 _REDATED_KEPT = 10_000
@@ -21,6 +23,7 @@ class Timekeeper:
         self._skew = Skew()
         # A redelivery is known by its time, so it must get the same one.
         self._redated = FIFOCache[tuple[str, str, str, int], int](_REDATED_KEPT)
+        self._given = FIFOCache[tuple[str, str, str, int], None](_REDATED_KEPT)  # by the time given
         self._late: tuple[str, float, float] | None = None  # chat, age, when
 
     def hear_heartbeat(self, heartbeat: Heartbeat) -> None:
@@ -39,10 +42,17 @@ class Timekeeper:
             self._skew.note_message(raw.time, workspace.clock())
             workspace.clock_skew = self._skew.seconds
         if not is_believable(raw.time, now := workspace.chat_time()):
-            raw.time = self._redated.setdefault(
-                (raw.bot_id, raw.group_id, raw.message_id, raw.time), int(now)
-            )
+            named = raw.bot_id, raw.group_id, raw.message_id
+            raw.time = self._redated.setdefault((*named, raw.time), int(now))
+            self._given[*named, raw.time] = None
         return event
+
+    def first_time(self, raw: RawMessage) -> int:
+        """Its time, or the one that it was given before a restart. This blocks."""
+        if (raw.bot_id, raw.group_id, raw.message_id, raw.time) not in self._given:
+            return raw.time
+        with self._workspace.store.read() as connection:
+            return time_stored(connection, raw, since=raw.time - DAY) or raw.time
 
     def is_late(self, chat_id: str, stamp: int) -> bool:
         """Whether a message is too old to answer. If so, `problem` tells of it."""

@@ -21,7 +21,7 @@ from insight_core.base.messages.matching import (
 )
 from insight_core.base.messages.model import RawMessage
 from insight_core.base.settings import Settings
-from insight_core.db.chats import Chat, add_local_bots, lock_chats
+from insight_core.db.chats import Chat, add_local_bots, find_chat, lock_chats
 from insight_core.db.database import Store
 from insight_core.db.erased_names import note_refused_names
 from insight_core.db.erasures import without_forgotten
@@ -207,6 +207,15 @@ def overlap(
         for row in connection.execute(_AT_TIMES, {"chat": chat.id, "times": part})
     )
     return delivered, DuplicateFinder(sorted(Stored(*row) for row in nearby))
+
+
+def time_stored(connection: Connection, raw_message: RawMessage, since: int) -> int | None:
+    """When its account last showed its sender's message of this id, for one whose own stamp is no help."""
+    if (chat := find_chat(connection, raw_message.group_id)) is None:
+        return None
+    rows = connection.execute(_DELIVERIES, {"chat": chat.id, "ids": [raw_message.message_id]})
+    theirs = (row for row in rows if (row.bot_id, row.user_id) == (raw_message.bot_id, raw_message.user_id))
+    return max((row.time for row in theirs if row.time >= since), default=None)
 
 
 def _delivery(raw_message: RawMessage) -> Delivery:

@@ -73,6 +73,11 @@ def messages_before(connection: Connection, chat: Chat, time: float, limit: int)
     return list(connection.scalars(query.limit(limit)))
 
 
+def messages_dated_after(connection: Connection, chat: Chat, time: int, *, stored_before: int) -> list[int]:
+    query = select(messages.c.seq).where(messages.c.chat_id == chat.id, messages.c.time > time)
+    return [seq for seq in connection.scalars(query) if seq < stored_before]
+
+
 def blank_messages(connection: Connection, chat_id: int, seqs: Collection[int]) -> None:
     """The rows and their aliases stay, so that a redelivery is still known for one."""
     named = messages.update().where(messages.c.chat_id == chat_id, messages.c.seq.in_(seqs))

@@ -6,6 +6,7 @@ from chat_runtime.ingest.skew import Skew
 from insight_core.admin.health.examining import examine
 from insight_core.base.clock import DAY, HOUR
 from tests.support.chat import START, raw_message, store
+from tests.support.live import Live, numbered_replies
 from tests.support.scripted_onebot import BOT, GROUP
 
 NOW = 1_800_000_000
@@ -91,6 +92,16 @@ def test_a_live_message_with_a_wrong_stamp_keeps_its_place(start_live, clock, st
     qq.recall(7)
     live.settle()
     assert live.texts() == ["一", "三"]
+
+
+def test_such_a_message_is_known_again_after_a_restart(home, llm, clock):
+    llm.script = numbered_replies()
+    for _ in range(2):
+        with Live(home, llm, clock=clock) as live:
+            live.connect().say("在吗", at=BOT, time=5, message_id=7)
+            live.settle()
+            assert live.texts() == ["在吗", "收到1"]
+        clock.now += 30
 
 
 @pytest.mark.parametrize("ahead", [365 * DAY, 8 * HOUR])

@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sqlalchemy import select
 
 from insight_core.admin.erasure.retention import expire_messages
 from insight_core.base.clock import DAY
@@ -13,6 +14,7 @@ from insight_core.base.messages.model import Message
 from insight_core.base.messages.times import latest_corroborated, redated
 from insight_core.db.activity import last_message_time
 from insight_core.db.ageing import last_active
+from insight_core.db.schema.chat import messages
 from insight_core.pipeline.record import GroupRecord
 from insight_core.pipeline.stages.group_lexicon import survey_of
 from tests.support.chat import START, exchanges, group, raw_message, store, sweep
@@ -52,6 +54,17 @@ def test_what_was_learned_stays(open_workspace, clock, stamps):
     after = learned(workspace)
     assert after[:2] == (examples, True)
     assert after[2] >= shaped
+
+
+def test_a_row_that_is_dated_ahead_expires_with_its_neighbours(both_databases, open_workspace, clock):
+    workspace = open_workspace(retention_days=30)
+    said = [("旧", 0), ("错", 400 * DAY), ("也旧", 5), ("新", 39 * DAY), ("又错", 401 * DAY)]
+    store(workspace, [raw_message(text, at=at) for text, at in said])
+    for days, left in [(-100, [text for text, _ in said]), (40, ["新", "又错"])]:
+        clock.now = START + days * DAY
+        expire_messages(workspace)
+        with workspace.store.read() as connection:
+            assert list(connection.scalars(select(messages.c.text).order_by(messages.c.seq))) == left
 
 
 def test_it_hides_neither_a_silence_nor_an_idle_chat(both_databases, open_workspace, clock):
