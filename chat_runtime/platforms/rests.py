@@ -88,8 +88,7 @@ class Rests:
     async def note_send(self, bot_id: str, chat_id: str, sent: Sent) -> None:
         pause = self._settings().sending.pause_seconds
         if sent.outcome is Outcome.SENT:
-            self._failed_chats.pop(bot_id, None)
-            self._failures.pop((bot_id, chat_id), None)
+            self.note_delivery(bot_id, chat_id)
             return
         match sent.cause:
             case Cause.OFFLINE:  # the platform knows when it is back
@@ -103,6 +102,11 @@ class Rests:
             case _:
                 self._begin(bot_id, chat_id, sent.cause, pause)
         await self._save()
+
+    def note_delivery(self, bot_id: str, chat_id: str) -> None:
+        """A message of the account's own got through, so its failures are no longer in a row."""
+        self._failed_chats.pop(bot_id, None)
+        self._failures.pop((bot_id, chat_id), None)
 
     async def note_mute(self, mute: MuteEvent) -> None:
         """A notice says for how long, so it replaces what a failed send suggested."""

@@ -101,6 +101,12 @@ def test_a_timeout_counts_as_said_and_is_never_sent_again(bot):
     assert bot.exposures() == 4
 
 
+def test_timeouts_that_were_delivered_pause_nothing(bot):
+    delivered = Answer(1200, message="Timeout", echo="message_sent")
+    assert [bot.call(answer=delivered) for _ in range(6)] == ["unconfirmed"] * 6
+    assert bot.health() == (200, "")
+
+
 def test_failures_with_no_reason_rest_their_chat_and_then_the_account(bot):
     broken = Answer(1200, message="TypeError: x is undefined")
     assert [bot.call(answer=broken) for _ in range(6)] == ["send_failed"] * 5 + ["paused"]

@@ -17,7 +17,7 @@ class Account:
     links: list[Link] = field(default_factory=list)
     online: bool = True
     heartbeat_due: float = inf
-    # By QQ's clock. It is apart from `online`, since Lagrange's heartbeat says online whatever happens.
+    # The notice's own time. Apart from `online`, since Lagrange's heartbeat says online whatever happens.
     logged_out_at: int | None = None
     sessions: LRUCache[str, TemporarySession] = field(default_factory=lambda: LRUCache(_SESSIONS_KEPT))
 

@@ -150,9 +150,9 @@ class Accounts:
     def _note_message(self, event: MessageEvent) -> None:
         account, message = self._accounts[event.bot_id], event.raw_message
         account.note_message(message.time)
-        if message.user_id == event.bot_id:
-            return
-        if event.session:
+        if message.user_id == event.bot_id:  # perhaps of a send that timed out
+            self._rests.note_delivery(event.bot_id, message.group_id)
+        elif event.session:
             account.sessions[message.group_id] = event.session
         elif message.group_id in account.sessions:  # they have become friends
             del account.sessions[message.group_id]
