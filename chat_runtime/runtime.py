@@ -140,4 +140,5 @@ class Runtime:
         ]
 
     def _dispatch(self, incoming: IncomingMessage) -> None:
+        self.contexts.roster.observe(incoming)
         self._conversations.dispatch(incoming)

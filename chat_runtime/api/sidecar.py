@@ -78,7 +78,7 @@ def sidecar_router(runtime: Runtime) -> APIRouter:
             turn = await contexts.grant(*where, text) if is_to_bot else None
         turn = turn or await contexts.build(*where, text, may_skip_model=not automatic)
         turn = replace(turn, direct_reply=None) if automatic else turn
-        open_turns[turn.turn_id] = replace(turn, prompt="")
+        open_turns[turn.turn_id] = replace(turn, prompt="", remainder="", examples=())
         if wording:
             unanswered[turn.turn_id] = wording
         return ContextAnswer.model_validate(turn, from_attributes=True).model_copy(

@@ -12,7 +12,7 @@ from chat_runtime.turn.context import ContextBuilder, TurnContext
 from chat_runtime.turn.history import read_history
 from chat_runtime.turn.prompting import turn_prompt
 from chat_runtime.turn.replies import is_serious
-from insight_core.base.clock import minute_of
+from chat_runtime.turn.scene import read_scene
 from insight_core.base.messages.addressing import addressed_text
 from insight_core.base.messages.model import Message
 from insight_core.base.settings.recall import EmbedderSettings
@@ -31,10 +31,20 @@ class Rehearsal:
 async def rehearse(runtime: Runtime, turn: ContextRequest) -> Rehearsal:
     """As if the message had just been said, with an @ if it is in a group."""
     said = runtime.contexts.said(turn.chat_id)  # read on the event loop, which owns it
-    return await asyncio.to_thread(_rehearse, runtime, turn, said)
+    context, call, recent = await asyncio.to_thread(_rehearse, runtime, turn, said)
+    scene = await read_scene(
+        runtime.workspace, runtime.contexts.roster, turn.bot_id, turn.chat_id, [*recent, call]
+    )
+    withheld = runtime.composer.suspects.withheld([*scene.wording, *context.wording])
+    context, scene = context.without(withheld), scene.without(withheld)
+    settings = runtime.workspace.settings.for_group(turn.chat_id)
+    serious = is_serious(addressed_text(turn.text, settings.persona.names))
+    return Rehearsal(context, turn_prompt(context, scene, [call], recent, settings, serious=serious))
 
 
-def _rehearse(runtime: Runtime, turn: ContextRequest, said: Sequence[str]) -> Rehearsal:
+def _rehearse(
+    runtime: Runtime, turn: ContextRequest, said: Sequence[str]
+) -> tuple[TurnContext, Message, list[Message]]:
     workspace, chat_id = _spending_nothing(runtime.workspace), turn.chat_id
     contexts = ContextBuilder(
         workspace, GroupFileCache(workspace), workspace.recaller(runtime.gate), Metrics()
@@ -49,8 +59,7 @@ def _rehearse(runtime: Runtime, turn: ContextRequest, said: Sequence[str]) -> Re
     recent = recent[-settings.turn.context_messages :]
     text, shown = addressed_text(turn.text, settings.persona.names).strip(), {each.seq for each in recent}
     context = asyncio.run(contexts.build(turn.bot_id, chat_id, turn.user_id, text, shown=shown))
-    now = minute_of(call.time, workspace.settings.timezone)
-    return Rehearsal(context, turn_prompt(context, [call], recent, settings, now, serious=is_serious(text)))
+    return context, call, recent
 
 
 def _call_and_history(workspace: Workspace, turn: ContextRequest) -> tuple[Message, list[Message]]:

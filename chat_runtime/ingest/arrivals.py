@@ -40,7 +40,9 @@ def read_incoming(
         quoted = earlier.get((chat.id, raw.bot_id, raw.quote_id)) or _quoted(connection, who, recorded)
         message = earlier[chat.id, raw.bot_id, raw.message_id] = _message(who, recorded, quoted)
         incoming.append(
-            IncomingMessage(chat, raw.bot_id, message, quoted, event.parts, event.is_admin, answerable)
+            IncomingMessage(
+                chat, raw.bot_id, message, quoted, event.parts, event.role, answerable, event.group_name
+            )
         )
     return incoming
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from insight_core.base.messages.events import IN_CHARGE, Role
 from insight_core.base.messages.model import Message
 from insight_core.base.messages.parts import Part
 from insight_core.db.chats import Chat
@@ -15,5 +16,10 @@ class IncomingMessage:
     message: Message
     quoted: Message | None = None
     parts: Sequence[Part] = ()
-    is_admin: bool = False
+    role: Role | None = None
     answerable: bool = True  # False if a sidecar's host passed it on: the host does the answering
+    group_name: str = ""
+
+    @property
+    def is_admin(self) -> bool:
+        return self.role in IN_CHARGE

@@ -4,25 +4,25 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 from pydantic import BaseModel, StrictBool, ValidationError
 
+from chat_runtime.proactive.decision_prompt import decision_prompt
 from chat_runtime.turn.composing import Composer
 from chat_runtime.turn.context import ContextBuilder, TurnContext
 from chat_runtime.turn.gate import Occasion
 from chat_runtime.turn.journal import Ending
-from chat_runtime.turn.prompting import Transcript, chat_prompt
 from chat_runtime.turn.replies import Reply
+from chat_runtime.turn.scene import read_scene
 from insight_core.attention.mood import heavy_mood
 from insight_core.attention.summaries import read_summary, save_summary
 from insight_core.attention.topics import Topic
 from insight_core.attention.watch import Choice, Silence, Watch
-from insight_core.base.clock import minute_of
 from insight_core.base.errors import BudgetSpent, Filtered, LlmError, UnusableAnswer
 from insight_core.base.messages.model import Message, Speaker
 from insight_core.base.messages.segments import tidy
 from insight_core.base.settings.bot import Mode
-from insight_core.base.templates import template
 from insight_core.db.chats import Chat
 from insight_core.db.decisions import Decision, Kind
 from insight_core.db.history import read_by_seq
@@ -117,9 +117,25 @@ class Decider:
         settings = self.workspace.settings.for_group(chat.group_id)
         unsummarized = sum(line.seq > topic.summary_through for line in topic.lines)
         summary_due = summary is None or unsummarized > settings.attention.summary_after
-        # Nobody waits for this, so a failure is not retried: it is one more silence.
-        prompt = self._prompt(context, messages, summary, summary_due)
-        verdict = read_decision(await self.gate.ask(Purpose.DECISION, prompt, chat.group_id))
+        scene = await read_scene(
+            self.workspace, self.contexts.roster, context.bot_id, chat.group_id, messages
+        )
+        write = partial(
+            decision_prompt,
+            messages=messages,
+            summary=summary.text if summary else "",
+            summary_due=summary_due,
+            settings=settings,
+        )
+
+        async def ask(kept: TurnContext, prompt: Prompt) -> tuple[Occasion, str]:
+            # Nobody waits for this, so a failure is not retried: it is one more silence.
+            return Occasion(kept, prompt, messages), await self.gate.ask(
+                Purpose.DECISION, prompt, chat.group_id
+            )
+
+        occasion, answer = await self.composer.suspects.ask(context, scene, write, ask)
+        verdict = read_decision(answer)
         new_summary = tidy(verdict.summary or "")[:_SUMMARY_LENGTH]
         if summary_due and new_summary and is_fit(new_summary, self.workspace.safety(chat.group_id)):
             await asyncio.to_thread(
@@ -131,23 +147,8 @@ class Decider:
         is_active = self.workspace.settings.mode_of(chat.group_id) is Mode.ACTIVE
         if not is_active or self.workspace.clock() < watch.quiet_until:
             return Ending("held_back")
-        reply = self.composer.outgoing_gate.reply(Occasion(context, prompt, messages), verdict.text)
+        reply = self.composer.outgoing_gate.reply(occasion, verdict.text)
         return (await self.send(reply)).of(reply)
-
-    def _prompt(
-        self, context: TurnContext, messages: list[Message], summary: Memory | None, summary_due: bool
-    ) -> Prompt:
-        settings = self.workspace.settings.for_group(context.chat_id)
-        transcript = Transcript(messages, context.bot_id)
-        lines = [transcript.line(message) for message in messages]
-        room = settings.turn.max_prompt_characters - len(context.prompt)
-        while len(lines) > 1 and sum(map(len, lines)) > room:
-            del lines[0]
-        now = minute_of(self.workspace.clock(), self.workspace.settings.timezone)
-        request = template(__package__, "decision.j2").render(
-            context=context, lines=lines, summary=summary and summary.text, summary_due=summary_due, now=now
-        )
-        return replace(chat_prompt(settings, request), json=True)
 
     def _keep_summary(
         self, chat: Chat, bot_id: str, topic: Topic, text: str, before: Memory | None, messages: list[Message]

@@ -4,26 +4,29 @@ import asyncio
 import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 from chat_runtime.platforms.base import Platform
 from chat_runtime.turn.composing import Composer
-from chat_runtime.turn.context import ContextBuilder
+from chat_runtime.turn.context import ContextBuilder, TurnContext
 from chat_runtime.turn.gate import Occasion
 from chat_runtime.turn.journal import Ending, Journal
 from chat_runtime.turn.outgoing import Outgoing
-from chat_runtime.turn.prompting import chat_prompt
-from insight_core.base.clock import day_of, minute_of
+from chat_runtime.turn.prompting import chat_prompt, setting
+from chat_runtime.turn.scene import Scene, read_scene
+from chat_runtime.turn.transcript import Transcript, said_when
 from insight_core.base.errors import InsightError, LlmError
 from insight_core.base.messages.private import private_chat_id, private_peer
 from insight_core.base.settings.bot import Mode
-from insight_core.base.templates import quoted, template
+from insight_core.base.templates import template
 from insight_core.db.ageing import last_active
 from insight_core.db.chats import Chat, find_chat
 from insight_core.db.decisions import Kind, quiet_until
 from insight_core.db.history import read_by_seq
 from insight_core.db.openings import Opening, latest_openings, save_opening
-from insight_core.db.remarks import latest_names
 from insight_core.db.scope import Viewer
+from insight_core.llm import Prompt
+from insight_core.llm.client import RoleMessage
 from insight_core.memory.layers import mark_asked
 from insight_core.memory.openings import has_room, next_subject, was_answered
 from insight_core.models.memories import Layer, Memory
@@ -38,7 +41,6 @@ _ANSWER_WITHIN_MESSAGES = 2000
 class _Plan:
     chat: Chat
     subject: Memory
-    who: str
 
 
 @dataclass(frozen=True)
@@ -90,29 +92,25 @@ class Opener:
             subject = next_subject(connection, viewer, earlier, now, settings)
             if subject is None or self.workspace.safety(chat_id).hazard(subject.text):
                 return None
-            name = latest_names(connection, chat, [subject.subject]).get(subject.subject)
-        who = "对方" if subject.subject == peer else quoted(name) if name else "一位群友"
-        return _Plan(chat, subject, who)
+        return _Plan(chat, subject)
 
     async def _open(self, bot_id: str, plan: _Plan) -> None:
-        chat, subject, zone = plan.chat, plan.subject, self.workspace.settings.timezone
+        chat, subject = plan.chat, plan.subject
         # An attempt counts against the quota first, so that a failing model is not asked every minute.
         opening = Opening(chat.id, self.workspace.clock(), subject.id, None)
         await asyncio.to_thread(self._save, opening)
         context = replace(
             self.contexts.bare(bot_id, chat.group_id, subject.subject), memory_ids=(subject.id,)
         )
-        request = template(__package__, "opening.j2").render(
-            subject=subject,
-            who=plan.who,
-            day=day_of(subject.time, zone),
-            now=minute_of(opening.time, zone),
-            private=private_peer(chat.group_id),
-            max_length=context.reply_max_length,
-        )
-        prompt = chat_prompt(self.workspace.settings.for_group(chat.group_id), request)
+        about = [*filter(None, [subject.subject])]
+        scene = await read_scene(self.workspace, self.contexts.roster, bot_id, chat.group_id, (), about)
         try:
-            reply = await self.composer.generate(Occasion(context, prompt))
+            reply = await self.composer.suspects.ask(
+                context,
+                scene,
+                partial(self._prompt, subject),
+                lambda kept, prompt: self.composer.generate(Occasion(kept, prompt)),
+            )
         except LlmError as error:
             await self.journal.note(chat, bot_id, Kind.OPENING, Ending.of_failure(error), context)
             raise
@@ -120,6 +118,21 @@ class Opener:
         if ending.may_have_spoken:
             await asyncio.to_thread(self._save, opening._replace(after_seq=chat.last_seq), subject)
         await self.journal.note(chat, bot_id, Kind.OPENING, ending, context)
+
+    def _prompt(self, subject: Memory, context: TurnContext, scene: Scene) -> Prompt:
+        settings = self.workspace.settings.for_group(scene.chat_id)
+        transcript = Transcript(scene, (), settings.persona.names)
+        is_named = not scene.is_private and scene.names.get(subject.subject)
+        request = template(__package__, "opening.j2").render(
+            subject=subject,
+            who=transcript.speaker(subject.subject) if is_named else None,
+            is_peer=subject.subject == private_peer(scene.chat_id),
+            when=said_when(subject.time, scene.now),
+            setting=setting(scene, transcript),
+            private=scene.is_private,
+            max_length=context.reply_max_length,
+        )
+        return chat_prompt(settings, [RoleMessage("user", request)])
 
     def _save(self, opening: Opening, raised: Memory | None = None) -> None:
         with self.workspace.store.write() as connection:

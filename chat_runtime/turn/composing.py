@@ -7,7 +7,8 @@ from chat_runtime.turn.context import ContextBuilder, TurnContext
 from chat_runtime.turn.gate import Occasion, OutgoingGate
 from chat_runtime.turn.prompting import turn_prompt
 from chat_runtime.turn.replies import Reply, is_serious
-from insight_core.base.clock import minute_of
+from chat_runtime.turn.scene import read_scene
+from chat_runtime.turn.suspects import Suspects
 from insight_core.base.errors import Filtered
 from insight_core.base.messages.addressing import addressed_text
 from insight_core.base.messages.model import Message
@@ -17,6 +18,7 @@ from insight_core.workspace import Workspace
 
 class Composer:
     def __init__(self, workspace: Workspace, contexts: ContextBuilder, gate: Gate) -> None:
+        self.suspects = Suspects(lambda: workspace.clock())
         self._workspace = workspace
         self._contexts = contexts
         self._gate = gate
@@ -28,21 +30,22 @@ class Composer:
         """Answer `calls`. The reply has no bubbles if it would only repeat the bot. May raise LlmError."""
         settings = self._workspace.settings.for_group(chat_id)
         caller = calls[-1].user_id
-        text = " ".join(
-            addressed_text(call.text, settings.persona.names) for call in calls if call.user_id == caller
-        )
         recent = [each for each in recent if each.seq > self._contexts.filtered_through(chat_id)]
+        text = asked_text(calls, recent, settings.persona.names)
         shown = {message.seq for message in (*recent, *calls)}
-        context = await self._contexts.build(
-            bot_id, chat_id, caller, text.strip(), shown=shown, may_rewrite=True
-        )
+        context = await self._contexts.build(bot_id, chat_id, caller, text, shown=shown, may_rewrite=True)
         if context.direct_reply:
             return direct(context)
         serious = is_serious(text)
-        now = minute_of(self._workspace.clock(), self._workspace.settings.timezone)
-        prompt = turn_prompt(context, calls, recent, settings, now, serious=serious)
+        scene = await read_scene(self._workspace, self._contexts.roster, bot_id, chat_id, [*recent, *calls])
+        write = partial(turn_prompt, calls=calls, recent=recent, settings=settings, serious=serious)
         try:
-            return await self.generate(Occasion(context, prompt, recent, calls, serious))
+            return await self.suspects.ask(
+                context,
+                scene,
+                write,
+                lambda kept, prompt: self.generate(Occasion(kept, prompt, recent, calls, serious)),
+            )
         except Filtered:
             self._contexts.note_filtered(chat_id, max(shown))
             raise
@@ -59,6 +62,14 @@ class Composer:
             context.user_id,
             partial(mend, cut_off=True),
         )
+
+
+def asked_text(calls: Sequence[Message], recent: Sequence[Message], names: Sequence[str]) -> str:
+    """What the last caller wants answered. A bare @ asks about the message that it quotes."""
+    texts = {message.seq: message.text for message in recent}
+    theirs = (call for call in calls if call.user_id == calls[-1].user_id)
+    asked = (addressed_text(call.text, names) or texts.get(call.quoted_seq or 0, "") for call in theirs)
+    return " ".join(asked).strip()
 
 
 def direct(context: TurnContext) -> Reply:

@@ -2,20 +2,23 @@
 
 import uuid
 from collections import defaultdict, deque
-from collections.abc import Collection
+from collections.abc import Collection, Set
 from dataclasses import dataclass, field, replace
 
 from chat_runtime.group_files import GroupFileCache, GroupFiles
 from chat_runtime.memory.recollection import Recollector
 from chat_runtime.memory.requests import MemoryRequests
 from chat_runtime.metrics import Metrics
+from chat_runtime.turn.roster import Roster
 from insight_core.admin.erasure import erasure_count
 from insight_core.base.settings.bot import Mode
+from insight_core.base.templates import quotations
 from insight_core.db.exposures import last_delivery
 from insight_core.experiment.buckets import is_control
 from insight_core.lexicon.reader import render_slang
 from insight_core.memory.recall import Recaller
 from insight_core.models.exposures import DeliverySource
+from insight_core.style.guidance import LearnedPair
 from insight_core.workspace import Workspace
 
 _TURNS_COUNTED = 100
@@ -32,6 +35,8 @@ class TurnContext:
     usual_bubbles: int = 1
     turn_id: str = field(default_factory=lambda: uuid.uuid4().hex)
     prompt: str = ""
+    examples: tuple[LearnedPair, ...] = ()  # those in `prompt`
+    remainder: str = ""  # `prompt` without them
     direct_reply: str | None = None
     delivery_source: DeliverySource = DeliverySource.PROVIDER
     # On a control day, these two hold what would have been injected.
@@ -47,6 +52,26 @@ class TurnContext:
     @property
     def sources(self) -> tuple[str, ...]:
         return (*(() if self.control else self.source_ids), *(f"memory:{each}" for each in self.memory_ids))
+
+    @property
+    def wording(self) -> list[str]:
+        """What in it came from the chat."""
+        return quotations(self.prompt)
+
+    def without(self, words: Set[str]) -> TurnContext:
+        """Less each line and example that holds one of `words`."""
+        if words.isdisjoint(self.wording):
+            return self
+
+        def kept(block: str) -> str:
+            return "\n".join(line for line in block.split("\n") if words.isdisjoint(quotations(line)))
+
+        examples = tuple(
+            pair for pair in self.examples if words.isdisjoint((pair.trigger_text, pair.reply_text))
+        )
+        return replace(
+            self, prompt=kept(self.prompt), remainder=kept(self.remainder), examples=examples, gap_id=None
+        )
 
     def as_delivered(self, text: str) -> TurnContext:
         """A host may ignore the direct reply and ask its model after all."""
@@ -67,6 +92,7 @@ class ContextBuilder:
         self, workspace: Workspace, file_cache: GroupFileCache, recaller: Recaller, metrics: Metrics
     ) -> None:
         self.requests = MemoryRequests(workspace)
+        self.roster = Roster()
         self._recollector = Recollector(workspace, recaller)
         self._erasures: int | None = None
         self._workspace = workspace
@@ -105,11 +131,13 @@ class ContextBuilder:
                 after=self.filtered_through(chat_id),
                 may_rewrite=may_rewrite and not context.direct_reply,
             )
-            prompt = "\n\n".join(filter(None, [recalled.prompt, slang, context.prompt]))
-            seqs = (*shown, *recalled.message_seqs)
-            gap_id = None if context.direct_reply else recalled.gap_id
             return replace(
-                context, prompt=prompt, memory_ids=recalled.memory_ids, message_seqs=seqs, gap_id=gap_id
+                context,
+                prompt=_blocks(recalled.prompt, slang, context.prompt),
+                remainder=_blocks(recalled.prompt, slang, context.remainder),
+                memory_ids=recalled.memory_ids,
+                message_seqs=(*shown, *recalled.message_seqs),
+                gap_id=None if context.direct_reply else recalled.gap_id,
             )
 
     def bare(self, bot_id: str, chat_id: str, user_id: str) -> TurnContext:
@@ -136,6 +164,7 @@ class ContextBuilder:
         if self._erasures not in (None, count):
             self._file_cache.drop_all()
             self._said.clear()
+            self.roster.clear()
             self._filtered_through.clear()  # an erased chat numbers its messages afresh
         self._erasures = count
         return count
@@ -200,7 +229,10 @@ class ContextBuilder:
         has_quota = sum(was_direct) + 1 <= round(settings.guidance.direct_share * _TURNS_COUNTED)
         direct = files.style.direct_reply(*lookup) if has_quota and may_skip_model else None
         was_direct.extend([direct is not None] if may_skip_model else [])
-        context = replace(context, prompt=guidance.render())
+        remainder = replace(guidance, pairs=[]).render()
+        context = replace(
+            context, prompt=guidance.render(), examples=tuple(guidance.pairs), remainder=remainder
+        )
         if direct is None:
             return context
         return replace(
@@ -209,3 +241,7 @@ class ContextBuilder:
             delivery_source=DeliverySource.SEMANTIC_DIRECT,
             source_ids=tuple(dict.fromkeys((*direct.source_ids, *context.source_ids))),
         )
+
+
+def _blocks(*blocks: str) -> str:
+    return "\n\n".join(filter(None, blocks))

@@ -1,71 +1,113 @@
-"""A turn's prompt: the persona first and unchanging, for the provider's cache, and all else after it."""
+"""Prompts as chat turns: the persona, which never changes, then examples, the chat, and what is asked.
 
-from collections.abc import Mapping, Sequence
+A model writes what its own earlier turns look like, so those hold nothing but an answer's form.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from itertools import groupby
 
 from chat_runtime.turn.context import TurnContext
+from chat_runtime.turn.scene import Scene
+from chat_runtime.turn.transcript import Transcript, date_with_weekday
+from insight_core.base.messages.events import Role
 from insight_core.base.messages.model import Message
-from insight_core.base.messages.private import private_peer
 from insight_core.base.settings import GroupSettings
-from insight_core.base.templates import quoted, template
+from insight_core.base.templates import template
 from insight_core.llm import Prompt
+from insight_core.llm.client import RoleMessage
 
-_LINE_LENGTH = 200
-_CALL_LENGTH = 600
-_NAME_LENGTH = 24
 _MAX_TOKENS = 512
+_WORTH_REPEATING = 40  # characters of a post that a call quotes
+# A server may read these in any text as the end of one turn and the start of another.
+_CONTROL_TOKEN = re.compile(r"<(?=[|｜]|/?(?:s|think|\w+_of_turn)>)|\[(?=/?INST\])")
 
 
-def chat_prompt(settings: GroupSettings, request: str) -> Prompt:
-    persona = template(__package__, "persona.j2").render(persona=settings.persona)
-    return Prompt(persona.strip(), request.strip(), _MAX_TOKENS, temperature=settings.turn.temperature)
+def persona(settings: GroupSettings) -> str:
+    return _render("persona.j2", persona=settings.persona)
+
+
+def chat_prompt(settings: GroupSettings, turns: Iterable[RoleMessage], system: str | None = None) -> Prompt:
+    """`turns` begin and end with the user's. Neighbours of one role are joined, as some providers demand."""
+    *earlier, last = (
+        RoleMessage(role, _CONTROL_TOKEN.sub(r"\g<0> ", "\n".join(turn.content for turn in run)).strip())
+        for role, run in groupby(turns, key=lambda turn: turn.role)
+    )
+    return Prompt(
+        system or persona(settings),
+        last.content,
+        _MAX_TOKENS,
+        temperature=settings.turn.temperature,
+        earlier=earlier,
+    )
 
 
 def turn_prompt(
     context: TurnContext,
+    scene: Scene,
     calls: Sequence[Message],
     recent: Sequence[Message],
     settings: GroupSettings,
-    now: str,
     *,
     serious: bool,
 ) -> Prompt:
-    """`calls` are the messages to answer. Over the size limit, the oldest lines of `recent` go first."""
-    transcript = Transcript([*recent, *calls], context.bot_id)
-    called = {message.seq for message in calls}
-    call_lines = [transcript.line(message, _CALL_LENGTH) for message in calls]
-    earlier = [transcript.line(message) for message in recent if message.seq not in called]
+    """`calls` are the messages to answer."""
+    transcript = Transcript(scene, [*recent, *calls], settings.persona.names)
+    called, quoted = {each.seq for each in calls}, {each.quoted_seq for each in calls}
+    earlier = [
+        each
+        for each in recent
+        if each.seq not in called and not (each.seq in quoted and len(each.text) > _WORTH_REPEATING)
+    ]
 
-    def render() -> str:
-        return template(__package__, "turn.j2").render(
+    def turns(dropped: int) -> list[RoleMessage]:
+        lines, answered = earlier[dropped:], calls[max(0, dropped - len(earlier)) :]
+        request = _render(
+            "turn.j2",
             context=context,
-            calls=call_lines,
-            earlier=earlier,
-            private=private_peer(context.chat_id),
+            setting=setting(scene, transcript),
+            calls=[transcript.call(each) for each in answered],
             bubbles=max(1, min(context.usual_bubbles, settings.turn.max_bubbles)),
             serious=serious,
-            now=now,
         )
+        heading = f"【{'私聊' if scene.is_private else '群聊'}记录】"
+        chat = [RoleMessage("user", heading), *transcript.turns(lines)] if lines else []
+        return [*_examples(context), *chat, RoleMessage("user", f"\n{request}")]
 
-    while len(user := render()) > settings.turn.max_prompt_characters and (earlier or len(call_lines) > 1):
-        del (earlier or call_lines)[0]
-    return chat_prompt(settings, user)
+    return chat_prompt(settings, fitted(turns, len(earlier) + len(calls), settings))
 
 
-class Transcript:
-    """Messages as prompt lines. Names and texts are JSON strings, so neither can pass for anything else."""
+def fitted(
+    turns: Callable[[int], list[RoleMessage]], lines: int, settings: GroupSettings
+) -> list[RoleMessage]:
+    """`turns` without as many of its oldest lines as the size limit demands. The last line always stays."""
+    attempts = map(turns, range(lines - 1))
+    limit = settings.turn.max_prompt_characters
+    fitting = (each for each in attempts if sum(len(turn.content) + 1 for turn in each) <= limit)
+    return next(fitting, None) or turns(lines - 1)
 
-    def __init__(self, messages: Sequence[Message], bot_id: str) -> None:
-        self._by_seq: Mapping[int | None, Message] = {message.seq: message for message in messages}
-        self._names = {
-            message.user_id: quoted(message.sender_name[:_NAME_LENGTH] or "群友") for message in messages
-        }
-        self._names[bot_id] = "你"
 
-    def line(self, message: Message, length: int = _LINE_LENGTH) -> str:
-        notes = [
-            f"@{self._names[user]}" for user in dict.fromkeys(message.mentions[:3]) if user in self._names
-        ]
-        if parent := self._by_seq.get(message.quoted_seq):
-            notes = [f"回复{self._names[parent.user_id]}的{quoted(parent.text[: length // 4])}"]
-        note = f"（{' '.join(notes)}）" if notes else ""
-        return f"{self._names[message.user_id]}{note}：{quoted(message.text[:length])}"
+def setting(scene: Scene, transcript: Transcript) -> str:
+    """The time, the place and who is in charge."""
+
+    def holding(role: Role) -> list[str]:
+        return [transcript.speaker(user) for user, held in sorted(scene.roles.items()) if held is role]
+
+    return _render(
+        "setting.j2",
+        now=f"{date_with_weekday(scene.now)} {scene.now:%H:%M}",
+        scene=scene,
+        owners=holding(Role.OWNER),
+        admins=holding(Role.ADMIN),
+        operator=scene.operator and transcript.speaker(scene.operator),
+    )
+
+
+def _examples(context: TurnContext) -> Iterable[RoleMessage]:
+    for index, pair in enumerate(context.examples):
+        yield RoleMessage("user", _render("example.j2", trigger=pair.trigger_text, is_first=not index))
+        yield RoleMessage("assistant", pair.reply_text)
+
+
+def _render(name: str, **values: object) -> str:
+    return template(__package__, name).render(values).strip()

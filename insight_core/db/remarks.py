@@ -39,9 +39,11 @@ def latest_remarks(connection: Connection, chat: Chat, user_id: str, since: floa
     return [Remark(*row) for row in rows if row.time >= since]
 
 
-def latest_names(connection: Connection, chat: Chat, user_ids: Collection[str]) -> dict[str, str]:
+def latest_names(
+    connection: Connection, chat: Chat, user_ids: Collection[str], within: int = _NAMES_WITHIN
+) -> dict[str, str]:
     """Nicknames in this chat, of those who have spoken lately."""
-    place = {"chat": chat.id, "after": chat.last_seq - _NAMES_WITHIN}
+    place = {"chat": chat.id, "after": chat.last_seq - within}
     return {user: name for user in user_ids if (name := connection.scalar(_NAME, place | {"user": user}))}
 
 

@@ -54,8 +54,8 @@ def eager_model(request):
         return completion(json.dumps({"text": "；".join(note["text"] for note in asked["notes"])}))
     if asked:
         return accept_all(request)
-    transcript, _, calls = request.user.partition("【在对你说】")
-    shown = transcript.partition("\n\n")[0] if "记录】" in transcript else ""
+    before, _, calls = request.text.partition("【在对你说】")
+    shown = before.partition("记录】")[2].partition("\n\n")[0]
     return completion("，".join(_WORD.findall(shown + calls)[-3:]) + "是吧")
 
 

@@ -57,6 +57,8 @@ def test_it_joins_a_topic_that_interests_it_with_that_topic_as_context(both_data
     chat_about(live, qq, HOT_POT)
     (request,) = live.llm.requests
     assert all(line in request.user for line in HOT_POT)
+    shown = [json.loads(content)["speak"] for role, content in request.turns if role == "assistant"]
+    assert sorted(shown) == [False, True]
     assert [each.text for each in qq.sent] == ["带我一个"]
     (row,) = insight("decisions", "--group", GROUP, "--json").rows
     assert (row["outcome"], len(row["message_ids"]), row["scores"]["keywords"]) == ("sent", 12, 12)
@@ -101,7 +103,7 @@ def test_a_topic_and_its_summary_survive_a_restart_but_not_an_erasure(start_live
     last = chat_about(live, qq, ["火锅还没好"], last)
     assert len(live.llm.requests) == 1
     last = chat_about(live, qq, [f"{line}呀" for line in HOT_POT[:5]], last)
-    prompt = live.llm.requests[-1].user
+    prompt = live.llm.requests[-1].text
     assert ("大家在约火锅" in prompt, f'"{HOT_POT[0]}"' in prompt, "火锅还没好" in prompt) == (
         True,
         False,
@@ -274,5 +276,5 @@ def test_a_replay_counts_calls_and_with_a_model_shows_replies(insight, llm, home
     )(request)
     assert list(home.root.iterdir()) == []
     assert "→ 带我一个" in insight("replay", log, "--llm", env=env).stdout
-    assert "后来的话" not in llm.requests[0].user
+    assert "后来的话" not in llm.requests[0].text
     assert insight("status", "--json").rows == []

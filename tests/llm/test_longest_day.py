@@ -19,7 +19,7 @@ WORDS = "今天火锅加班下雨考试游戏电影跑步奶茶搬家旅游做�
 
 def most_tokens(request):
     """The dearest that a provider can be: a token for each byte, and the whole output limit."""
-    return len((request.system + request.user).encode()), request.body["max_tokens"]
+    return len(request.text.encode()), request.body["max_tokens"]
 
 
 def test_it_stays_under_the_ceiling_and_answers_in_the_evening(start_live, llm, clock):

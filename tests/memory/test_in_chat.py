@@ -104,7 +104,7 @@ def test_the_terminal_forgets_the_conversation_too(start_live):
     lines, said = [f"我养了{MARKER}", "忘记我", "确认", "我养了什么"], []
     where = {"bot_id": BOT, "chat_id": GROUP, "user_id": USER}
     assert talk(Runtime(live.workspace), **where, lines=lines, say=said.append, explain=said.append)
-    assert [MARKER in each.user for each in live.llm.requests] == [True, False]
+    assert [MARKER in each.text for each in live.llm.requests] == [True, False]
 
 
 @pytest.mark.parametrize("through", ["http", "another process"])

@@ -116,7 +116,7 @@ def test_stored_rows_that_are_dated_ahead_push_no_chat_out_of_a_prompt(start_liv
     qq.say("去不去", at=BOT, user="30002")
     live.settle()
     (request,) = live.llm.requests
-    assert ("周六去爬山" in request.user, "来自未来" in request.user) == (True, False)
+    assert ("周六去爬山" in request.text, "来自未来" in request.text) == (True, False)
 
 
 def test_the_health_rules_hear_of_a_wrong_clock(start_live, clock):

@@ -37,7 +37,7 @@ def test_each_turn_holds_exactly_one_block(learn, start_live):
     for number in range(20):
         qq.say(TRIGGER + "啊" * (number % 2), at=BOT)
         live.settle()
-    assert [each.user.count(HEADER) + each.system.count(HEADER) for each in live.llm.requests] == [1] * 20
+    assert [each.text.count(HEADER) for each in live.llm.requests] == [1] * 20
     assert all(row.injection_types for row in stored_exposures(live))
 
 
@@ -202,7 +202,7 @@ def test_the_terminal_runs_the_same_turn(learn, llm, insight):
     env |= {"INSIGHT_PERSONA__INTERESTS": '["猫"]', "PYTHONPROFILEIMPORTTIME": "1"}
     done = insight("chat", "--group", GROUP, stdin=f"{TRIGGER}\n", env=env)
     assert done.stdout == "阿福: 歇会儿吧\n"
-    assert HEADER in llm.requests[0].user
+    assert HEADER in llm.requests[0].text
     assert "猫" in llm.requests[0].system
     assert "dagster" not in done.stderr
     assert "insight init" in insight("chat", stdin="你好\n", status=1).stderr

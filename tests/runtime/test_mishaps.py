@@ -22,7 +22,7 @@ def hold_first_answer(live):
 def test_a_message_that_the_provider_filters_does_not_silence_the_group(start_live, error):
     live = start_live()
     quick = live.llm.script
-    live.llm.script = lambda each: Response({"error": error}, 400) if "敏感" in each.user else quick(each)
+    live.llm.script = lambda each: Response({"error": error}, 400) if "敏感" in each.text else quick(each)
     qq = live.connect()
     qq.say("一句敏感的话", user="30002")
     qq.say("在吗", at=BOT)
@@ -37,7 +37,7 @@ def test_a_message_that_the_provider_filters_does_not_silence_the_group(start_li
 def test_filtered_words_do_not_return_as_something_just_said(start_live):
     live = start_live()
     quick, refusal = live.llm.script, Response({"error": {"message": "Content Exists Risk"}}, 400)
-    live.llm.script = lambda each: refusal if "敏感" in each.user else quick(each)
+    live.llm.script = lambda each: refusal if "敏感" in each.text else quick(each)
     qq = live.connect()
     for text in ("周末爬山的敏感路线", "周末爬山去吗"):
         qq.say(text, at=BOT)

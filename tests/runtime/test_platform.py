@@ -8,7 +8,7 @@ import pytest
 
 from chat_runtime.platforms.base import Cause, Outcome
 from chat_runtime.platforms.fake import FakePlatform, Posted
-from insight_core.base.messages.events import MessageEvent
+from insight_core.base.messages.events import MessageEvent, Role
 from insight_core.base.messages.model import RawMessage
 from insight_core.base.messages.parts import Image, Mention, Quote, Text
 from insight_core.base.messages.segments import flatten
@@ -25,7 +25,7 @@ def bot(home, llm):
         yield live
 
 
-def say(bot, *parts, is_admin=False):
+def say(bot, *parts, role=None):
     """Returns the platform, once the message has had its effect."""
     said, runtime = flatten(parts), bot.runtime
     raw = RawMessage(
@@ -33,7 +33,7 @@ def say(bot, *parts, is_admin=False):
     )
 
     async def deliver():
-        await runtime.platform.deliver(MessageEvent(raw, parts, is_admin))
+        await runtime.platform.deliver(MessageEvent(raw, parts, role))
         await runtime.recorder.drain()
         await runtime.recorder.store([])  # its batch follows the reactions to the last one
         while not runtime.is_idle:  # noqa: ASYNC110
@@ -52,7 +52,7 @@ def test_a_mention_is_answered_and_both_lines_are_stored(bot):
 
 def test_an_admins_veto_recalls_the_reply(bot):
     say(bot, Mention(BOT), Text("在吗"))
-    assert say(bot, Quote("sent-1"), Text("不可以"), is_admin=True).recalled == ["sent-1"]
+    assert say(bot, Quote("sent-1"), Text("不可以"), role=Role.ADMIN).recalled == ["sent-1"]
 
 
 def test_a_muted_bot_sends_nothing_more(bot):

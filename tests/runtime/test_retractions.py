@@ -23,7 +23,7 @@ def written(llm):
 
     def parrot(request):
         done.wait(20)
-        return completion(f"你说{SECRET}呀" if SECRET in request.user else f"收到{len(llm.requests)}")
+        return completion(f"你说{SECRET}呀" if SECRET in request.text else f"收到{len(llm.requests)}")
 
     yield done, parrot
     done.set()
@@ -73,7 +73,7 @@ def test_the_bots_repeat_leaves_later_prompts(start_live, llm, asker, answer):
     live.post("events", recall_event(said))
     qq.say("最近怎样", at=BOT)
     live.settle()
-    prompt = llm.requests[-1].user
+    prompt = llm.requests[-1].text
     assert (answer in prompt, "紫色河马" in prompt, "早上好" in prompt) == (False, False, True)
 
 

@@ -1,6 +1,7 @@
 """What goes into a prompt, and what may come out to a chat."""
 
 import logging
+import re
 
 import pytest
 
@@ -34,8 +35,9 @@ def test_prompts_stay_bounded_and_begin_alike(start_live, clock):
     requests = live.llm.requests
     assert len(requests) == len(qq.sent) == 200
     assert len({each.system for each in requests}) == 1
-    assert all([m["role"] for m in each.body["messages"]] == ["system", "user"] for each in requests)
-    assert all(len(each.user) <= 2000 and "example.com" not in each.user for each in requests)
+    assert all(re.fullmatch("u(au)*", "".join(role[0] for role, _ in each.turns)) for each in requests)
+    assert all(len(each.text) - len(each.system) <= 2000 for each in requests)
+    assert not any("example.com" in each.text for each in requests)
 
 
 def test_chat_text_cannot_pose_as_the_prompt_and_old_talk_is_left_out(start_live, clock):

@@ -24,6 +24,15 @@ class Request:
         return self.body["messages"][-1]["content"]
 
     @property
+    def turns(self):
+        """The role and content of each message after the system's."""
+        return [(each["role"], each["content"]) for each in self.body["messages"][1:]]
+
+    @property
+    def text(self):
+        return "\n".join(each["content"] for each in self.body["messages"])
+
+    @property
     def items(self):
         return json.loads(self.user)["items"]
 

@@ -56,8 +56,11 @@ def optional_object(fields: Fields, name: str) -> Fields:
 
 
 def display_name(sender: Fields) -> str:
-    name = sender.get("card") or sender.get("nickname")
-    return encodable(tidy(name[:MAX_NAME_LENGTH])) if isinstance(name, str) else ""
+    return name_in(sender.get("card") or sender.get("nickname"))
+
+
+def name_in(value: object) -> str:
+    return encodable(tidy(value[:MAX_NAME_LENGTH])) if isinstance(value, str) else ""
 
 
 def content(fields: Fields) -> Content:

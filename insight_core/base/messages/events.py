@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 from zoneinfo import ZoneInfo
 
 from insight_core.base.errors import InputError
@@ -24,12 +25,27 @@ class TemporarySession:
     group_id: str | None  # through which they opened it
 
 
+class Role(StrEnum):
+    OWNER = "owner"
+    ADMIN = "admin"
+    MEMBER = "member"
+
+
+_ROLES = {role.value: role for role in Role}
+IN_CHARGE = (Role.OWNER, Role.ADMIN)
+
+
 @dataclass(slots=True)
 class MessageEvent:
     raw_message: RawMessage
     parts: Sequence[Part]  # not stored: `raw_message` holds their plain text
-    is_admin: bool = False  # the sender owns or administers the group
+    role: Role | None = None  # the sender's in the group
     session: TemporarySession | None = None
+    group_name: str = ""  # not every platform gives it
+
+    @property
+    def is_admin(self) -> bool:
+        return self.role in IN_CHARGE
 
     @property
     def bot_id(self) -> str:
@@ -118,9 +134,9 @@ def _message(raw: Fields, bot_id: str, zone: ZoneInfo) -> MessageEvent | None:
         content.quote_id,
         content.is_speech and from_member,
     )
-    is_admin = from_member and message_type == "group" and sender.get("role") in ("owner", "admin")
     session = _session(raw, sender) if message_type == "private" else None
-    return MessageEvent(raw_message, content.parts, is_admin, session)
+    role = _ROLES.get(str(sender.get("role"))) if from_member and message_type == "group" else None
+    return MessageEvent(raw_message, content.parts, role, session, read.name_in(raw.get("group_name")))
 
 
 def _session(raw: Fields, sender: Fields) -> TemporarySession | None:

@@ -1,6 +1,6 @@
 """A message as a list of typed parts, on any platform."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(slots=True)
@@ -11,6 +11,7 @@ class Text:
 @dataclass(slots=True)
 class Mention:
     user_id: str
+    name: str = field(default="", compare=False)  # not every platform gives it
 
 
 @dataclass(slots=True)

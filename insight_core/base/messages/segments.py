@@ -50,7 +50,7 @@ def to_part(segment: Segment) -> Part:
         case "text":
             return Text(encodable(segment.value("text")))
         case "at":
-            return Mention(segment.value("qq").replace("\0", ""))
+            return Mention(segment.value("qq").replace("\0", ""), segment.value("name").removeprefix("@"))
         case "reply":
             return Quote(segment.value("id").replace("\0", ""))
         case "face":

@@ -1,0 +1,53 @@
+"""The prompt that asks whether to join in. Its assistant turns are all decisions, like the answer."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+
+from chat_runtime.turn.context import TurnContext
+from chat_runtime.turn.prompting import chat_prompt, fitted, persona, setting
+from chat_runtime.turn.scene import Scene
+from chat_runtime.turn.transcript import Transcript
+from insight_core.base.messages.model import Message
+from insight_core.base.settings import GroupSettings
+from insight_core.base.templates import template
+from insight_core.llm import Prompt
+from insight_core.llm.client import RoleMessage
+
+
+def decision_prompt(
+    context: TurnContext,
+    scene: Scene,
+    messages: Sequence[Message],
+    summary: str,
+    settings: GroupSettings,
+    *,
+    summary_due: bool,
+) -> Prompt:
+    transcript = Transcript(scene, messages, settings.persona.names)
+    heading = _render("topic.j2", summary=summary)
+    request = _render(
+        "decision.j2", context=context, setting=setting(scene, transcript), summary_due=summary_due
+    )
+
+    def turns(dropped: int) -> list[RoleMessage]:
+        lines = transcript.turns(messages[dropped:], own=_as_decision)
+        return [RoleMessage("user", heading), *lines, RoleMessage("user", f"\n{request}")]
+
+    system = f"{persona(settings)}\n\n{_render('decision_rules.j2')}"
+    chat = [*_examples(), *fitted(turns, len(messages), settings)]
+    return replace(chat_prompt(settings, chat, system), json=True)
+
+
+def _examples() -> list[RoleMessage]:
+    """A yes and a no. Shown only one, a small model always gives that one."""
+    blocks = _render("decision_examples.j2").split("\n\n")
+    return [RoleMessage("assistant" if index % 2 else "user", block) for index, block in enumerate(blocks)]
+
+
+def _as_decision(text: str) -> str:
+    return json.dumps({"speak": True, "text": text}, ensure_ascii=False)
+
+
+def _render(name: str, **values: object) -> str:
+    return template(__package__, name).render(values).strip()
