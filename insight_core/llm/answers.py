@@ -18,6 +18,16 @@ def without_reasoning(content: str) -> str:
     return answer.strip()
 
 
+def reasoning_in(content: str) -> str:
+    """What `without_reasoning` leaves out. A model that was told not to think may write an empty block."""
+    rest = content.replace(without_reasoning(content), "", 1)
+    return _OPENS_REASONING.sub("", _CLOSES_REASONING.sub("", rest)).strip()
+
+
+def starts_in_reasoning(content: str) -> bool:
+    return bool(_CLOSES_REASONING.search(content)) and not _OPENS_REASONING.search(content)
+
+
 def json_object(answer: str) -> dict[str, Any]:
     """The JSON object in an answer, whatever fence or sentence surrounds it."""
     try:

@@ -1,35 +1,27 @@
 """One request to a chat-completions endpoint. Budgets and retries are its callers' business."""
 
-import asyncio
+from base64 import b64encode
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 import httpx
-from pydantic import (
-    AliasChoices,
-    AliasPath,
-    BaseModel,
-    Field,
-    OnErrorOmit,
-    ValidationError,
-    ValidatorFunctionWrapHandler,
-    WrapValidator,
-)
+from pydantic import BaseModel, ValidationError
 
-from insight_core.base.errors import CutOff, Filtered, OptionRefused, Unanswered, Unavailable, UnusableAnswer
+from insight_core.base.errors import OptionRefused, Rejected, Unanswered, Unavailable
 from insight_core.base.settings.llm import Endpoint
-from insight_core.base.settings.recall import EmbedderSettings
-from insight_core.llm import providers
-from insight_core.llm.answers import without_reasoning
+from insight_core.base.templates import template
+from insight_core.llm.completions import Completion, Usage
+from insight_core.llm.dialects import after_refusal
+from insight_core.llm.failures import Complaint, failure
+from insight_core.llm.providers import Dialect
+from insight_core.llm.transport import post
 
-_MAX_BODY_BYTES = 4_000_000
-# Some providers count reasoning against max_tokens, and then answer with nothing.
-_ROOM_FOR_REASONING = 3072
 _BYTES_PER_TOKEN = 3
 _CHAT_TEMPLATE_TOKENS = 64
-# More than any request uses, and few enough that their cost fits the database's integers.
-_TokenCount = Annotated[int, Field(ge=0, le=10**8)]
+_TOKENS_PER_TURN = 8
+_SMALL_PICTURE_TOKENS = 1024
+_LIMIT_FIELDS = "max_tokens", "max_completion_tokens"
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +37,8 @@ class Prompt:
     max_tokens: int
     json: bool = False
     temperature: float = 0
-    earlier: Sequence[RoleMessage] = ()  # some providers refuse earlier turns without their reasoning
+    earlier: Sequence[RoleMessage] = ()  # folded into `user` for a model that refuses them
+    png: bytes = b""  # a small picture, shown with `user`
 
     @property
     def messages(self) -> list[RoleMessage]:
@@ -63,136 +56,100 @@ class Tokens:
         """A forecast for the operator. The budget reserves by a ceiling instead."""
         return cls(prompt_bytes // _BYTES_PER_TOKEN, completion)
 
-
-class Usage(BaseModel):
-    prompt_tokens: _TokenCount | None = None
-    completion_tokens: _TokenCount | None = None
-    cached_tokens: _TokenCount | None = Field(
-        None,
-        validation_alias=AliasChoices(
-            "prompt_cache_hit_tokens", AliasPath("prompt_tokens_details", "cached_tokens")
-        ),
-    )
-
-    def or_else(self, estimate: Tokens) -> Tokens:
-        """Relays that do not count report nothing, or zeros throughout."""
-        completion = self.completion_tokens
-        if completion is None or not (completion or self.prompt_tokens):
-            completion = estimate.completion
-        return Tokens(self.prompt_tokens or estimate.prompt, completion, self.cached_tokens or 0)
+    def corrected_by(self, usage: Usage) -> Tokens:
+        """This estimate stands wherever the endpoint did not count."""
+        completion = self.completion if usage.output_tokens is None else usage.output_tokens
+        return Tokens(usage.prompt_tokens or self.prompt, completion, usage.cached_tokens or 0)
 
 
-def _unless_nonsense(reported: object, read: ValidatorFunctionWrapHandler) -> object:
-    try:
-        return read(reported)
-    except ValidationError:
-        return None  # the answer is still good, and is charged at what was reserved for it
+class _Error(BaseModel):
+    """Relays that have already sent HTTP 200 put the failure in the body."""
+
+    error: dict[str, Any]
 
 
-ReportedUsage = Annotated[Usage | None, WrapValidator(_unless_nonsense)]
+class WrongDialect(OptionRefused):
+    def __init__(self, cause: str, instead: Dialect) -> None:
+        super().__init__(cause)
+        self.instead = instead
 
 
-class _Choice(BaseModel):
-    content: str | None = Field(None, validation_alias=AliasPath("message", "content"))
-    finish_reason: str | None = None
+def output_limit(endpoint: Endpoint, dialect: Dialect, answer_tokens: int) -> int:
+    """The limit that an answer of this length is sent with."""
+    fixed = (limit for name in _LIMIT_FIELDS if isinstance(limit := endpoint.extra_body.get(name), int))
+    return next(fixed, answer_tokens + dialect.room)
 
 
-class Completion(BaseModel):
-    choices: list[OnErrorOmit[_Choice]]
-    usage: ReportedUsage = None
+@dataclass(frozen=True)
+class ChatRequest:
+    """A prompt, in the form that one endpoint is thought to want."""
 
-    def text(self) -> str:
-        choice = self.choices[0] if self.choices else _Choice()
-        if choice.finish_reason == "content_filter":
-            raise Filtered("the provider's content filter stopped the answer")
-        answer = without_reasoning((choice.content or "").replace("\0", ""))
-        if choice.finish_reason == "length":
-            raise CutOff(answer)
-        if answer:
-            return answer
-        raise UnusableAnswer("the answer was empty")
+    endpoint: Endpoint
+    dialect: Dialect
+    prompt: Prompt
 
-
-def connection_pool() -> httpx.AsyncClient:
-    # Unlimited, since a hanging call must not hold up another chat's.
-    return httpx.AsyncClient(timeout=None, limits=httpx.Limits(max_connections=None))
-
-
-def output_limit(settings: Endpoint, answer_tokens: int, thinking_off: bool | None = None) -> int:
-    """The `max_tokens` that an answer of this length is sent with."""
-    if isinstance(fixed := settings.extra_body.get("max_tokens"), int):
-        return fixed
-    if thinking_off is None:
-        thinking_off = bool(providers.thinking_off(httpx.URL(str(settings.base_url or ""))))
-    return answer_tokens + (0 if thinking_off else _ROOM_FOR_REASONING)
-
-
-class ChatClient:
-    def __init__(self, settings: Endpoint, http: httpx.AsyncClient) -> None:
-        self.settings = settings
-        base = httpx.URL(str(settings.base_url))
-        self._thinking_off = providers.thinking_off(base)
-        self._json_mode = True
-        self._http = http
-
-    def most_tokens(self, prompt: Prompt) -> Tokens:
+    @property
+    def most_tokens(self) -> Tokens:
         """No tokenizer makes more than one token of a byte."""
-        text_bytes = sum(len(message.content.encode(errors="replace")) for message in prompt.messages)
-        return Tokens(text_bytes + _CHAT_TEMPLATE_TOKENS, self._output_limit(prompt))
+        text_bytes = sum(len(message.content.encode(errors="replace")) for message in self._messages)
+        framing = _CHAT_TEMPLATE_TOKENS + _TOKENS_PER_TURN * len(self.prompt.earlier)
+        picture = _SMALL_PICTURE_TOKENS if self.prompt.png else 0
+        limit = output_limit(self.endpoint, self.dialect, self.prompt.max_tokens)
+        return Tokens(text_bytes + framing + picture, limit)
 
-    async def complete(self, prompt: Prompt) -> Completion:
-        request = self._request(prompt)
-        response, body = await post(self._http, self.settings, "/chat/completions", request)
+    @property
+    def body(self) -> dict[str, Any]:
+        messages = [asdict(message) for message in self._messages]
+        if self.prompt.png:
+            picture = {"url": f"data:image/png;base64,{b64encode(self.prompt.png).decode()}"}
+            text = {"type": "text", "text": messages[-1]["content"]}
+            messages[-1]["content"] = [{"type": "image_url", "image_url": picture}, text]
+        return {"model": self.endpoint.model, "messages": messages} | self._options
+
+    async def send(self, http: httpx.AsyncClient) -> Completion:
+        """Raises WrongDialect if the refusal tells of another form to try."""
+        response, body = await post(http, self.endpoint, "/chat/completions", self.body)
         if response.is_success:
-            try:
-                return Completion.model_validate_json(body)
-            except ValidationError:
-                raise Unanswered("the endpoint did not answer with a chat completion") from None
-        status, text = response.status_code, body.decode(errors="replace")
-        if "response_format" in request and providers.refuses_json_mode(status, text):
-            self._json_mode = False
-            raise OptionRefused("the endpoint has no JSON mode")
-        if self._thinking_off and providers.refuses_thinking_switch(status, text):
-            self._thinking_off = {}
-            raise OptionRefused("the model has no thinking switch")
-        raise providers.failure(status, text, response.headers.get("Retry-After"))
+            if completion := _read(Completion, body):
+                return completion.inside_reasoning() if self.dialect.opens_reasoning else completion
+            if not _read(_Error, body):
+                raise Unanswered("the endpoint did not answer with a chat completion; check its base_url")
+        complaint = Complaint.read(response, body)
+        fields = [*self._options, *(["image"] if self.prompt.png else [])]
+        error = failure(complaint, self.endpoint.section, self.endpoint.host_section, fields)
+        if isinstance(error, Rejected | Unavailable):
+            for other in after_refusal(self.dialect, complaint):
+                if ChatRequest(self.endpoint, other, self.prompt).body != self.body:
+                    raise WrongDialect(str(error), other)
+        raise error
 
-    def _output_limit(self, prompt: Prompt) -> int:
-        return output_limit(self.settings, prompt.max_tokens, bool(self._thinking_off))
+    @property
+    def _messages(self) -> list[RoleMessage]:
+        system, *turns = self.prompt.messages
+        if self.prompt.earlier and not self.dialect.earlier_turns:
+            folded = template(__package__, "folded.txt")
+            turns = [RoleMessage("user", folded.render(earlier=self.prompt.earlier, user=self.prompt.user))]
+        if self.dialect.system_role:
+            return [system, *turns]
+        if turns[0].role == "user":
+            return [RoleMessage("user", f"{system.content}\n\n{turns[0].content}"), *turns[1:]]
+        return [RoleMessage("user", system.content), *turns]
 
-    def _request(self, prompt: Prompt) -> dict[str, Any]:
-        request = {
-            "model": self.settings.model,
-            "messages": [asdict(message) for message in prompt.messages],
-            "max_tokens": self._output_limit(prompt),
-            "temperature": prompt.temperature,
-        }
-        if prompt.json and self._json_mode:
-            request["response_format"] = {"type": "json_object"}
-        return request | self._thinking_off | self.settings.extra_body
+    @property
+    def _options(self) -> dict[str, Any]:
+        dialect, extra = self.dialect, self.endpoint.extra_body
+        options: dict[str, Any] = {}
+        if extra.keys().isdisjoint(_LIMIT_FIELDS):
+            options[dialect.limit_field] = output_limit(self.endpoint, dialect, self.prompt.max_tokens)
+        if dialect.temperature:
+            options["temperature"] = self.prompt.temperature
+        if dialect.json_mode and self.prompt.json:
+            options["response_format"] = {"type": "json_object"}
+        return options | dialect.thinking_off | extra
 
 
-async def post(
-    http: httpx.AsyncClient, settings: Endpoint | EmbedderSettings, route: str, request: dict[str, Any]
-) -> tuple[httpx.Response, bytes]:
-    base, key = httpx.URL(str(settings.base_url)), settings.api_key.get_secret_value()
-    url = base.copy_with(path=base.path.rstrip("/").removesuffix(route) + route)
-    headers = {"Authorization": f"Bearer {key}"} if key else {}
-    body = bytearray()
+def _read[Body: BaseModel](model: type[Body], body: bytes) -> Body | None:
     try:
-        # A deadline for the whole: a queueing server sends blank lines, which reset any read timeout.
-        async with (
-            asyncio.timeout(settings.timeout_seconds),
-            http.stream("POST", url, json=request, headers=headers) as response,
-        ):
-            async for chunk in response.aiter_bytes():
-                body += chunk
-                if len(body) > _MAX_BODY_BYTES:
-                    raise Unanswered(f"the answer is over {_MAX_BODY_BYTES:,} bytes")
-    except TimeoutError:
-        raise Unanswered(f"no answer within {settings.timeout_seconds:g} s") from None
-    except (httpx.ConnectError, httpx.ProxyError) as error:
-        raise Unavailable(f"cannot reach {url.host} ({type(error).__name__})") from None
-    except httpx.RequestError as error:
-        raise Unanswered(f"lost the connection to {url.host} ({type(error).__name__})") from None
-    return response, bytes(body)
+        return model.model_validate_json(body)
+    except ValidationError:
+        return None

@@ -8,8 +8,9 @@ from pydantic import BaseModel, Field, ValidationError
 
 from insight_core.base.errors import Unanswered
 from insight_core.base.settings.recall import EmbedderSettings
-from insight_core.llm import providers
-from insight_core.llm.client import ReportedUsage, post
+from insight_core.llm.completions import ReportedUsage
+from insight_core.llm.failures import Complaint, failure
+from insight_core.llm.transport import post
 
 # A vector's length must not overflow the 32-bit floats that it is kept in.
 _Coordinate = Annotated[float, Field(ge=-1e12, le=1e12, allow_inf_nan=False)]
@@ -36,8 +37,7 @@ async def request_embeddings(
         http, settings, "/embeddings", {"model": settings.model, "input": list(texts)}
     )
     if not response.is_success:
-        text, retry_after = body.decode(errors="replace"), response.headers.get("Retry-After")
-        raise providers.failure(response.status_code, text, retry_after, section="embedder")
+        raise failure(Complaint.read(response, body), "embedder", "embedder")
     try:
         answer = Embeddings.model_validate_json(body)
     except ValidationError:

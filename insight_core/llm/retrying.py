@@ -5,13 +5,14 @@ from collections.abc import Callable
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
 
-from insight_core.base.errors import CutOff, Unavailable, UnusableAnswer
+from insight_core.base.errors import CutOff, Throttled, Unavailable, UnusableAnswer
 from insight_core.llm.budget import Purpose
 from insight_core.llm.client import Prompt
 from insight_core.llm.gate import Gate
 
 _LIVE_ATTEMPTS = 2
 _LONGEST_LIVE_WAIT = 2
+_THROTTLED_BACKOFF = 30  # times the usual, so that a run's retries outlast a minute
 
 
 def retrying(gate: Gate, stop: Callable[[RetryCallState], bool], longest_wait: float) -> AsyncRetrying:
@@ -19,6 +20,8 @@ def retrying(gate: Gate, stop: Callable[[RetryCallState], bool], longest_wait: f
 
     def wait(state: RetryCallState) -> float:
         own = gate.settings.backoff_seconds * 2**state.attempt_number * random.uniform(0.5, 1)
+        if state.outcome and isinstance(state.outcome.exception(), Throttled):
+            own *= _THROTTLED_BACKOFF
         return float(min(_wait_asked_for(state) or own, longest_wait))
 
     worth_retrying = retry_if_exception_type((Unavailable, UnusableAnswer))

@@ -37,9 +37,11 @@ from insight_core.db.usage import Account, charge
 from insight_core.lexicon.vet_request import read_answer
 from insight_core.llm import Prompt
 from insight_core.llm.budget import Purpose
-from insight_core.llm.client import ChatClient, Completion, Tokens
+from insight_core.llm.client import ChatRequest, Tokens
+from insight_core.llm.completions import Completion
 from insight_core.llm.costs import cost_of
 from insight_core.llm.embedding import request_embeddings
+from insight_core.llm.providers import Dialect
 from insight_core.memory.extraction.batches import Line
 from insight_core.memory.extraction.request import cited_lines, file_finding, read_findings
 from insight_core.memory.recall.embedder import embed
@@ -175,15 +177,14 @@ def _keep_pallas(workspace, found):
 
 
 def _endpoint(status, body, headers=None):
-    response = httpx.Response(status, content=body, headers=headers)
+    response = httpx.Response(status, stream=httpx.ByteStream(body), headers=headers)
     return httpx.AsyncClient(transport=httpx.MockTransport(lambda _: response), trust_env=False)
 
 
 def _completion(body, status=200, headers=None):
-    client = ChatClient(
-        LlmSettings(base_url=_NOWHERE, model="m").endpoint(), _endpoint(status, body, headers)
-    )
-    answer = _LOOP.run_until_complete(client.complete(Prompt("system", "user", 100, json=True)))
+    endpoint = LlmSettings(base_url=_NOWHERE, model="m").endpoint()
+    request = ChatRequest(endpoint, Dialect(), Prompt("system", "user", 100, json=True))
+    answer = _LOOP.run_until_complete(request.send(_endpoint(status, body, headers)))
     return answer.usage, answer.text()
 
 
@@ -196,7 +197,7 @@ def _refusal(data):
 
 def _keep_usage(workspace, found):
     if usage := found[0]:
-        tokens = usage.or_else(Tokens(1, 1))
+        tokens = Tokens(1, 1).corrected_by(usage)
         priced = Settings(budget={"prices": PriceSettings(input=1000, output=1000)})
         amounts = cost_of(tokens, Purpose.CHAT, priced)
         with workspace.store.write() as connection:

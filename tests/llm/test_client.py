@@ -4,7 +4,6 @@ import asyncio
 import time
 from email.utils import formatdate
 
-import httpx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -12,7 +11,7 @@ from sqlalchemy import select
 
 from insight_core.base.errors import Denied, Filtered, Rejected, Unavailable, UnusableAnswer
 from insight_core.db.schema.llm import llm_usage
-from insight_core.llm import Prompt, Purpose, json_object, providers
+from insight_core.llm import Prompt, Purpose, json_object
 from insight_core.llm.answers import without_reasoning
 from insight_core.llm.client import RoleMessage
 from tests.support.scripted_llm import Response, completion
@@ -144,11 +143,6 @@ def test_the_tokens_of_an_empty_answer_are_recorded(workspace, llm):
         ask(workspace)
     row = usage(workspace)
     assert (row.purpose, row.group_id, row.prompt_tokens, row.completion_tokens) == ("label", "1", 100, 20)
-
-
-def test_thinking_is_turned_off_only_where_the_provider_is_known():
-    assert providers.thinking_off(httpx.URL("https://api.deepseek.com")) == {"thinking": {"type": "disabled"}}
-    assert providers.thinking_off(httpx.URL("https://notdeepseek.com")) == {}
 
 
 @given(st.text(), st.sampled_from(["<think>{}</think>ok", "{}</think>ok", "ok<think>{}"]))
