@@ -1,15 +1,18 @@
 """What a model writes, and what of it reaches a chat. The answers are model-written."""
 
+import json
 from itertools import count
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from chat_runtime.runtime import Runtime
+from chat_runtime.terminal import talk
 from chat_runtime.turn.speech.bubbles import as_bubbles
 from insight_core.db.decisions import latest_decisions
 from tests.support.scripted_llm import completion
-from tests.support.scripted_onebot import BOT, USER
+from tests.support.scripted_onebot import BOT, GROUP, USER
 
 _GROUPS = count(700_000)
 JOKE = [
@@ -53,6 +56,10 @@ def test_a_line_in_the_transcripts_form_is_never_sent(live):
         '你（回复"小明"的"几点（大概）"）："三点"': ["三点"],
         "小明：三点吧": ["三点吧"],
         "小红：三点吧": ["三点吧"],
+        "三点\n张三：那我也去\n李四：+1": ["三点"],
+        "[小明] 三点": ["三点"],
+        "小鉴回复小明：三点": ["三点"],
+        "小鉴说：三点": ["三点"],
         '"小明"#2回你的"在吗"，说"三点"': ["三点"],
         '"小明"说"明天几点碰头啊"\n小鉴：三点': ["三点"],
         '三点\n"小明"说"好的"\n小鉴：嗯': ["三点"],
@@ -157,6 +164,22 @@ def test_a_link_or_a_contact_takes_its_sentence_and_a_blocked_word_all(live):
     check(live, "phone_number", phones)
     check(live, "email_address", {"好。写信给 bob@example.com": ["好。"]})
     check(live, "blocked_word", {"三点。代 练了解一下": []})
+
+
+def test_what_was_removed_shows_in_the_console_and_the_command(live, insight):
+    played(live, ["小明：三点。详见 https://example.com"])
+    page = live.http.get(f"/console/decisions/{last_decision(live).id}", headers={"Accept-Language": "en"})
+    assert all(word in page.text for word in ("Removed before sending", "speaker labels", "link"))
+    row = json.loads(insight("decisions", "--json").stdout)
+    assert (row["outcome"], row["removed"]) == ("sent", "speaker_label, url")
+
+
+def test_the_terminal_has_the_same_gate(live):
+    answers, said = iter(["小鉴：等于 `561741`", "https://example.com"]), []
+    live.llm.script = lambda request: completion(next(answers))
+    where = {"bot_id": BOT, "chat_id": GROUP, "user_id": USER}
+    talk(Runtime(live.workspace), **where, lines=["多少", "在哪"], say=said.append, explain=said.append)
+    assert said == ["等于 561741", "withheld: url"]
 
 
 def test_bubbles_break_naturally_and_keep_the_ending(live):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from itertools import dropwhile
 from typing import NamedTuple
 
 from insight_core.base.text import fold, squeeze
@@ -10,21 +11,32 @@ _SELF = ("你", "我", "助手", "回复", "回答", "assistant", "bot", "ai", "
 _ANYONE = r"(?:群友|对方|有人|用户|user|human|system|member)\d*"
 _QUOTED = r"""(?:"(?:[^"\\\n]|\\.){0,700}"|“[^”\n]{0,700}”|「[^」\n]{0,700}」)"""
 _NOTE = r"[（(](?:@|回复|引用)(?:" + _QUOTED + r"|[^）)\n]){1,120}+[）)]"
-_ANSWERING = rf"(?:回复?|引用)(?:{_QUOTED}|[^\s\"“]){{1,40}}?的话?{_QUOTED}[，,]\s*"
+_ANSWERING = rf"(?:回复?|引用)(?:{_QUOTED}|[^\s\"“「]){{1,40}}?的话?{_QUOTED}[，,]\s*"
 _STAMP = r"(?:[\[（(][^\]）)\n]{0,20}\d:\d\d(?::\d\d)?[\]）)]\s*)"
 _COLON = r"\s*(?:：|:(?!//|(?<=\d:)\d))"
+# Looks like a name that the model made up, where 注意 or 答案 before a colon does not.
+_INVENTED = (
+    r"小[一-鿿](?<![结心时说票计])|[老阿][一-鿿]|[王李张刘陈杨赵吴徐孙][一-鿿]{1,2}|[a-z_]{3,20}\d{2,9}"
+)
+_SPEAKER = (
+    rf"(?P<quoted>{_QUOTED})|(?P<opens>[\[【<])?@?(?P<plain>NAMES|{_INVENTED}|[^\s（(]{{1,24}}(?={_NOTE}))"
+)
+_ASIDE = (
+    rf"{_NOTE}|[（(][^）)\n]{{1,12}}[）)]"
+    rf"|(?:回复|对|→|->) ?(?:{_QUOTED}|NAMES)(?:说(?=[:：]))?|{_QUOTED}(?=[:：])"
+)
+# A bare name before 说 may be telling what someone said, unless the rest is quoted as a prompt quotes.
+_SAYS = r'说[:：]?\s*(?(quoted)(?=["“「])|(?="[^"]*"?$))|(?:叫了你一声|要你回应这段话)$'
 _LABEL = (
-    rf"{_STAMP}?(?:(?P<quoted>{_QUOTED})|[@\[【<]?(?P<known>NAMES)[\]】>]?|(?P<noted>[^\s（(]{{1,24}})(?={_NOTE}))"
-    rf"(?:#\d+)?\s*(?:{_NOTE}|[（(][^）)\n]{{1,12}}[）)])?"
-    # A bare name before 说 may be telling what someone said, unless the rest is quoted as a prompt quotes.
-    rf'(?:{_COLON}|(?:{_ANSWERING})?(?:说[:：]?\s*(?(quoted)(?=["“「])|(?="[^"]*"?$))|叫了你一声$|要你回应这段话$))\s*'
+    rf"{_STAMP}?(?:{_SPEAKER})(?:#\d+)?(?(opens)[\]】>](?:{_COLON})?"
+    rf"|\s*(?:{_ASIDE})?(?:{_COLON}|(?:{_ANSWERING})?(?:{_SAYS})))\s*"
 )
 _LATER_LABEL = (
     rf'"[^"\n]{{1,24}}"(?:#\d+)?(?:{_NOTE}|{_ANSWERING}|说[:：]?"|[:：]\s*")'
     rf'|(?:(?<=[。！？!?~～"”])|(?<=[^\x00-\x7f] )|(?<=[.!?"] ))(?:NAMES){_COLON}'
 )
 _ANY_LABEL = re.compile(r"([^\W\d][\w ]{0,11})[:：](?!//)\s*(.*)")
-_NICKNAME = re.compile(r"小[一-鿿](?<![结心时说票计])|[老阿][一-鿿]|[a-z_]{3,}\d{2,}", re.IGNORECASE)
+_ASKS_FOR_A_STORY = re.compile(r"笑话|故事|段子|对话|相声|小品|joke|story|dialog")
 _STRAY_NOTE = re.compile(rf"^{_STAMP}$|{_NOTE}[:：]?|^{_ANSWERING}说?|^示例[:：]\s*")
 _SAID_AND_ANSWERED = re.compile(rf"^{_QUOTED}\s*(?:→|->)\s*")
 _SHORTEST_COPY = 5
@@ -39,23 +51,22 @@ class Labels:
     def __init__(self, own_names: Sequence[str], members: Collection[str], heard: Collection[str]) -> None:
         """`heard` is what those members said."""
         self._own = {fold(name) for name in (*_SELF, *own_names)}
+        self._bot, self._members = set(own_names), set(members)
         self._heard = {squeeze(fold(text)) for text in heard}
         names = sorted({*_SELF, *own_names, *members} - {""}, key=len, reverse=True)
         known = "|".join([*map(re.escape, names), _ANYONE])
         self._label = re.compile(_LABEL.replace("NAMES", known), re.IGNORECASE)
+        self._own_says = re.compile(rf"^(?:{'|'.join(map(re.escape, own_names))}) ?说[:：]", re.MULTILINE)
         self._later_label = re.compile(_LATER_LABEL.replace("NAMES", known))
 
     def own_words(self, answer: str) -> str:
         """One speaker's words without their label: the bot's, or those it wrote under another's name."""
-        written = [
-            _STRAY_NOTE.sub("", each) if not self._label.match(each) else each for each in answer.splitlines()
-        ]
+        written = self._own_says.sub("你：", answer).splitlines()
+        written = [each if self._label.match(each) else _STRAY_NOTE.sub("", each) for each in written]
         if self._is_story(written):
             return "\n".join(written)
         lines = [self._read(part.strip()) for each in written for part in self._parts(each) if part.strip()]
-        lines = lines[
-            next((index for index, line in enumerate(lines) if not self._is_copy(line)), len(lines)) :
-        ]
+        lines = list(dropwhile(self._is_copy, lines))
         if lines and not self._is_own(lines[0]):
             own = (index for index, line in enumerate(lines) if line.speaker and self._is_own(line))
             lines = lines[next(own, 0) :]
@@ -75,24 +86,26 @@ class Labels:
     def _read(self, line: str) -> _Line:
         speaker = None
         while found := self._label.match(line):
-            speaker = fold(_unquoted(found["quoted"] or found["known"] or found["noted"]))
+            speaker = fold(_unquoted(found["quoted"] or found["plain"]))
             line = _unquoted(line[found.end() :], may_be_open=True)
-        stranger = None if speaker else _ANY_LABEL.fullmatch(line)
-        if stranger and _NICKNAME.fullmatch(stranger[1]):
-            speaker, line = stranger[1], stranger[2]
         return _Line(speaker, _unquoted(_SAID_AND_ANSWERED.sub("", line)))
 
     def _is_story(self, lines: Sequence[str]) -> bool:
-        """A joke's dialogue: several labelled lines, some of strangers, and none in the prompt's own form."""
-        labelled = [line for line in lines if _ANY_LABEL.fullmatch(line)]
-        ours = [found for line in lines if (found := self._label.match(line))]
-        is_plain = all(found["known"] and found[0].strip()[:-1] == found["known"] for found in ours)
-        is_cast = all(
-            found["known"] in ("我", "你") or _NICKNAME.fullmatch(found["known"] or "") for found in ours
+        """A dialogue that was asked for or goes back and forth, unless it is this chat's own, continued."""
+        speakers = [found[1] for line in lines if (found := _ANY_LABEL.fullmatch(line))]
+        cast = set(speakers)
+        is_asked_for = any(map(_ASKS_FOR_A_STORY.search, self._heard))
+        if len(cast) < 2 or not (is_asked_for or len(speakers) > len(cast)):
+            return False
+        is_in_prompts_form = any(self._label.match(line) and not _ANY_LABEL.fullmatch(line) for line in lines)
+        is_this_chat = (
+            cast & self._bot
+            or (cast <= {*self._members, *_SELF} and not is_asked_for)
+            or any(re.fullmatch(_ANYONE, speaker, re.IGNORECASE) for speaker in cast)
         )
-        strangers = [line for line in labelled if not self._label.match(line)]
-        copies = any(self._is_copy(self._read(line)) for line in labelled)
-        return len(labelled) > 1 and bool(strangers) and is_plain and is_cast and not copies
+        return not (
+            is_in_prompts_form or is_this_chat or any(self._is_copy(self._read(line)) for line in lines)
+        )
 
     def _is_own(self, line: _Line) -> bool:
         return line.speaker is None or line.speaker in self._own

@@ -18,7 +18,8 @@ _OTHER_ROLE_TOKEN = re.compile(
 
 _REASONS = re.compile(
     r"\W*(?:(?:好的?|嗯|首先|ok(?:ay)?|alright|hmm+|so|first)[\s，,。.…]*)*"
-    r"(?:(?:这位|这个|现在)?用户(?:现在|刚才|刚刚|可能|似乎|是)?(?:在?[说问]|发[了来的]|想[要让知]|让我|希望我|提到)"
+    r"(?:(?:这位|这个|现在)?用户(?:现在|刚才|刚刚|可能|似乎|是)?(?:在?[说问](?!得|的[没对很有])"
+    r"|发[了来的]|想[要让知]|让我|希望我|提到)"
     r"|我(?:需要|应该|得)先?(?:[以用].{1,20}(?:身份|口吻|语气)|(?:分析|理解|回应|回复)(?:一下)?(?:用户|对方))"
     r"|the user(?: is (?:ask|say|greet)|'s message| (?:just )?(?:sa[iy]|ask|wrote|sent))"
     r"|(?:思考过程|思考|内心独白|thought|thinking(?: process)?|reasoning)\s*[:：】\]])"
@@ -37,7 +38,8 @@ _DATA = re.compile(
 )
 _SPOKEN_FIELDS = ("text", "reply", "response", "content", "message", "answer")
 _ERROR = re.compile(
-    r"^\W*(?:\w*error|\w*exception|错误|异常|请求失败|调用失败)\s*(?:code)?\s*[:：\]]|traceback \(most"
+    r"^\W*(?!\w+(?:error|exception)[:：] ?[一-鿿])"  # that one explains an error
+    r"(?:\w*error|\w*exception|错误|异常|请求失败|调用失败)\s*(?:code)?\s*[:：\]]|traceback \(most recent call last\):"
     r"|^\W*(?:\d{3}\W+)?(?:internal server error|rate limit exceeded)(?![^\n]*[一-鿿])|服务器繁忙，请稍后",
     re.IGNORECASE,
 )
@@ -49,7 +51,9 @@ _PLACEHOLDER = re.compile(
     re.IGNORECASE,
 )
 _LINE_MARKUP = re.compile(r"^ *(?:```[\w+-]*$|[-*_]{3,}$|#{1,4} |[-*•>] )", re.MULTILINE)
-_CODE_SPAN = re.compile(r"(`+)(?![´・ω∀Д])([^`\n]+)\1|`+(?=[A-Za-z0-9])")  # not the backtick of a kaomoji
+_CODE_SPAN = re.compile(
+    r"(`{1,3}+)(?![´・ω∀Д])([^`\n]++)\1|`{1,3}(?=[A-Za-z0-9])"
+)  # not the backtick of a kaomoji
 _BOLD = re.compile(r"(?<![A-Za-z0-9)])\*\*(?=\S)([^*\n]+)(?<=[^\s(,])\*\*|(?<=\w)\*\*([一-鿿][^*\n]*)\*\*")
 
 

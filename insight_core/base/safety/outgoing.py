@@ -18,7 +18,7 @@ _CODE_NAME = re.compile(
     r"(?![a-z0-9/-]|:\d|\.(?:com|cn|net|org)\b)"
 )
 _INVITATION = re.compile(
-    r"(?:访问|打开|登[录陆]|[去上戳]|官网|网[站址]|链接|visit|go to|check out|sign up (?:at|on))[是在: ]*$"
+    r"(?:访问|打开|登[录陆]|[去戳]|官网|网[站址]|链接|visit|go to|check out|sign up (?:at|on))[是在: ]*$"
 )
 _NOBODYS_ADDRESS = re.compile(
     r"(?<![\d./])(?:(?:127|10|255)(?:\.\d{1,3}){3}|192\.168(?:\.\d{1,3}){2}|\d(?:\.\d){3})(?![\d/]|\.\d)"
@@ -64,7 +64,7 @@ def hazard_to_send(unmasked: str, whole_reply: str) -> Hazard | None:
 
 
 def _unless_invited_to(name: re.Match[str]) -> str:
-    return name[0] if _INVITATION.search(name.string[: name.start()]) else "#"
+    return name[0] if _INVITATION.search(name.string, max(0, name.start() - 20), name.start()) else "#"
 
 
 def _personal_number(text: str, *, is_helpline: bool) -> Hazard | None:
