@@ -39,7 +39,8 @@ _DATA = re.compile(
 _SPOKEN_FIELDS = ("text", "reply", "response", "content", "message", "answer")
 _ERROR = re.compile(
     r"^\W*(?!\w+(?:error|exception)[:：] ?[一-鿿])"  # that one explains an error
-    r"(?:\w*error|\w*exception|错误|异常|请求失败|调用失败)\s*(?:code)?\s*[:：\]]|traceback \(most recent call last\):"
+    r"(?:\w*error|\w*exception|错误|异常|请求失败|调用失败)\s*(?:code)?\s*[:：\]]"
+    r"|traceback \(most recent call last\):"
     r"|^\W*(?:\d{3}\W+)?(?:internal server error|rate limit exceeded)(?![^\n]*[一-鿿])|服务器繁忙，请稍后",
     re.IGNORECASE,
 )
