@@ -12,11 +12,13 @@ from insight_core.base.errors import InputError, LlmError, SettingsError
 from insight_core.base.home import Home
 from insight_core.base.settings import Settings
 from insight_core.base.settings.editing import Changes, edit_settings, preview_settings
-from insight_core.base.settings.llm import BudgetSettings
+from insight_core.base.settings.llm import BudgetSettings, PriceSettings, same_host
 from insight_core.base.settings.token import access_token
 from insight_core.llm.budget import ceilings
-from insight_core.llm.probe import probe
+from insight_core.llm.probe import VISION, probe, to_probe
 from insight_core.workspace import Workspace
+
+_NONE = "none"
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,10 @@ class Answers:
     description: str = ""
     budget: str = ""
     prices: str = ""
+    vision_model: str = ""
+    vision_base_url: str = ""
+    vision_api_key: str = ""
+    vision_prices: str = ""
 
 
 def ask_questions(current: Settings) -> Answers:
@@ -50,20 +56,42 @@ def ask_questions(current: Settings) -> Answers:
     if not has_endpoint:
         return answers
     budget = _ask_for(read_budget, f"The most to spend, such as {EXAMPLES}", _in_words(current.budget))
-    if not _is_money(budget):
-        return replace(answers, budget=budget)
-    known = current.budget.prices
-    question = "What your provider charges for a million tokens in and out, such as 2/8"
-    prices = _ask_for(read_prices, question, known and f"{known.input:g}/{known.output:g}", needed=not known)
-    return replace(answers, budget=budget, prices=prices)
+    prices = (
+        _ask_prices("your provider charges", current.budget.prices, needed=True) if _is_money(budget) else ""
+    )
+    return _ask_about_vision(current, replace(answers, budget=budget, prices=prices))
+
+
+def _ask_about_vision(current: Settings, answers: Answers) -> Answers:
+    """Last, so that a script which pipes only the earlier answers sets none."""
+    vision = current.llm.vision
+    model = _ask("A vision model, to which members' pictures would be sent, or `none`", vision.model)
+    if not model or model.lower() == _NONE:
+        return replace(answers, vision_model=model)
+    base_url = _ask("Its endpoint", vision.base_url or "the main one")
+    key = _ask("Its API key, not shown as you type", None, hidden=True) if base_url else ""
+    needed = current.budget.limits_money or _is_money(answers.budget)
+    prices = _ask_prices("it costs", vision.prices, needed=needed)
+    return replace(
+        answers, vision_model=model, vision_base_url=base_url, vision_api_key=key, vision_prices=prices
+    )
+
+
+def _ask_prices(subject: str, known: PriceSettings | None, *, needed: bool) -> str:
+    question = f"What {subject} for a million tokens in and out, such as 2/8"
+    current = known and f"{known.input:g}/{known.output:g}"
+    return _ask_for(read_prices, question, current, needed=needed and not known)
 
 
 def set_up(home: Home, current: Settings, answers: Answers, *, test: bool) -> None:
-    """An endpoint that fails its test is not saved, so that it cannot replace one that works."""
+    """A model that fails its test is not saved, so that it cannot replace one that works."""
     changes = _changes(home, current, answers)
     proposed = preview_settings(home, changes)
-    failure = _failure(home, proposed) if test and proposed.llm.configured else None
-    dropped = failure and changes.pop("llm", None)
+    failures = _failures(home, proposed) if test and proposed.llm.configured else {}
+    if "llm" in failures:
+        dropped = changes.pop("llm", None)
+    else:
+        dropped = VISION in failures and changes.get("llm", {}).pop("vision", None)
     settings = edit_settings(home, changes)
     say(f"Wrote {home.settings_file}")
     if not settings.llm.configured:
@@ -74,9 +102,11 @@ def set_up(home: Home, current: Settings, answers: Answers, *, test: bool) -> No
     say(f"  URL    ws://127.0.0.1:{settings.serve.port}/onebot/v11/ws")
     say(f"  Token  {access_token(home, settings)}")
     say("\nThen run `insight up`. The bot only listens in a group until `insight mode GROUP reply`.")
-    if failure:
-        advice = " The endpoint was not saved; run `insight init` again, or add --no-test." if dropped else ""
-        raise SettingsError(f"The test request failed: {failure}.{advice}")
+    if failures:
+        causes = " ".join(f"The test of [{section}] failed: {error}." for section, error in failures.items())
+        unsaved = "The endpoint" if "llm" in failures else "The vision model"
+        advice = f" {unsaved} was not saved; run `insight init` again, or add --no-test." if dropped else ""
+        raise SettingsError(causes + advice)
 
 
 def _ask(question: str, current: object, *, hidden: bool = False) -> str:
@@ -116,8 +146,9 @@ def _changes(home: Home, current: Settings, answers: Answers) -> Changes:
     llm = _given(base_url=answers.base_url, model=answers.model, api_key=answers.api_key)
     if current.llm.configured and current.llm.api_key and not answers.api_key:
         before, after = current.llm.base_url, preview_settings(home, {"llm": llm}).llm.base_url
-        if before and after and (before.host, before.port) != (after.host, after.port):
+        if not same_host(before, after):
             llm["api_key"] = ""  # one provider's key is not for another to see
+    llm |= _given(vision=_vision_changes(home, current, answers, llm))
     persona = _given(name=answers.name, description=answers.description)
     budget: Changes = dict(read_budget(answers.budget)) if answers.budget else {}
     if answers.prices:
@@ -127,16 +158,37 @@ def _changes(home: Home, current: Settings, answers: Answers) -> Changes:
     return _given(owner=answers.owner, llm=llm, persona=persona, budget=budget)
 
 
+def _vision_changes(home: Home, current: Settings, answers: Answers, llm: Changes) -> Changes:
+    if answers.vision_model.lower() == _NONE:
+        return {"model": ""} if current.llm.vision.model else {}
+    vision = _given(
+        model=answers.vision_model, base_url=answers.vision_base_url, api_key=answers.vision_api_key
+    )
+    if answers.vision_prices:
+        vision["prices"] = read_prices(answers.vision_prices)
+    if current.llm.vision.api_key and not answers.vision_api_key:
+        after = preview_settings(home, {"llm": llm | {"vision": vision}}).llm.vision
+        if not same_host(current.llm.vision.base_url, after.base_url):
+            vision["api_key"] = ""
+    return vision
+
+
 def _given(**values: object) -> Changes:
     return {key: value for key, value in values.items() if value}
 
 
-def _failure(home: Home, settings: Settings) -> LlmError | None:
-    err.print("Sending one test request...")
+def _failures(home: Home, settings: Settings) -> dict[str, LlmError]:
+    """By section. The others build on the main model, and are not tried without it."""
+    failures = {}
     with Workspace.open(home, settings) as workspace:
-        try:
-            asyncio.run(probe(workspace.gate(), workspace.settings.owner))
-        except LlmError as error:
-            return error
-    say("The endpoint accepted the key and the model.")
-    return None
+        for endpoint in to_probe(settings.llm):
+            err.print(printable(f"Testing {endpoint.model}, of [{endpoint.section}]..."))
+            try:
+                found = asyncio.run(probe(workspace.gate(), settings.owner, endpoint))
+            except LlmError as error:
+                failures[endpoint.section] = error
+                if endpoint.section == "llm":
+                    break
+            else:
+                say(" ".join(["The endpoint accepted the key and the model.", *found.needs, *found.warnings]))
+    return failures

@@ -25,16 +25,27 @@ def init(
     prices: Annotated[
         str, typer.Option(metavar="IN/OUT", help="What a million tokens cost, for a budget in money: 2/8.")
     ] = "",
+    vision_model: Annotated[
+        str, typer.Option(metavar="NAME", help="A model to which members' pictures may go, or 'none'.")
+    ] = "",
+    vision_base_url: Annotated[
+        str, typer.Option(metavar="URL", help="Its endpoint, if not the main one.")
+    ] = "",
+    vision_api_key: Annotated[str, typer.Option(metavar="KEY", help="That endpoint's key.")] = "",
+    vision_prices: Annotated[
+        str, typer.Option(metavar="IN/OUT", help="What a million of its tokens cost.")
+    ] = "",
     yes: Annotated[
         bool, typer.Option("--yes", "-y", help="Ask nothing, as when an answer is given.")
     ] = False,
-    test: Annotated[bool, typer.Option(help="Try the endpoint with one request.")] = True,
+    test: Annotated[bool, typer.Option(help="Try each model, and find out what it needs.")] = True,
 ) -> None:
     """Set up the model, the owner, the persona and the budget, and print what to enter in NapCat."""
     from insight_cli.first_run import Answers, ask_questions, set_up
 
     home, current = home_and_settings()
-    given = Answers(base_url, api_key, model, owner, name, description, budget, prices)
+    vision = vision_model, vision_base_url, vision_api_key, vision_prices
+    given = Answers(base_url, api_key, model, owner, name, description, budget, prices, *vision)
     set_up(home, current, given if yes or given != Answers() else ask_questions(current), test=test)
 
 

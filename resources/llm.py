@@ -24,20 +24,22 @@ class Llm(dg.ConfigurableResource[Gate]):
     insight.toml: each run reads that anew, so the key never passes through Dagster."""
 
     endpoint: str = Field(description="Without any credentials or query.")
-    model: str
+    model: str = Field(description="The main one.")
+    models: dict[str, str] = Field(description="Each purpose's model, and where it is served.")
     batch_size: int = Field(description="Pairs a request.")
     budget: str = Field(description="Requests a day by purpose, and the ceilings.")
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
-        llm, url = settings.llm, settings.llm.base_url
+        llm = settings.llm
         limits = [
             *(f"{purpose} {daily_cap(settings.budget, purpose)}" for purpose in Purpose),
             *(f"{ceiling.setting} {ceiling.size}" for ceiling in ceilings(settings.budget)),
         ]
         return cls(
-            endpoint=f"{url.scheme}://{url.host}:{url.port}{url.path}" if url else "none",
+            endpoint=llm.endpoint().address,
             model=llm.model or "none",
+            models={use: f"{each.model} at {each.address}" for use, each in llm.endpoints.items()},
             batch_size=llm.batch_size,
             budget=", ".join(limits),
         )

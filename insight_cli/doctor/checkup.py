@@ -1,6 +1,5 @@
-"""The doctor's checks, in order. They leave nothing in the real store but the cost of the test request."""
+"""The doctor's checks, in order. They leave nothing in the real store but the cost of the test requests."""
 
-import asyncio
 import os
 import time
 from collections.abc import Iterator
@@ -10,21 +9,20 @@ import dagster as dg
 
 from insight_assets.definitions import build_definitions
 from insight_cli.doctor.findings import Finding
+from insight_cli.doctor.models import check_models
 from insight_cli.doctor.trial import run_trial
-from insight_cli.output import err
 from insight_cli.services import check_ports
 from insight_core.admin.health.examining import examine_home
 from insight_core.admin.health.heartbeats import runtime_heartbeat
 from insight_core.admin.health.problems import WHEN_WELL
 from insight_core.admin.health.rules import nearest_existing
-from insight_core.base.errors import BudgetSpent, InsightError, LlmError, StoreError
+from insight_core.base.errors import InsightError
 from insight_core.base.home import Home
 from insight_core.base.settings import Settings
 from insight_core.base.settings.alerts import Rule
 from insight_core.base.settings.loading import current_settings
-from insight_core.llm.probe import probe
 from insight_core.pipeline.workers import broker_url
-from insight_core.workspace import Workspace, store_url
+from insight_core.workspace import store_url
 
 _LOOPBACK = {"127.0.0.1", "::1", "localhost"}
 _OTHERS_MAY_READ = 0o044
@@ -42,7 +40,7 @@ def check_up(home: Home, *, ask_model: bool) -> Iterator[Finding]:
     else:
         yield Finding("settings", "ok", f"Version {version('group-insight')}, in {home.root}.")
         yield from _set_up(home, settings)
-        yield _model(home, settings, ask_model)
+        yield from check_models(home, settings, ask=ask_model)
         yield from _health(home, settings)
     yield from run_trial()
 
@@ -54,33 +52,13 @@ def _set_up(home: Home, settings: Settings) -> Iterator[Finding]:
         yield Finding("folder", "failure", f"{folder} is not a folder that you can write in.", advice)
     file = home.settings_file
     urls = settings.database_url, settings.alerts.webhook_url, settings.workers.broker_url
-    has_secrets = any([settings.llm.api_key, settings.token, *urls])
+    keys = [each.api_key for each in settings.llm.sections.values()]
+    has_secrets = any([settings.llm.api_key, *keys, settings.embedder.api_key, settings.token, *urls])
     if has_secrets and os.name == "posix" and file.exists() and file.stat().st_mode & _OTHERS_MAY_READ:
         yield Finding("secrets", "warning", f"Other users can read {file}.", f"Run `chmod 600 {file}`.")
     if settings.serve.host not in _LOOPBACK:
         detail = f"The runtime listens on {settings.serve.host}, where its token travels unencrypted."
         yield Finding("exposure", "warning", detail, "Keep a firewall in front of it, or unset serve.host.")
-
-
-def _model(home: Home, settings: Settings, ask: bool) -> Finding:
-    if not settings.llm.configured:
-        return Finding(
-            "model", "warning", "No model is set up: it learns, but cannot reply.", "Run `insight init`."
-        )
-    if not ask:
-        return Finding("model", "skipped", "No request was sent.")
-    err.print("Spending one small LLM request. --no-llm skips it.")
-    try:
-        with Workspace.open(home, settings) as workspace:
-            asyncio.run(probe(workspace.gate(), settings.owner))
-    except BudgetSpent as error:
-        return Finding("model", "skipped", f"No request was sent: {error}.")
-    except LlmError as error:
-        advice = "Check the provider and your credit, or set another with `insight init`."
-        return Finding("model", "failure", f"One test request was sent, and failed: {error}.", advice)
-    except StoreError, OSError:  # the health rules name the cause
-        return Finding("model", "skipped", "It needs the database, which counts the request.")
-    return Finding("model", "ok", "One test request was spent. The endpoint accepted the key and the model.")
 
 
 def _health(home: Home, settings: Settings) -> Iterator[Finding]:

@@ -1,7 +1,6 @@
 """Finding out whether an endpoint, key and model work together, and what form they need."""
 
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from importlib import resources
@@ -9,6 +8,7 @@ from importlib import resources
 from insight_core.base.errors import OptionRefused, Rejected, UnusableAnswer
 from insight_core.base.settings.llm import Endpoint, LlmSettings
 from insight_core.base.templates import template
+from insight_core.db.usage import Account
 from insight_core.llm.budget import Purpose
 from insight_core.llm.client import ChatRequest, Prompt, RoleMessage
 from insight_core.llm.completions import Completion
@@ -48,28 +48,19 @@ async def probe(gate: Gate, owner: str | None, endpoint: Endpoint | None = None)
     async with gate:
         account = gate.account(Purpose.CHAT, "", owner or "")
         request, completion = await gate.negotiate(request, account)
-        if completion.has_thought or completion.ran_out_thinking:
-            for switched in _with_each_switch(request):
-                with suppress(OptionRefused, Rejected):  # the endpoint has not this switch
-                    completion = await gate.send(switched, account)
-                    if not (completion.has_thought or completion.ran_out_thinking):
-                        _check(completion)
-                        gate.keep(switched)
-                        return _findings(switched, completion)
-            room = max(request.dialect.room, THINKERS_ROOM)  # a real prompt takes more thought than this
-            request = replace(request, dialect=request.dialect.but(room=room))
-            request, completion = await gate.negotiate(request, account)
-            roomier = replace(request, dialect=after_answer(request.dialect, completion))
-            if roomier.body != request.body:
-                request, completion = await gate.negotiate(roomier, account)
+        thinks = _thought(completion)
+        if thinks and (switched := await _without_thinking(gate, request, account)):
+            (request, completion), thinks = switched, False
+        elif thinks:
+            request, completion = await _with_room(gate, request, account)
     if completion.ran_out_thinking:
         raise UnusableAnswer(
             f"the model spent all {request.most_tokens.completion:,} output tokens on thinking, "
             "and could not be told to stop; choose one that thinks less"
         )
-    _check(completion)
+    answer = "" if completion.is_cut_off else completion.text()  # to run past so small a limit is no fault
     gate.keep(replace(request, dialect=after_answer(request.dialect, completion)))
-    return _findings(request, completion)
+    return _findings(request, answer, thinks=thinks)
 
 
 def _prompt(*, picture: bool) -> Prompt:
@@ -82,19 +73,33 @@ def _prompt(*, picture: bool) -> Prompt:
     return Prompt(instruction, "ping", _ANSWER_TOKENS, earlier=earlier)
 
 
-def _with_each_switch(request: ChatRequest) -> Iterator[ChatRequest]:
+def _thought(completion: Completion) -> bool:
+    return completion.has_thought or completion.ran_out_thinking
+
+
+async def _without_thinking(
+    gate: Gate, request: ChatRequest, account: Account
+) -> tuple[ChatRequest, Completion] | None:
+    """Each switch is judged by its effect, since a relay may take one and ignore it."""
     for switch in THINKING_SWITCHES.values():
         switched = replace(request, dialect=request.dialect.but(thinking_off=switch))
-        if switched.body != request.body:
-            yield switched
+        with suppress(OptionRefused, Rejected):  # the endpoint lacks this one
+            if switched.body != request.body and not _thought(
+                completion := await gate.send(switched, account)
+            ):
+                return switched, completion
+    return None
 
 
-def _check(completion: Completion) -> None:
-    if not completion.is_cut_off:  # to run past so small a limit is no fault
-        completion.text()
+async def _with_room(gate: Gate, request: ChatRequest, account: Account) -> tuple[ChatRequest, Completion]:
+    """More than this prompt may have needed, as a real one takes more thought."""
+    roomy = request.dialect.but(room=max(request.dialect.room, THINKERS_ROOM))
+    request, completion = await gate.negotiate(replace(request, dialect=roomy), account)
+    roomier = replace(request, dialect=after_answer(request.dialect, completion))
+    return (request, completion) if roomier.body == request.body else await gate.negotiate(roomier, account)
 
 
-def _findings(request: ChatRequest, completion: Completion) -> Findings:
+def _findings(request: ChatRequest, answer: str, *, thinks: bool) -> Findings:
     dialect, usual = request.dialect, Dialect()
     needs = {
         f"It takes its output limit as {dialect.limit_field}.": dialect.limit_field != usual.limit_field,
@@ -102,13 +107,13 @@ def _findings(request: ChatRequest, completion: Completion) -> Findings:
         "It takes no system message, so that goes into the user's.": not dialect.system_role,
         "It takes no earlier turns, so they are folded into one message.": not dialect.earlier_turns,
         f"Its thinking is turned off with `{''.join(dialect.thinking_off)}`.": dialect.thinking_off
-        and not completion.has_thought,
+        and not thinks,
     }
     room = request.most_tokens.completion - request.prompt.max_tokens
     warnings = {
         f"It cannot be told to stop thinking, and gets {room:,} tokens a request for it. "
-        "Replies will be slower and dearer.": completion.has_thought,
+        "Replies will be slower and dearer.": thinks,
         "It did not name the colour of the test picture, so it may not see pictures.": request.prompt.png
-        and (completion.is_cut_off or not _RED.search(completion.text())),
+        and not _RED.search(answer),
     }
     return Findings(*([said for said, holds in each.items() if holds] for each in (needs, warnings)))

@@ -78,6 +78,12 @@ class Endpoint:
     extra_body: dict[str, JsonValue]
     prices: PriceSettings | None  # with none, `budget.prices` apply
 
+    @property
+    def address(self) -> str:
+        """Fit to show: without the credentials or query that the URL may hold."""
+        url = self.base_url
+        return f"{url.scheme}://{url.host}:{url.port}{url.path}" if url else "none"
+
 
 class LlmSettings(Section):
     base_url: HttpUrl | None = None

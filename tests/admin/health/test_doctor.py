@@ -28,7 +28,7 @@ def test_it_stores_nothing_but_the_cost_of_its_one_request(
 
     rows = insight("doctor", "--json", env=llm.environment, status=1).rows
     assert [row["check"] for row in rows if row["status"] == "failure"] == ["sweep"]
-    assert any("One test request was spent" in row["detail"] for row in rows)
+    assert any("A test request was spent" in row["detail"] for row in rows)
     assert len(llm.requests) == 1
     with workspace.store.read() as connection:
         counts = [connection.scalar(select(func.count()).select_from(each)) for each in (messages, llm_usage)]
