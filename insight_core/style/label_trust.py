@@ -10,10 +10,10 @@ from insight_core.style.label_check import Marks
 _CHECK_LASTS = 7 * DAY
 _REST = DAY
 _WINDOW = 64  # the latest pairs, by which it is judged between checks
-_NEARLY_ALL = 0.95
+_MANY, _NEARLY_ALL = 1 / 3, 0.95
 # How many pairs it takes ...
 _TO_SUSPECT = 4  # ... nearly all lost, for a check at once
-_TO_CHECK = 16  # ... any of them lost, for a check
+_TO_CHECK = 16  # ... many lost, for a check
 _TO_CONDEMN = 24  # ... nearly all lost, to set aside even a model that passed
 
 
@@ -44,7 +44,7 @@ class Trust:
 
     def needs_check(self, now: float) -> bool:
         """It is losing pairs, so a check is worth a request that a batch could have had."""
-        losing = self._loses_nearly_all(_TO_SUSPECT) or (len(self.lost) >= _TO_CHECK and any(self.lost))
+        losing = self._loses(_NEARLY_ALL, _TO_SUSPECT) or self._loses(_MANY, _TO_CHECK)
         return losing and (self.checked_at is None or now - self.checked_at >= _CHECK_LASTS)
 
     def merits_check(self, now: float) -> bool:
@@ -55,7 +55,7 @@ class Trust:
         if self.misjudges:
             return self  # a request that was already under way
         after = replace(self, lost=(*self.lost, *lost)[-_WINDOW:], aside=None)
-        return after._for_its_losses(now) if after._loses_nearly_all(_TO_CONDEMN) else after
+        return after._for_its_losses(now) if after._loses(_NEARLY_ALL, _TO_CONDEMN) else after
 
     def after_check(self, marks: Marks, now: float) -> Self:
         # A model that accepts everything erases nothing, so it gets a warning and keeps its job.
@@ -65,7 +65,7 @@ class Trust:
 
     def after_missed_check(self, now: float) -> Self:
         """The check could not be made, as on a spent budget, so its labels alone speak for it."""
-        return self._for_its_losses(now) if self._loses_nearly_all(_TO_SUSPECT) else self
+        return self._for_its_losses(now) if self._loses(_NEARLY_ALL, _TO_SUSPECT) else self
 
     def after_no_answers(self, cause: str, now: float) -> Self:
         """It may be an outage, so the next sweep tries again."""
@@ -74,8 +74,8 @@ class Trust:
         since = self.aside.since if self.aside else now
         return replace(self, aside=SetAside(cause, since, retry_at=now, misjudges=False))
 
-    def _loses_nearly_all(self, at_least: int) -> bool:
-        return len(self.lost) >= at_least and sum(self.lost) >= _NEARLY_ALL * len(self.lost)
+    def _loses(self, share: float, at_least: int) -> bool:
+        return len(self.lost) >= at_least and sum(self.lost) >= share * len(self.lost)
 
     def _for_its_losses(self, now: float) -> Self:
         return self._misjudging(f"it rejected or garbled {sum(self.lost)} of {len(self.lost)} pairs", now)

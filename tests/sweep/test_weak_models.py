@@ -44,8 +44,8 @@ def knowing_the_check(accepts, slips=0):
     )
 
 
-def most(item):
-    return item["trigger"] not in TRIGGERS[::4]
+def half(item):
+    return item["trigger"] in TRIGGERS[::2]
 
 
 def checks(llm):
@@ -101,7 +101,7 @@ def test_a_model_that_times_out_is_stood_in_for_until_it_answers(filled, llm):
 
 def test_garbled_answers_waste_five_requests_lose_no_pair_and_void_no_rejection(filled, llm):
     workspace = filled(8)
-    llm.script = knowing_the_check(most)
+    llm.script = knowing_the_check(half)
     sweep(workspace)
     filled(0, *[8] * 6)
     llm.script, llm.requests = WEAK["has no list"], []
@@ -110,7 +110,7 @@ def test_garbled_answers_waste_five_requests_lose_no_pair_and_void_no_rejection(
     llm.script = knowing_the_check(lambda _: True)
     sweep(workspace)
     assert {counts(workspace, name) for name in "234567"} == {(8, 0, 0)}
-    assert (status(workspace)["rejected"], status(workspace)["state"]) == (2, "learning")
+    assert (status(workspace)["rejected"], status(workspace)["state"]) == (4, "learning")
 
 
 @pytest.mark.parametrize("label_budget", [1, 2, 600])
@@ -138,28 +138,28 @@ def test_a_quiet_group_gets_back_what_was_rejected_before_the_model_was_found_ou
 @pytest.mark.parametrize(("slips", "state"), [(0, "learning"), (1, "learning"), (2, "model set aside")])
 def test_the_check_forgives_one_slip(filled, llm, slips, state):
     workspace = filled(24)
-    llm.script = knowing_the_check(most, slips)
+    llm.script = knowing_the_check(half, slips)
     sweep(workspace)
     assert (status(workspace)["state"], checks(llm)) == (state, 1)
 
 
 def test_a_good_model_is_checked_once_a_week_within_its_batch_size(filled, llm, clock):
     workspace = filled(batch_size=4)
-    llm.script = knowing_the_check(most)
+    llm.script = knowing_the_check(half)
     for week_part, (days, requests) in enumerate([(0, 2), (6, 2), (1, 4)]):
         clock.now += days * DAY
         store(workspace, exchanges(16, group=str(week_part)))
         sweep(workspace)
         assert checks(llm) == requests
     assert {len(request.items) for request in llm.requests} == {4}
-    assert (status(workspace)["rejected"], warnings(workspace)) == (4, [])
+    assert (status(workspace)["rejected"], warnings(workspace)) == (8, [])
 
 
 def test_a_check_that_meets_an_outage_is_not_failed(filled, llm):
-    workspace, good = filled(16), knowing_the_check(most)
+    workspace, good = filled(16), knowing_the_check(half)
     llm.script = lambda request: Response(b"", 503) if checks(llm) else good(request)
     sweep(workspace)
-    assert (checks(llm), status(workspace)["rejected"], warnings(workspace)) == (3, 4, [])
+    assert (checks(llm), status(workspace)["rejected"], warnings(workspace)) == (3, 8, [])
 
 
 def test_a_model_that_is_set_aside_costs_one_request_a_day_until_it_passes(filled, llm, clock):
@@ -217,9 +217,9 @@ def test_a_model_that_accepts_anything_is_found_by_a_routine_check(filled, llm, 
 @pytest.mark.parametrize("ending", [{"is_reply_pair": False}, {"is_reply_pair": True, "transferable": False}])
 def test_an_item_may_end_at_its_first_false(filled, llm, ending):
     workspace = filled(8)
-    llm.script = answering(lambda item: label(item) if most(item) else {"id": item["id"], **ending})
+    llm.script = answering(lambda item: label(item) if half(item) else {"id": item["id"], **ending})
     sweep(workspace)
-    assert (counts(workspace), status(workspace)["rejected"], len(llm.requests)) == ((6, 0, 0), 2, 1)
+    assert (counts(workspace), status(workspace)["rejected"], len(llm.requests)) == ((4, 0, 0), 4, 1)
 
 
 @pytest.mark.parametrize(("prompt_hash", "stale"), [("ddd176f77f624291", 0), ("another question", 8)])
