@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable
 
 import uvicorn
+from uvicorn.server import HANDLED_SIGNALS
 
 from chat_runtime.app import create_app
 from chat_runtime.platforms.onebot import UVICORN_OPTIONS
@@ -41,14 +42,15 @@ def serve(workspace: Workspace, port: int, on_ready: Callable[[], None]) -> None
         ) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     server = uvicorn.Server(config)
-    for stop in (signal.SIGINT, signal.SIGTERM):
+    for stop in HANDLED_SIGNALS:
         # uvicorn raises the signal again once it has stopped, which would cut the recorder's drain short.
         signal.signal(stop, server.handle_exit)
 
     async def run() -> None:
         async with runtime.running(), runtime.heartbeat.beating():
-            on_ready()
-            await server.serve([listener])
+            if not server.should_exit:
+                on_ready()
+                await server.serve([listener])
 
     with (
         listener,

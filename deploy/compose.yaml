@@ -31,6 +31,7 @@ services:
   bot:
     <<: *insight
     command: [up]
+    stop_grace_period: 90s  # `up` may take 75 to stop, if the database is slow to take the last messages
 
   worker:
     <<: *insight

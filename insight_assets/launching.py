@@ -57,9 +57,12 @@ class Launcher:
         return self._execute(job, {}, key).success
 
     def _execute(self, job: str, config: dict[str, Any], key: str | None = None) -> dg.ExecuteInProcessResult:
-        return self._definitions.resolve_job_def(job).execute_in_process(
+        result = self._definitions.resolve_job_def(job).execute_in_process(
             config | _QUIET, self.instance, partition_key=key, raise_on_error=False
         )
+        if any(map(_is_interruption, result.all_events)):
+            raise KeyboardInterrupt
+        return result
 
 
 def sharded_job() -> dg.JobDefinition:
@@ -67,11 +70,20 @@ def sharded_job() -> dg.JobDefinition:
     return build_definitions(Home.from_environment()).resolve_job_def(SHARDED_JOB)
 
 
+def _is_interruption(event: dg.DagsterEvent) -> bool:
+    """Ctrl-C fails a step, or between steps only the run."""
+    error = getattr(event.event_specific_data, "error", None)
+    names = (KeyboardInterrupt.__name__, dg.DagsterExecutionInterruptedError.__name__)
+    while error and error.cls_name not in names:
+        error = error.cause or error.context
+    return error is not None
+
+
 def _raise_failure(run_id: str, failures: Iterable[dg.DagsterEvent]) -> None:
     for event in failures:
-        error = event.step_failure_data.error
-        if error and error.cls_name == dg.DagsterExecutionInterruptedError.__name__:
+        if _is_interruption(event):
             raise KeyboardInterrupt
+        error = event.step_failure_data.error
         cause = error and (error.cause or error).message.strip().partition("\n")[0]
         raise SweepError(f"Run {run_id} failed: {cause}")
 

@@ -117,14 +117,13 @@ def dagster(context: typer.Context) -> None:
     """Run Dagster's own command on this home's storage, as in `insight dagster dev`."""
     from resources.instance.opening import dagster_environment
 
-    home, command = Home.from_environment(), [sys.executable, "-P", "-m", "dagster", *context.args]
+    home = Home.from_environment()
+    command = [sys.executable, "-P", "-m", "insight_cli.dagster_command", *context.args]
     with (
         home.serving("command"),
         subprocess.Popen(command, env=os.environ | dagster_environment(home)) as child,
     ):
         signal.signal(signal.SIGTERM, lambda *_: child.terminate())
-        try:
-            child.wait()
-        except KeyboardInterrupt:  # it got the same Ctrl-C, and needs time to stop what it started
-            child.wait()
-    raise typer.Exit(child.returncode)
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # it gets the same Ctrl-C, and says so itself
+        child.wait()
+    sys.exit(child.returncode)

@@ -46,7 +46,7 @@ def run_services(workspace: Workspace) -> None:
     # Unlike the smaller `api grpc`, this one can reload definitions.
     code_server = _dagster("dagster", "code-server", "start", *served_code, *_listening(code_port))
     services = [
-        Service("chat runtime", [sys.executable, "-P", "-m", "insight_cli", "serve"]),
+        Service("chat runtime", [sys.executable, "-P", "-m", "insight_cli", "serve"], drains=True),
         Service("code server", code_server, code_port, is_proxy=True),
         Service("Dagster UI", _dagster("dagster-webserver", "-w", locations, *_listening(ui_port)), ui_port),
         Service("Dagster daemon", _dagster("dagster-daemon", "run", "-w", locations)),

@@ -43,6 +43,9 @@ def serve(
     ] = None,
 ) -> None:
     """Run the chat runtime alone: OneBot and the sidecar API."""
+    from insight_cli.process_cleanup import stop_when_input_closes
+
+    stop_when_input_closes()  # first, so that a stop need not wait for the start
     from chat_runtime import server
 
     logging.getLogger("chat_runtime").setLevel(logging.INFO)

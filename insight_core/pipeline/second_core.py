@@ -2,12 +2,14 @@
 
 import multiprocessing
 import os
-import signal
+import pickle
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from multiprocessing.connection import Connection
 
 from insight_core.base.errors import SweepError
+from insight_core.base.helper_process import run_as_helper
 from insight_core.base.home import Home
 from insight_core.base.settings import Settings
 from insight_core.db.chats import Chat
@@ -28,10 +30,9 @@ class TwoCoreSweep(Sweep):
         processes = multiprocessing.get_context("spawn")  # a fork would share this one's connections
         receiver, sender = processes.Pipe(duplex=False)
         shard = Shard(self._options, self._workspace.clock(), list(chats))
+        work = pickle.dumps(partial(_write, home, settings, bool(self._gate), shard))
         # A daemon, since an interrupt in the caller leaves this generator open until the process exits.
-        child = processes.Process(
-            name="sweep", daemon=True, target=_write, args=(home, settings, bool(self._gate), shard, sender)
-        )
+        child = processes.Process(name="sweep", daemon=True, target=run_as_helper, args=(work, sender))
         with sender:
             child.start()
         try:
@@ -48,9 +49,6 @@ class TwoCoreSweep(Sweep):
 
 def _write(home: Home, settings: Settings, has_llm: bool, shard: Shard, sender: Connection) -> None:
     """Sends each outcome and then the failures. It ends at its next send if the parent is gone."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    # An exiting parent sends SIGTERM and waits. Were it ignored, as inherited, both would wait for ever.
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     with suppress(BrokenPipeError), Workspace.open(home, settings) as workspace:
         sweep = shard.sweep(shard.as_begun(workspace), workspace.gate() if has_llm else None)
         for outcome in sweep.write_files(shard.chats):

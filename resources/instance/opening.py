@@ -28,6 +28,13 @@ storage:
     postgres_url:
       env: {_STORAGE_VARIABLE}
 """.encode()
+# A command's output is on its terminal. To copy it, Dagster would start helpers that Ctrl-C makes crash.
+_NO_CAPTURE = {
+    "compute_logs": {
+        "module": "dagster._core.storage.noop_compute_log_manager",
+        "class": "NoOpComputeLogManager",
+    }
+}
 _RELEASED_CONFIGS = {"ff60393b88e06968"}  # digests of dagster.yaml as earlier releases wrote it
 _NAMES_STORAGE = re.compile(rb"^(run_|event_log_|schedule_)?storage *:", re.MULTILINE)
 
@@ -35,6 +42,7 @@ _NAMES_STORAGE = re.compile(rb"^(run_|event_log_|schedule_)?storage *:", re.MULT
 def open_instance(home: Home, url: URL | None = None) -> dg.DagsterInstance:
     """Beside the store at `url`, by default the one that the settings name. Close it with `with`."""
     import dagster as dg
+    from dagster._core.instance.ref import InstanceRef
 
     url = url or store_url(home, load_settings(home))
     # Two processes that both find no storage would both try to create its tables.
@@ -44,7 +52,7 @@ def open_instance(home: Home, url: URL | None = None) -> dg.DagsterInstance:
             from resources.instance.first_tables import create_dagster_tables
 
             create_dagster_tables(url)
-        return dg.DagsterInstance.from_config(str(folder))
+        return dg.DagsterInstance.from_ref(InstanceRef.from_dir(str(folder), overrides=_NO_CAPTURE))
 
 
 def dagster_environment(home: Home) -> dict[str, str]:

@@ -15,7 +15,7 @@ import dagster as dg
 from sqlalchemy import Engine, event
 
 from insight_assets.launching import launcher
-from insight_cli.main import run
+from insight_cli.app import run_command
 from insight_core.base.home import Home
 from insight_core.workspace import Workspace
 from resources.artifacts import ArtifactFolder
@@ -26,7 +26,7 @@ from sensors.settlement import exposure_settlement
 
 _ROOT = f"{Path(__file__).parents[2]}/"
 _PRODUCT = ("insight_core/", "insight_assets/", "insight_cli/", "chat_runtime/", "resources/", "sensors/")
-_PLUMBING = ("insight_core/db/", "insight_core/base/home.py", "insight_cli/main.py")
+_PLUMBING = ("insight_core/db/", "insight_core/base/home.py", "insight_cli/app.py")
 _FILE_EVENTS = {"open", "os.rename", "os.remove", "os.mkdir"}
 START_UP = "start-up"
 
@@ -119,7 +119,7 @@ def main(command, environment, now, point, file_limit, pipe):
 
     steps, status = count_steps(home, point, report), 0
     try:
-        {"settle": settle, "backfill": backfill}.get(command[0], run)()
+        {"settle": settle, "backfill": backfill}.get(command[0], run_command)()
     except SystemExit as stop:
         status = stop.code or 0
     except Exception:  # noqa: BLE001  # as the interpreter would

@@ -93,7 +93,7 @@ def test_a_delivery_is_stored_once_with_its_echo(live):
 
 
 def test_serving_needs_no_dagster():
-    code = "import sys, insight_cli.main, chat_runtime.server; print(*sys.modules)"
+    code = "import sys, insight_cli.app, chat_runtime.server; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert "uvicorn" in loaded
     assert "dagster" not in loaded

@@ -195,7 +195,7 @@ def test_a_bad_broker_url_is_refused_unquoted(home, monkeypatch, url):
 
 
 def test_a_default_home_imports_no_celery():
-    loaded = "import sys, insight_cli.main, insight_assets.launching, insight_assets.definitions as d;"
+    loaded = "import sys, insight_cli.app, insight_assets.launching, insight_assets.definitions as d;"
     loaded += "d.defs(); print(*{name.partition('.')[0] for name in sys.modules})"
     names = subprocess.run([sys.executable, "-c", loaded], capture_output=True, text=True, check=True).stdout
     assert "dagster" in names.split()
