@@ -39,6 +39,8 @@ class Progress:
     retry: str | None  # a `Retry`, while it is failing
     reports: dict[str, Any]  # by asset: what Dagster was last told, and when; and a digest of the files
     failing_checks: list[str]
+    read_back_time: int | None  # history has been searched for pairs back to this message's time
+    read_back_seq: int | None  # ... and number
 
 
 def get_progress(connection: Connection, chat_id: int) -> Progress:

@@ -74,4 +74,6 @@ progress = Table(
     Column("retry", Text),
     Column("reports", JSON, nullable=False, server_default="{}"),
     Column("failing_checks", JSON, nullable=False, server_default="[]"),
+    Column("read_back_time", BigInteger),
+    Column("read_back_seq", BigInteger),
 )
