@@ -62,7 +62,8 @@ class _Trial:
         chats = chosen_groups(self._workspace, _GROUP)
         run_sweep(self._workspace, chats)
         (row,) = status_rows(self._workspace, chats)
-        _expect(row["examples"] > 0, f"the sweep gave no example: {row['state']} {row['cause']}".strip())
+        settled = row["examples"] - row["provisional"]
+        _expect(settled > 0, f"the sweep gave no example: {row['state']} {row['cause']}".strip())
         return f"A Dagster run paired and labelled them, and built a profile of {row['examples']} examples."
 
     def remember(self) -> str:

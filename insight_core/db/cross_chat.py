@@ -5,21 +5,25 @@ from collections.abc import Collection
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
+from insight_core.db.pairs import IS_PROVISIONAL
 from insight_core.db.schema.chat import chats, messages
 from insight_core.db.schema.memory import memories
 from insight_core.db.schema.style import pairs
 from insight_core.models.memories import Scope
 
+PROVISIONAL = "provisional"
 _NAMES_WITHIN = 2000  # there is no index by sender, so only a chat's newest messages are searched
 
 
 def pair_counts(connection: Connection, chat_ids: Collection[int]) -> defaultdict[int, Counter[str]]:
-    """By chat, then by `PairState`."""
+    """By chat, then by `PairState`. Under PROVISIONAL are the pending pairs that serve as examples."""
     keys = pairs.c.chat_id, pairs.c.state
-    query = select(*keys, func.count()).where(pairs.c.chat_id.in_(chat_ids)).group_by(*keys)
+    query = select(*keys, func.count(), func.count().filter(IS_PROVISIONAL)).where(
+        pairs.c.chat_id.in_(chat_ids)
+    )
     counts: defaultdict[int, Counter[str]] = defaultdict(Counter)
-    for chat_id, state, count in connection.execute(query):
-        counts[chat_id][state] = count
+    for chat_id, state, count, provisional in connection.execute(query.group_by(*keys)):
+        counts[chat_id].update({state: count, PROVISIONAL: provisional})
     return counts
 
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import batched
+from itertools import batched, islice
 from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, func, select
@@ -17,27 +17,27 @@ from insight_core.db.chats import Chat, bot_accounts
 from insight_core.db.schema.chat import STAND_IN, aliases, messages
 
 _IN_CLAUSE = 5000
-_END_OF_TIME = 2**62
+END_OF_TIME = 2**62
 AnyRow = Row[*tuple[Any, ...]]
 
 _COLUMNS = "seq time bot_id message_id quote_id user_id sender_name text mentions is_speech"
-_MESSAGES = select(*(messages.c[name] for name in _COLUMNS.split()))
+MESSAGES = select(*(messages.c[name] for name in _COLUMNS.split()))
 _IN_CHAT = messages.c.chat_id == bindparam("chat")
-_IN_HISTORY = _IN_CHAT & (messages.c.bot_id != STAND_IN)
+IN_HISTORY = _IN_CHAT & (messages.c.bot_id != STAND_IN)
 _NEWEST_FIRST = (
-    _MESSAGES.where(_IN_HISTORY, messages.c.seq <= bindparam("last_seq"))
+    MESSAGES.where(IN_HISTORY, messages.c.seq <= bindparam("last_seq"))
     .order_by(messages.c.time.desc(), messages.c.seq.desc())
     .execution_options(yield_per=500)
 )
 # The "+ 0" keeps the planner on the range of new rows instead of walking the time index from its start.
-_OLDEST_NEW = select(func.min(messages.c.time + 0)).where(_IN_HISTORY, messages.c.seq > bindparam("after"))
+_OLDEST_NEW = select(func.min(messages.c.time + 0)).where(IN_HISTORY, messages.c.seq > bindparam("after"))
 _LATEST = (
-    _MESSAGES.where(_IN_HISTORY, messages.c.is_speech | (messages.c.text != ""))
+    MESSAGES.where(IN_HISTORY, messages.c.is_speech | (messages.c.text != ""))
     .where(messages.c.time <= bindparam("until"))
     .order_by(messages.c.time.desc(), messages.c.seq.desc())
     .limit(bindparam("count"))
 )
-_BY_SEQ = _MESSAGES.where(_IN_CHAT, messages.c.seq.in_(bindparam("seqs")))
+_BY_SEQ = MESSAGES.where(_IN_CHAT, messages.c.seq.in_(bindparam("seqs")))
 _ALIASES = select(aliases).where(
     aliases.c.chat_id == bindparam("chat"), aliases.c.message_id.in_(bindparam("ids"))
 )
@@ -61,40 +61,32 @@ def speakers_of(connection: Connection, other_bots: Collection[str]) -> Speakers
 
 
 def read_window(
-    connection: Connection,
-    chat: Chat,
-    speakers: Speakers,
-    size: WindowSettings,
-    now: float,
-    *,
-    after_seq: int = 0,
-    context: int = 0,
+    connection: Connection, chat: Chat, speakers: Speakers, size: WindowSettings, now: float
 ) -> Window:
-    """The chat's recent history, back to the oldest message past `after_seq`, and `context` more."""
-    oldest_new = connection.scalar(_OLDEST_NEW, {"chat": chat.id, "after": after_seq}) if after_seq else 0
-    if oldest_new is None:
-        return Window([], 0)
+    """The chat's recent history."""
     floor = present_of(connection, chat, now) - size.window_days * DAY
     rows: list[AnyRow] = []
-    inside = humans = 0
+    humans = 0
     with connection.execute(_NEWEST_FIRST, {"chat": chat.id, "last_seq": chat.last_seq}) as newest_first:
-        for row in newest_first:
-            wanted = row.time >= floor or humans < size.window_min_messages
-            if wanted and row.time >= oldest_new and inside < size.window_max_messages:
-                inside += 1
-                humans += speakers.of(row.user_id, row.is_speech) is Speaker.HUMAN
-            elif len(rows) - inside == context:
+        for row in islice(newest_first, size.window_max_messages):
+            if row.time < floor and humans >= size.window_min_messages:
                 break
+            humans += speakers.of(row.user_id, row.is_speech) is Speaker.HUMAN
             rows.append(row)
-    return Window(_as_messages(connection, chat, speakers, rows[::-1]), len(rows) - inside)
+    return Window(as_messages(connection, chat, speakers, rows[::-1]), 0)
+
+
+def oldest_new_time(connection: Connection, chat: Chat, after_seq: int) -> int | None:
+    time: int | None = connection.scalar(_OLDEST_NEW, {"chat": chat.id, "after": after_seq})
+    return time
 
 
 def read_latest(
-    connection: Connection, chat: Chat, speakers: Speakers, count: int, until: float = _END_OF_TIME
+    connection: Connection, chat: Chat, speakers: Speakers, count: int, until: float = END_OF_TIME
 ) -> list[Message]:
     """Oldest first, and without recalled messages."""
     rows = connection.execute(_LATEST, {"chat": chat.id, "count": count, "until": int(until)}).all()
-    return _as_messages(connection, chat, speakers, rows[::-1])
+    return as_messages(connection, chat, speakers, rows[::-1])
 
 
 def read_by_seq(
@@ -105,7 +97,7 @@ def read_by_seq(
         for part in batched(seqs, _IN_CLAUSE)
         for row in connection.execute(_BY_SEQ, {"chat": chat.id, "seqs": part})
     ]
-    return _as_messages(connection, chat, speakers, rows)
+    return as_messages(connection, chat, speakers, rows)
 
 
 def find_seq(connection: Connection, chat: Chat, bot_id: str, message_id: str, until: float) -> int | None:
@@ -116,10 +108,10 @@ def find_seq(connection: Connection, chat: Chat, bot_id: str, message_id: str, u
 
 
 def count_messages(connection: Connection, chat: Chat) -> int:
-    return connection.execute(select(func.count()).where(_IN_HISTORY), {"chat": chat.id}).scalar_one()
+    return connection.execute(select(func.count()).where(IN_HISTORY), {"chat": chat.id}).scalar_one()
 
 
-def _as_messages(
+def as_messages(
     connection: Connection, chat: Chat, speakers: Speakers, rows: Sequence[AnyRow]
 ) -> list[Message]:
     named: defaultdict[tuple[str, str], list[tuple[int, int]]] = defaultdict(list)

@@ -1,12 +1,13 @@
 """The pool of candidate pairs, and their labels."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, and_, bindparam, case, func, select, union
 
 from insight_core.base.messages.matching import CLOCK_SKEW
+from insight_core.db.history import END_OF_TIME
 from insight_core.db.progress import revise
 from insight_core.db.schema.chat import messages
 from insight_core.db.schema.style import pairs
@@ -21,12 +22,35 @@ _IN_CHAT = pairs.c.chat_id == bindparam("chat")
 _THIS_PAIR = _IN_CHAT & (pairs.c.reply_seq == bindparam("number"))
 _SIDES = (pairs.c.reply_seq, pairs.c.trigger_seq)  # each has an index, which an OR would not use
 _PENDING = pairs.c.state == PairState.PENDING.value
+_IN_PERIOD = pairs.c.time.between(bindparam("since"), bindparam("until"))
+_IS_LOCAL = pairs.c.labeller == Labeller.LOCAL
+# A pending pair carries the local labeller's label, and serves as an example until a paid one replaces it.
+IS_PROVISIONAL = _PENDING & pairs.c.is_reply_pair.is_(True) & pairs.c.transferable.is_(True)
 _BEST_FIRST = (pairs.c.score.desc(), pairs.c.reply_seq.desc())
 _CANDIDATES = select(*(pairs.c[name] for name in _CANDIDATE_COLUMNS)).where(_IN_CHAT)
 _NEWEST = _CANDIDATES.order_by(pairs.c.time.desc(), pairs.c.reply_seq.desc()).limit(bindparam("limit"))
 _EXAMPLES = _CANDIDATES.add_columns(
     *(pairs.c[name] for name in [*_MANNER_COLUMNS, "labeller", "model", "prompt_hash"])
-).where(pairs.c.state == PairState.ACCEPTED.value)
+).where((pairs.c.state == PairState.ACCEPTED.value) | IS_PROVISIONAL)
+_NEWEST_EXAMPLES = (
+    _EXAMPLES.where(_IN_PERIOD)
+    .order_by(pairs.c.time.desc(), pairs.c.reply_seq.desc())
+    .execution_options(yield_per=500)
+)
+_OVERFLOW = (
+    select(pairs.c.reply_seq).where(_IN_CHAT, _PENDING).order_by(*_BEST_FIRST).offset(bindparam("size"))
+)
+_SAME_MESSAGE = and_(
+    messages.c.chat_id == pairs.c.chat_id,
+    messages.c.time.between(pairs.c.time - CLOCK_SKEW, pairs.c.time + CLOCK_SKEW),
+    messages.c.user_id == pairs.c.reply_user_id,
+    (messages.c.message_id == pairs.c.reply_id) | (messages.c.text == pairs.c.reply_text),
+)
+_PAIRED = union(
+    select(pairs.c.reply_seq).where(_IN_CHAT, _IN_PERIOD),
+    select(messages.c.seq).where(_IN_CHAT, _IN_PERIOD, pairs.c.labeller == Labeller.IMPORTED, _SAME_MESSAGE),
+)
+_PENDING_BETWEEN = _CANDIDATES.where(_PENDING, _IN_PERIOD)
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,9 +63,41 @@ class Backlog:
 
 def add_pairs(connection: Connection, chat_id: int, found: Sequence[Candidate], now: float) -> None:
     shared = {"chat_id": chat_id, "pooled_at": int(now), "state": PairState.PENDING.value}
-    rows = [shared | {name: getattr(pair, name) for name in _CANDIDATE_COLUMNS} for pair in found]
-    if rows:
+    if rows := [shared | _candidate_row(pair) for pair in found]:
         connection.execute(pairs.insert(), rows)
+
+
+def add_labelled(
+    connection: Connection,
+    chat_id: int,
+    found: Sequence[Candidate],
+    labels: Mapping[int, Label | None],
+    labeller: Labeller,
+    now: float,
+    *,
+    provisional: bool,
+) -> None:
+    """With a `provisional` label, a pair is pending all the same."""
+    shared = {"chat_id": chat_id, "pooled_at": int(now), **_origin(labeller)}
+    if provisional:
+        shared["state"] = PairState.PENDING.value
+    if rows := [_candidate_row(pair) | _label_row(labels[pair.reply_seq]) | shared for pair in found]:
+        connection.execute(pairs.insert(), rows)
+
+
+def trim_pool(connection: Connection, chat_id: int, size: int) -> int:
+    """Let the worst pending pairs go, and return how many. An example among them stays as it is."""
+    overflow = set(connection.scalars(_OVERFLOW, {"chat": chat_id, "size": size}))
+    if not overflow:
+        return 0
+    examples = pairs.update().where(
+        _IN_CHAT, IS_PROVISIONAL, pairs.c.reply_seq.in_(_OVERFLOW.correlate(None))
+    )
+    kept = connection.execute(
+        examples.values(state=PairState.ACCEPTED.value), {"chat": chat_id, "size": size}
+    )
+    remove_pending(connection, chat_id, overflow)
+    return len(overflow) - kept.rowcount
 
 
 def remove_pending(connection: Connection, chat_id: int, reply_seqs: set[int]) -> None:
@@ -72,19 +128,15 @@ def replies_involving(connection: Connection, chat_id: int, user_ids: Collection
     return list(connection.scalars(query, {"chat": chat_id})) if user_ids else []
 
 
-def paired_replies(connection: Connection, chat_id: int, since: int) -> set[int]:
+def paired_replies(connection: Connection, chat_id: int, since: int, until: int) -> set[int]:
     """With the messages that were stored only after an example of them was imported."""
-    query = select(pairs.c.reply_seq).where(_IN_CHAT, pairs.c.time >= since - CLOCK_SKEW)
-    same_message = and_(
-        messages.c.chat_id == pairs.c.chat_id,
-        messages.c.time.between(pairs.c.time - CLOCK_SKEW, pairs.c.time + CLOCK_SKEW),
-        messages.c.user_id == pairs.c.reply_user_id,
-        (messages.c.message_id == pairs.c.reply_id) | (messages.c.text == pairs.c.reply_text),
-    )
-    latecomers = query.with_only_columns(messages.c.seq).where(
-        pairs.c.labeller == Labeller.IMPORTED, same_message
-    )
-    return set(connection.scalars(union(query, latecomers), {"chat": chat_id}))
+    period = {"chat": chat_id, "since": since - CLOCK_SKEW, "until": until + CLOCK_SKEW}
+    return set(connection.scalars(_PAIRED, period))
+
+
+def pending_between(connection: Connection, chat_id: int, since: int, until: int) -> list[Candidate]:
+    period = {"chat": chat_id, "since": since, "until": until}
+    return [_candidate(row) for row in connection.execute(_PENDING_BETWEEN, period)]
 
 
 def newest_pairs(connection: Connection, chat_id: int, limit: int) -> list[Candidate]:
@@ -123,10 +175,27 @@ def save_labels(
     """Store labels by reply. None sets a pair aside."""
     if not labels:
         return
-    origin = {"labeller": labeller.name, "model": labeller.model, "prompt_hash": labeller.prompt_hash}
+    origin = _origin(labeller)
     rows = [{"chat": chat_id, "number": seq, **origin, **_label_row(label)} for seq, label in labels.items()]
     connection.execute(pairs.update().where(_THIS_PAIR), rows)
     revise(connection, chat_id)
+
+
+def unsettled_pairs(connection: Connection, chat_id: int) -> list[Candidate]:
+    """Those that are no example, and on which no LLM has ruled."""
+    query = _CANDIDATES.where(_awaits_llm(), pairs.c.state != PairState.ACCEPTED.value, ~IS_PROVISIONAL)
+    return [_candidate(row) for row in connection.execute(query, {"chat": chat_id})]
+
+
+def accept_unsettled(
+    connection: Connection, chat_id: int, labels: Mapping[int, Label], labeller: Labeller
+) -> None:
+    """A pending pair stays pending."""
+    state = case((_PENDING, PairState.PENDING.value), else_=PairState.ACCEPTED.value)
+    shared = {"chat": chat_id, **_origin(labeller)}
+    if rows := [shared | {"number": seq} | _verdict_row(label) for seq, label in labels.items()]:
+        connection.execute(pairs.update().where(_THIS_PAIR, _awaits_llm()).values(state=state), rows)
+        revise(connection, chat_id)
 
 
 def count_miss(connection: Connection, chat_id: int, reply_seq: int) -> int:
@@ -140,7 +209,10 @@ def paid_labels(
 ) -> dict[tuple[str, str], Label]:
     """The labels that this labeller already gave to these reply texts, by trigger and reply."""
     query = select(pairs).where(
-        _IN_CHAT, pairs.c.reply_text.in_(replies), pairs.c.is_reply_pair.is_not(None), ~_is_stale(labeller)
+        _IN_CHAT,
+        pairs.c.reply_text.in_(replies),
+        pairs.c.is_reply_pair.is_not(None),
+        ~(_PENDING | _is_stale(labeller)),
     )
     return {
         (row.trigger_text, row.reply_text): Label(
@@ -150,18 +222,13 @@ def paid_labels(
     }
 
 
-def read_examples(connection: Connection, chat_id: int, since: float, at_least: int) -> list[Example]:
-    """Accepted pairs, oldest first: all those `since`, and older ones while there are not `at_least`."""
-    query = _EXAMPLES.order_by(pairs.c.time.desc(), pairs.c.reply_seq.desc()).execution_options(yield_per=500)
-    examples: list[Example] = []
-    with connection.execute(query, {"chat": chat_id}) as newest_first:
-        for row in newest_first:
-            if row.time < since and len(examples) >= at_least:
-                break
-            examples.append(
-                Example(_candidate(row), _manner(row), Labeller(row.labeller, row.model, row.prompt_hash))
-            )
-    return examples[::-1]
+def read_examples(
+    connection: Connection, chat_id: int, since: int = -END_OF_TIME, until: int = END_OF_TIME
+) -> Generator[Example]:
+    """Newest first, the provisional ones too. Close it if it is not read to its end."""
+    with connection.execute(_NEWEST_EXAMPLES, {"chat": chat_id, "since": since, "until": until}) as rows:
+        for row in rows:
+            yield Example(_candidate(row), _manner(row), Labeller(row.labeller, row.model, row.prompt_hash))
 
 
 def count_stale(connection: Connection, chat_id: int, current: Labeller) -> int:
@@ -170,7 +237,7 @@ def count_stale(connection: Connection, chat_id: int, current: Labeller) -> int:
 
 
 def stale_local_pairs(connection: Connection, chat_id: int, current: Labeller) -> list[Candidate]:
-    query = _CANDIDATES.where(pairs.c.labeller == Labeller.LOCAL, _is_stale(current))
+    query = _CANDIDATES.where(_IS_LOCAL, _is_stale(current))
     return [_candidate(row) for row in connection.execute(query, {"chat": chat_id})]
 
 
@@ -183,15 +250,15 @@ def pairs_lost_to(connection: Connection, chat_id: int, model: str) -> list[Cand
 
 
 def _awaits_llm() -> ColumnElement[bool]:
-    return _PENDING | (pairs.c.labeller == Labeller.LOCAL)
+    return _PENDING | _IS_LOCAL
 
 
 def _is_stale(current: Labeller) -> ColumnElement[bool]:
     """Labelled with another model or prompt. The local labeller never outdates an LLM."""
     prompts = [current.prompt_hash, *current.earlier_prompts]
-    differs = (pairs.c.model != current.model) | pairs.c.prompt_hash.not_in(prompts)
+    differs = ~_PENDING & ((pairs.c.model != current.model) | pairs.c.prompt_hash.not_in(prompts))
     if current.name == Labeller.LOCAL:
-        return differs & (pairs.c.labeller == Labeller.LOCAL)
+        return differs & _IS_LOCAL
     return differs & (pairs.c.labeller != Labeller.IMPORTED)
 
 
@@ -204,13 +271,24 @@ def _manner(row: Row[Any]) -> Manner:
     return Manner(Action(row.action), Relation(row.relation), Form(row.form), Intensity(row.intensity))
 
 
+def _candidate_row(pair: Candidate) -> dict[str, object]:
+    return {name: getattr(pair, name) for name in _CANDIDATE_COLUMNS}
+
+
+def _origin(labeller: Labeller) -> dict[str, object]:
+    return {"labeller": labeller.name, "model": labeller.model, "prompt_hash": labeller.prompt_hash}
+
+
 def _label_row(label: Label | None) -> dict[str, object]:
     if label is None:
         return {"state": PairState.SET_ASIDE.value} | dict.fromkeys(
             ["is_reply_pair", "transferable", *_MANNER_COLUMNS]
         )
-    return {
-        "state": (PairState.ACCEPTED if label.accepted else PairState.REJECTED).value,
-        "is_reply_pair": label.is_reply_pair,
-        "transferable": label.transferable,
-    } | {name: label.manner and getattr(label.manner, name).value for name in _MANNER_COLUMNS}
+    return {"state": (PairState.ACCEPTED if label.accepted else PairState.REJECTED).value} | _verdict_row(
+        label
+    )
+
+
+def _verdict_row(label: Label) -> dict[str, object]:
+    manner = {name: label.manner and getattr(label.manner, name).value for name in _MANNER_COLUMNS}
+    return {"is_reply_pair": label.is_reply_pair, "transferable": label.transferable, **manner}

@@ -20,6 +20,7 @@ class StatusRow(TypedDict):
     messages: int
     pairs_pending: int
     examples: int
+    provisional: int  # of the examples: still pending
     rejected: int
     set_aside: int
     stale_labels: int
@@ -37,7 +38,8 @@ def status_rows(workspace: Workspace, chats: Sequence[Chat]) -> list[StatusRow]:
                 group_id=chat.group_id,
                 messages=count_messages(connection, chat),
                 pairs_pending=(status := group_status(connection, chat)).pairs[PairState.PENDING],
-                examples=status.pairs[PairState.ACCEPTED],
+                examples=status.examples,
+                provisional=status.provisional,
                 rejected=status.pairs[PairState.REJECTED],
                 set_aside=status.pairs[PairState.SET_ASIDE],
                 stale_labels=count_stale(connection, chat.id, labeller),

@@ -1,10 +1,10 @@
 """What a stage is given: one group's rows and settings."""
 
+from contextlib import closing
 from functools import cached_property
 
 from sqlalchemy import Connection
 
-from insight_core.base.clock import DAY
 from insight_core.base.messages.erased_names import ErasedNames
 from insight_core.base.messages.model import Speaker
 from insight_core.base.messages.speakers import Speakers
@@ -16,6 +16,7 @@ from insight_core.models.pairs import Candidate, PairKind
 from insight_core.pipeline.status import GroupStatus, group_status
 from insight_core.style.bans import Review
 from insight_core.style.documents import ExampleRow
+from insight_core.style.filling import unexpired
 from insight_core.style.profile import example_row
 from insight_core.style.standing import read_review
 from insight_core.workspace import Workspace
@@ -66,13 +67,11 @@ class GroupRecord:
     @cached_property
     def accepted(self) -> list[ExampleRow]:
         """The examples before the operator's rulings."""
-        chat, profile = self.chat, self.settings.profile
-        since = self.present - profile.expiry_days * DAY
-        return [
-            example_row(chat.bot_id, chat.group_id, example)
-            for example in pair_store.read_examples(self.connection, chat.id, since, profile.min_examples)
-            if self._still_allowed(example.source)
-        ]
+        chat = self.chat
+        with closing(pair_store.read_examples(self.connection, chat.id)) as newest_first:
+            allowed = (example for example in newest_first if self._still_allowed(example.source))
+            kept = list(unexpired(allowed, self.settings.profile, self.present))
+        return [example_row(chat.bot_id, chat.group_id, example) for example in reversed(kept)]
 
     @cached_property
     def _erased_names(self) -> ErasedNames:

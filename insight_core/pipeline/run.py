@@ -65,9 +65,13 @@ class Sweep:
 
     def pair(self, chats: Sequence[Chat]) -> None:
         if "candidate_pairs" in self._options.assets:
+            afresh = self._options.backfill
+            provisional = self._gate is not None or "labeled_examples" not in self._options.assets
             for chat in chats:
                 with self._guard(chat):
-                    collect_pairs(self._workspace, chat, self._link_model, afresh=self._options.backfill)
+                    collect_pairs(
+                        self._workspace, chat, self._link_model, afresh=afresh, provisional=provisional
+                    )
 
     def ask_llm(self, chats: Sequence[Chat]) -> None:
         workspace, gate, options = self._workspace, self._gate, self._options

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from insight_core.base.errors import BudgetSpent, Denied, LlmError
 from insight_core.db.chats import Chat
-from insight_core.db.cross_chat import pair_counts
+from insight_core.db.cross_chat import PROVISIONAL, pair_counts
 from insight_core.db.progress import Progress, get_progress
 from insight_core.models.pairs import PairState
 from insight_core.pipeline.pairing import CONSIDERED
@@ -51,7 +51,12 @@ class GroupStatus:
     state: State
     cause: str
     pairs: dict[PairState, int]
+    provisional: int  # pending pairs that serve as examples meanwhile
     funnel: dict[str, int]
+
+    @property
+    def examples(self) -> int:
+        return self.pairs[PairState.ACCEPTED] + self.provisional
 
 
 def group_status(connection: Connection, chat: Chat) -> GroupStatus:
@@ -63,12 +68,14 @@ def status_of(progress: Progress, counts: Counter[str]) -> GroupStatus:
     pairs = {state: counts[state] for state in PairState}
     state, _, cause = (progress.holdup or "").partition(": ")
     if progress.failure:
-        return GroupStatus(State.FAILED, progress.failure, pairs, progress.funnel)
-    return GroupStatus(State(state) if state else _state(progress, pairs), cause, pairs, progress.funnel)
+        state, cause = State.FAILED, progress.failure
+    return GroupStatus(
+        State(state or _state(progress, counts)), cause, pairs, counts[PROVISIONAL], progress.funnel
+    )
 
 
-def _state(progress: Progress, pairs: dict[PairState, int]) -> State:
-    if pairs[PairState.ACCEPTED]:
+def _state(progress: Progress, pairs: Counter[str]) -> State:
+    if pairs[PairState.ACCEPTED] or pairs[PROVISIONAL]:
         return State.LEARNING
     if pairs[PairState.PENDING]:
         return State.AWAITING_LABELS

@@ -10,7 +10,7 @@ from insight_core.base.messages.model import Message, Speaker
 from insight_core.base.messages.names import names_a_member, spoken_text
 from insight_core.base.safety import SafetyFilter
 from insight_core.base.settings.learning import PairSettings
-from insight_core.base.text import fold, terms
+from insight_core.base.text import fold_chat, squeeze, stable_hash
 from insight_core.models.pairs import Candidate, PairKind
 from insight_core.style.screening import screen
 from insight_core.threads import Link
@@ -79,19 +79,25 @@ class PairFinder:
         return names_a_member(text, self.names) or self.erased_names.named_in(text)
 
 
-def favour_the_new(found: Sequence[Candidate], known: Iterable[Candidate]) -> list[Candidate]:
-    """Lower the score of each reply by how often the group already has it."""
-    repeats = Counter(_wording(pair) for pair in known)
-    ranked = []
-    for pair in sorted(found, key=lambda pair: -pair.score):
-        wording = _wording(pair)
-        ranked.append(replace(pair, score=round(pair.score / (1 + _REPEAT_PENALTY * repeats[wording]), 6)))
-        repeats[wording] += 1
-    return ranked
+class Novelty:
+    """Lowers the score of each reply by how often the group already has it."""
+
+    def __init__(self, known: Iterable[Candidate]) -> None:
+        self._repeats = Counter(wording(pair.reply_text) for pair in known)
+
+    def rank(self, found: Sequence[Candidate]) -> list[Candidate]:
+        """These count as known from then on."""
+        ranked = []
+        for pair in sorted(found, key=lambda pair: -pair.score):
+            repeats = self._repeats[said := wording(pair.reply_text)]
+            ranked.append(replace(pair, score=round(pair.score / (1 + _REPEAT_PENALTY * repeats), 6)))
+            self._repeats[said] += 1
+        return ranked
 
 
-def _wording(pair: Candidate) -> frozenset[str]:
-    return frozenset(terms(fold(pair.reply_text)))
+def wording(reply: str) -> int:
+    """Equal for replies that differ only in script, punctuation, media or how far they are drawn out."""
+    return stable_hash(squeeze(fold_chat(reply)))
 
 
 def pair_kind(asker: Speaker, trigger_user_id: str, reply_user_id: str) -> PairKind:

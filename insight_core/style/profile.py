@@ -17,6 +17,7 @@ from insight_core.style.documents import (
     ExampleRow,
     Profile,
 )
+from insight_core.style.variety import by_variety
 
 _KEPT_PER_PATTERN = 8
 
@@ -83,7 +84,7 @@ def build_profile(
         form_counts=_counts(row.label.form for row in human),
         intensity_counts=_counts(row.label.intensity for row in human),
         self_reflection_counts=_counts(row.label.action for row in to_our_bot),
-        direct_pairs=_direct_pairs(conversations, settings),
+        direct_pairs=_direct_pairs(examples, settings),
         behavior_patterns=[_behavior(cases, settings) for cases in by_behavior],
         continuation_patterns=[
             ContinuationPattern(**_pattern(cases, settings), speaker_ids=_authors(cases))
@@ -96,7 +97,7 @@ def build_profile(
 def balance_authors(
     rows: Sequence[ExampleRow], settings: ProfileSettings, limit: int | None = None
 ) -> list[ExampleRow]:
-    """Keep each author's newest, up to the most that leaves nobody over their share of the result."""
+    """Keep each author's last rows, up to the most that leaves nobody over their share of the result."""
     supplied = Counter(row.reply_user_id for row in rows).values()
     limit = limit or len(rows)
     floor = max(1, int(settings.well_filled * settings.max_author_share))
@@ -116,12 +117,18 @@ def balance_authors(
     return kept[:limit][::-1]
 
 
-def _direct_pairs(conversations: Sequence[ExampleRow], settings: ProfileSettings) -> list[DirectPair]:
-    newest = {(row.trigger_text, row.reply_text): row for row in conversations if not _is_hostile(row)}
+def _direct_pairs(examples: Sequence[ExampleRow], settings: ProfileSettings) -> list[DirectPair]:
+    newest = {
+        (row.trigger_text, row.reply_text): row
+        for row in examples
+        if row.pair_kind is PairKind.CONVERSATION and not _is_hostile(row)
+    }
     distinct = sorted(newest.values(), key=lambda row: row.created_at)
+    limit = settings.max_direct_pairs
+    chosen = balance_authors(by_variety(distinct) if len(distinct) > limit else distinct, settings, limit)
     return [
         DirectPair(trigger_text=row.trigger_text, reply_text=row.reply_text, source_example_id=row.example_id)
-        for row in balance_authors(distinct, settings, settings.max_direct_pairs)
+        for row in sorted(chosen, key=lambda row: row.created_at)
     ]
 
 

@@ -11,6 +11,7 @@ from insight_core.base.messages.speakers import Speakers
 from insight_core.base.settings import Settings
 from insight_core.base.settings.learning import WindowSettings
 from insight_core.db.history import read_by_seq, read_window
+from insight_core.db.pages import BEGINNING, END, newest_before, read_page
 from insight_core.db.recording import record
 from insight_core.workspace import scratch_workspace
 from tests.support.chat import group, raw_message, store
@@ -23,11 +24,11 @@ def workspace(both_databases, open_workspace):
     return open_workspace()
 
 
-def window(workspace, size=EVERYTHING, group_id="1", **options):
+def window(workspace, size=EVERYTHING, group_id="1"):
     chat = group(workspace, group_id)
     with workspace.store.read() as connection:
         return read_window(
-            connection, chat, Speakers(other_bots=frozenset({"robot"})), size, workspace.clock(), **options
+            connection, chat, Speakers(other_bots=frozenset({"robot"})), size, workspace.clock()
         )
 
 
@@ -153,9 +154,12 @@ def test_a_window_counts_back_from_the_newest_and_stretches_to_enough_people(wor
     assert texts(workspace, WindowSettings(window_min_messages=9, window_max_messages=2)) == ["8", "9"]
 
 
-def test_a_window_after_a_cursor_reaches_back_to_a_late_arrival(workspace):
+def test_a_page_reaches_back_to_a_late_arrival(workspace):
     store(workspace, [raw_message(str(at), at=at) for at in (10, 20, 40)])
-    assert window(workspace, after_seq=3).messages == []
     store(workspace, [raw_message("30", at=30)])
-    found = window(workspace, after_seq=3, context=1)
-    assert ([message.text for message in found.messages], found.start) == (["20", "30", "40"], 1)
+    chat = group(workspace)
+    with workspace.store.read() as connection:
+        assert newest_before(connection, chat, END, BEGINNING, after_seq=4) is None
+        late = newest_before(connection, chat, END, BEGINNING, after_seq=3)
+        page = read_page(connection, chat, Speakers(), late, since=late, size=9, context=1)
+    assert ([message.text for message in page.messages], page.start) == (["20", "30"], 1)

@@ -25,7 +25,7 @@ def health(run):
 def test_a_second_sweep_makes_no_call_no_write_and_no_event(workspace, pipeline, insight, with_llm, home):
     store(workspace, exchanges(8, first=8))
     rows = insight("sweep", "--json", "--max-pairs", 10).rows
-    assert [row["examples"] for row in rows] == [10, 8, 8]
+    assert [row["examples"] - row["provisional"] for row in rows] == [10, 8, 8]
     pipeline.run(config=labelling())
 
     def traces():

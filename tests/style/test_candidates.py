@@ -6,7 +6,7 @@ from insight_core.base.messages.model import Message, Speaker
 from insight_core.base.safety import SafetyFilter
 from insight_core.base.settings.learning import PairSettings
 from insight_core.models.pairs import Candidate, PairKind
-from insight_core.style.candidates import PairFinder, Unpaired, favour_the_new
+from insight_core.style.candidates import Novelty, PairFinder, Unpaired
 from insight_core.threads import Link
 
 TRIGGER = Message(1, "-5", 100, "a", "甲", "今天加班好累")
@@ -50,5 +50,5 @@ def test_screened_replies_give_no_pair(text):
 
 def test_wording_that_the_group_already_has_ranks_lower():
     known, new = pair(), pair(reply=replace(REPLY, text="辛苦了"))
-    scores = {each.reply_text: each.score for each in favour_the_new([known, new], [known])}
+    scores = {each.reply_text: each.score for each in Novelty([known]).rank([known, new])}
     assert scores["辛苦了"] > scores["早点休息"]

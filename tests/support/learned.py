@@ -10,9 +10,9 @@ def status(workspace, group_id="1"):
 
 
 def counts(workspace, group_id="1"):
-    """Examples, pending pairs and pairs set aside."""
+    """Settled examples, pending pairs and pairs set aside."""
     row = status(workspace, group_id)
-    return row["examples"], row["pairs_pending"], row["set_aside"]
+    return row["examples"] - row["provisional"], row["pairs_pending"], row["set_aside"]
 
 
 def group_files(home):

@@ -85,7 +85,7 @@ def test_a_group_with_nothing_left_is_not_said_to_await_the_budget(filled):
 def test_groups_take_turns_with_full_batches_first(filled, llm):
     workspace = filled(3, 24, 24, budget={"label": 2}, llm=llm.settings | {"concurrency": 1})
     sweep(workspace)
-    assert [status(workspace, name)["examples"] for name in "123"] == [0, 8, 8]
+    assert [counts(workspace, name)[0] for name in "123"] == [0, 8, 8]
 
 
 def test_three_days_of_100_requests_serve_300_groups(filled, llm, clock):
@@ -147,7 +147,7 @@ def test_two_rejected_pairs_at_the_front_do_not_block_the_rest(filled, llm):
     llm.script = reject_the_first_two
     for _ in range(8):
         sweep(workspace)
-    assert status(workspace)["examples"] == 6
+    assert counts(workspace)[0] == 6
 
 
 def test_reordered_and_missing_items_are_matched_by_id(filled, llm):

@@ -26,12 +26,16 @@ def test_a_backfill_makes_no_call_and_gives_the_same_files(both_databases, open_
     assert (len(llm.requests), len(outcome.news), counts(workspace)) == (calls, len(STAGES), (48, 12, 0))
 
 
-def test_the_pool_is_bounded_and_counts_what_it_lets_go(open_workspace, llm):
+def test_the_pool_is_bounded_and_lets_no_example_go(both_databases, open_workspace, llm):
     workspace = open_workspace(llm=llm.settings, budget={"label": 0}, pairs={"pool_size": 10})
     for first in (0, 15):
         store(workspace, exchanges(15, first=first))
         sweep(workspace)
-    assert (counts(workspace), status(workspace)["funnel"]["pool_full"]) == ((0, 10, 0), 20)
+    row = status(workspace)
+    assert (row["pairs_pending"], row["funnel"]["pool_full"] + counts(workspace)[0]) == (10, 20)
+    store(local := open_workspace(), exchanges(30, group="2"))
+    sweep(local, everything=True)
+    assert row["examples"] == status(local, "2")["examples"]
 
 
 def test_only_new_messages_are_linked(open_workspace, monkeypatch):
@@ -56,7 +60,7 @@ def test_only_new_messages_are_linked(open_workspace, monkeypatch):
     [
         ([raw_message("有人吗")], "no input"),
         ([raw_message("[图片]", at=at, user=str(at)) for at in range(5)], "all filtered"),
-        (exchanges(3), "awaiting labels"),
+        ([raw_message("谁干的"), raw_message("问老王", user="20002", at=5, quote=0)], "awaiting labels"),
         (exchanges(8), "learning"),
     ],
 )

@@ -39,10 +39,10 @@ class LabellingSettings(Section):
 
 class ProfileSettings(Section):
     expiry_days: PositiveFloat = 90
-    min_examples: PositiveInt = 200
+    min_examples: PositiveInt = 1000
     well_filled: PositiveInt = 50
     max_author_share: Share = 0.2
-    max_direct_pairs: PositiveInt = 500
+    max_direct_pairs: PositiveInt = 2000
     pattern_min_cases: PositiveInt = 3
     pattern_min_people: PositiveInt = 2
     direct_min_people: PositiveInt = 2

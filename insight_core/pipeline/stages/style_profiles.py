@@ -29,7 +29,7 @@ def build(group: GroupRecord) -> Built:
 STAGE = Stage(
     name="style_profiles",
     description="One row is how the group answers: concrete pairs, patterns and habits.",
-    code_version="2",
+    code_version="3",
     upstream=("labeled_examples", "operator_rulings"),
     columns=columns_of(Profile),
     lineage={
