@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from alembic.config import Config
 
 # Alembic takes long to import, so it is loaded only when the database is not at this revision.
-HEAD_REVISION = "0006"
+HEAD_REVISION = "0007"
 _ESCAPING = "in the user or password, write an @ as %40 and a / as %2F"
 _BUSY_SECONDS = 60
 _MIGRATION_LOCK = 0x1A5167

@@ -45,6 +45,7 @@ pairs = Table(
     Column("labeller", Text),
     Column("model", Text),
     Column("prompt_hash", Text),
+    Column("certainty", Double, nullable=False, server_default="1"),
     ForeignKeyConstraint(["chat_id", "reply_seq"], ["messages.chat_id", "messages.seq"], ondelete="CASCADE"),
     ForeignKeyConstraint(
         ["chat_id", "trigger_seq"], ["messages.chat_id", "messages.seq"], ondelete="CASCADE"
