@@ -1,9 +1,12 @@
 """A reply that an admin vetoes. This works in a thread."""
 
+from functools import partial
+
 from chat_runtime.ingest.incoming import IncomingMessage
 from insight_core.admin.review import ban
 from insight_core.db.exposures import exposure_of_message, mark_negative
 from insight_core.models.exposures import Cause, Exposure
+from insight_core.style.similarity import alike
 from insight_core.workspace import Workspace
 
 
@@ -16,9 +19,7 @@ def apply_veto(workspace: Workspace, incoming: IncomingMessage) -> Exposure | No
         if exposure:
             mark_negative(connection, exposure.turn_id, Cause.VETO)
     sources = exposure.source_ids if exposure and not exposure.control else ()
-    # Pairs come first, and only their words were in the prompt. A pattern's cases are everyday replies.
-    by_wording = exposure and ("direct_example" in exposure.injection_types or not exposure.injection_types)
-    max_pairs = workspace.settings.for_group(incoming.chat.group_id).guidance.max_pairs
-    worded = sources[:max_pairs] if by_wording else ()
-    ban(workspace, incoming.chat, sources, lines=[quoted.text], missing_ok=True, words_of=worded)
+    # Most sources were merely typical. To ban their words would take "确实" from the bot for good.
+    taken_up = partial(alike, quoted.text)
+    ban(workspace, incoming.chat, sources, lines=[quoted.text], missing_ok=True, words_if=taken_up)
     return exposure

@@ -1,6 +1,6 @@
 """The operator's control over what a group has taught. Every change is in the files when its call returns."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from itertools import batched
 
 from insight_core.base.errors import InputError, NotFoundError
@@ -35,14 +35,14 @@ def ban(
     *,
     missing_ok: bool = False,
     undo: bool = False,
-    words_of: Collection[str] | None = None,
+    words_if: Callable[[str], bool] = bool,
 ) -> bool:
-    """Ban these examples, and whoever says them, `lines` and the words of their replies (or only of those
-    named in `words_of`). False if nothing changed."""
+    """Ban these examples, and whoever says them, `lines` and the words of those of their replies that
+    `words_if` picks. False if nothing changed."""
     if any(len(line) > MAX_LINE_LENGTH for line in lines):
         raise InputError(f"A line to ban holds at most {MAX_LINE_LENGTH:,} characters.")
     replies = _replies(workspace, chat, example_ids, missing_ok=missing_ok)
-    worded = [text for each, text in replies.items() if words_of is None or each in words_of]
+    worded = filter(words_if, replies.values())
     words = {fingerprint(line) for line in (*worded, *lines) if line.strip()}
     return _rule(workspace, chat, {Ruling.BANNED_EXAMPLE: replies, Ruling.BANNED_LINE: words}, undo=undo)
 

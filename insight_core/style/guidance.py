@@ -1,9 +1,9 @@
 """The style guidance for one turn, from a materialized profile."""
 
 from array import array
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -14,15 +14,17 @@ from pydantic_core import from_json, to_json
 from insight_core.base.safety import SafetyFilter
 from insight_core.base.settings import GroupSettings
 from insight_core.base.templates import template
+from insight_core.base.text import PLACEHOLDER, one_line, stable_hash
 from insight_core.models.labels import HOSTILE_ACTIONS
 from insight_core.style.bans import NO_RULINGS, Review
 from insight_core.style.direct import DirectReply, phrases_for, trigger_key
-from insight_core.style.documents import BehaviorPattern, ContinuationPattern, Pattern, Profile
+from insight_core.style.documents import BehaviorPattern, ContinuationPattern, DirectPair, Pattern, Profile
+from insight_core.style.message_kinds import MessageKind, kind_of
 from insight_core.style.packed import Packed
-from insight_core.style.similarity import TextIndex, cosine, term_weights
+from insight_core.style.rotation import Rotation
+from insight_core.style.similarity import TextIndex, alike
 
-_ALIKE = 0.7
-_reply_weights = lru_cache(maxsize=1024)(term_weights)
+_TYPICAL_TRIGGER = 48  # characters; a longer one costs more and teaches no more
 
 
 class LearnedPair(NamedTuple):
@@ -38,6 +40,7 @@ class Guidance:
     pairs: list[LearnedPair] = field(default_factory=list)
     patterns: list[BehaviorPattern] = field(default_factory=list)
     habits: list[ContinuationPattern] = field(default_factory=list)
+    close: int = 0  # how many of the first pairs resemble the message; the others are merely typical
 
     def __bool__(self) -> bool:
         return bool(self.pairs or self.patterns or self.habits)
@@ -53,7 +56,8 @@ class Guidance:
     @property
     def injection_types(self) -> list[str]:
         held = {
-            "direct_example": self.pairs,
+            "direct_example": self.pairs[: self.close],
+            "typical_example": self.pairs[self.close :],
             "behavior_pattern": self.patterns,
             "continuation_pattern": self.habits,
         }
@@ -98,7 +102,48 @@ class _Patterns[AnyPattern: Pattern]:
         return list(islice((each for each in patterns if output.passes(each.source_example_ids)), limit))
 
 
+class _Pairs:
+    """The pairs, each put through the output filter at most once while that stays the same."""
+
+    _PASSED, _FAILED = 1, 2
+
+    def __init__(self, pairs: Sequence[DirectPair]) -> None:
+        documents = (to_json((each.trigger_text, each.reply_text, each.source_example_id)) for each in pairs)
+        self._packed = Packed(documents, _parse_pair)
+        self._output: _OutputFilter | None = None
+        self._verdicts = bytearray()
+
+    def __len__(self) -> int:
+        return len(self._packed)
+
+    def fresh(
+        self, numbers: Iterable[int], avoided: list[str], output: _OutputFilter
+    ) -> Iterator[LearnedPair]:
+        """Those that pass, and whose reply is like none in `avoided`, to which it is then added."""
+        if output != self._output:
+            self._output, self._verdicts = output, bytearray(len(self))
+        verdicts = self._verdicts
+        for number in numbers:
+            if verdicts[number] == self._FAILED:
+                continue
+            pair = self._packed[number]
+            # A model cannot send the picture, and would write its placeholder.
+            words = one_line(PLACEHOLDER.sub(" ", pair.reply_text))
+            if not words or any(alike(words, reply) for reply in avoided):
+                continue
+            if verdicts[number] or output.passes(
+                [pair.source_example_id], pair.reply_text, pair.trigger_text
+            ):
+                verdicts[number] = self._PASSED
+                avoided.append(words)
+                yield pair._replace(reply_text=words)
+            else:
+                verdicts[number] = self._FAILED
+
+
 class StyleGuide:
+    """Each lookup moves the typical pairs on. Two guides to one profile give the same series."""
+
     def __init__(self, profile: Profile) -> None:
         pairs = profile.direct_pairs[::-1]  # newest first, so that the newer of two equal matches wins
         habits = [habit for habit in profile.continuation_patterns if habit.injectable]
@@ -107,7 +152,7 @@ class StyleGuide:
             for pattern in profile.behavior_patterns
             if pattern.injectable and pattern.interaction_action not in HOSTILE_ACTIONS
         ]
-        self._pairs = Packed((to_json(LearnedPair(**dict(pair))) for pair in pairs), _parse_pair)
+        self._pairs = _Pairs(pairs)
         self._patterns = _Patterns(patterns, BehaviorPattern)
         self._habits = _Patterns(habits, ContinuationPattern)
         self._direct = {trigger_key(each.trigger_text): each for each in profile.direct_triggers}
@@ -115,6 +160,14 @@ class StyleGuide:
             [pair.trigger_text for pair in pairs]
             + [trigger for each in (*patterns, *habits) for trigger in each.representative_triggers]
         )
+        # Neighbours in time share a subject, which a model would take up. So they are shuffled.
+        shuffled = sorted(range(len(pairs)), key=lambda number: stable_hash(pairs[number].source_example_id))
+        by_kind = defaultdict[MessageKind, list[int]](list)
+        for number in shuffled:
+            if len(trigger := pairs[number].trigger_text) <= _TYPICAL_TRIGGER:
+                by_kind[kind_of(trigger)].append(number)
+        self._typical = {kind: Rotation(numbers) for kind, numbers in by_kind.items()}
+        self._any_kind = Rotation(shuffled)
 
     def look_up(
         self,
@@ -129,15 +182,33 @@ class StyleGuide:
         scores = self._index.similarities(text)
         patterns_start = len(self._pairs)
         habits_start = patterns_start + len(self._patterns.owners)
-        matches = (self._pairs[index] for index in _best(scores[:patterns_start], limits.pair_similarity))
-        pairs = list(islice(_fresh(matches, _latest(recent_replies, settings), output), limits.max_pairs))
+        closest = _best(scores[:patterns_start], limits.pair_similarity)
+        pairs, close = self._choose(
+            text, closest, limits.max_pairs, _latest(recent_replies, settings), output
+        )
         like = self._patterns.matching(scores[patterns_start:habits_start], limits.pattern_similarity)
-        patterns = [] if pairs else self._patterns.take(like, limits.max_patterns, output)
+        patterns = [] if close else self._patterns.take(like, limits.max_patterns, output)
         like = self._habits.matching(scores[habits_start:], limits.pair_similarity)
         habits = self._habits.take(like, limits.max_habits, output)
-        if not habits and (pairs or patterns):
+        if not habits and (close or patterns):
             habits = self._habits.take(None, limits.max_habits, output)
-        return Guidance(pairs, patterns, habits)
+        return Guidance(pairs, patterns, habits, close)
+
+    def _choose(
+        self, text: str, closest: list[int], places: int, avoided: list[str], output: _OutputFilter
+    ) -> tuple[list[LearnedPair], int]:
+        """The pairs, and how many are close. The last place always rotates, so no text gets a fixed set."""
+        chosen: list[LearnedPair] = []
+
+        def fill(up_to: int, numbers: Iterable[int]) -> None:
+            chosen.extend(islice(self._pairs.fresh(numbers, avoided, output), max(0, up_to - len(chosen))))
+
+        fill(places - (places > 1), closest)
+        close, seed = len(chosen), stable_hash(text)
+        if typical := self._typical.get(kind_of(text)):
+            fill(places if len(typical) >= 2 * places else places - 1, typical.lap(seed))
+        fill(places, self._any_kind.lap(seed))
+        return chosen, close
 
     def direct_reply(
         self,
@@ -154,7 +225,7 @@ class StyleGuide:
         output = _OutputFilter(safety, review, settings.profile.require_approval)
         avoided, sources = _latest(recent_replies, settings), trigger.source_example_ids
         for phrase in phrases_for(trigger.gesture, text):
-            is_fresh = not any(_alike(phrase, reply) for reply in avoided)
+            is_fresh = not any(alike(phrase, reply) for reply in avoided)
             if is_fresh and output.passes(sources, trigger.trigger_text, phrase):
                 return DirectReply(phrase, list(sources))
         return None
@@ -177,17 +248,3 @@ def _latest(replies: Sequence[str], settings: GroupSettings) -> list[str]:
 def _best(scores: NDArray[np.float64], threshold: float) -> list[int]:
     (above,) = (scores > threshold).nonzero()
     return sorted(above.tolist(), key=lambda index: -scores.item(index))
-
-
-def _fresh(pairs: Iterator[LearnedPair], avoided: list[str], output: _OutputFilter) -> Iterator[LearnedPair]:
-    """Pairs that pass, and whose reply is like neither an avoided one nor one already given."""
-    for pair in pairs:
-        if not any(_alike(pair.reply_text, reply) for reply in avoided) and output.passes(
-            [pair.source_example_id], pair.reply_text, pair.trigger_text
-        ):
-            avoided.append(pair.reply_text)
-            yield pair
-
-
-def _alike(first: str, second: str) -> bool:
-    return first == second or cosine(_reply_weights(first), _reply_weights(second)) >= _ALIKE

@@ -106,7 +106,7 @@ def test_guidance_comes_from_the_profile_that_show_prints(insight, learned):
     (found,) = insight("guidance", "1", pair["trigger_text"], "--json").rows
     assert pair["reply_text"] in found["prompt"]
     assert pair["source_example_id"] in found["sources"]
-    assert insight("guidance", "1", "量子力学").stdout == ""
+    assert insight("guidance", "1", "量子力学").stdout.count(" → ") == 4
 
 
 @pytest.mark.parametrize(

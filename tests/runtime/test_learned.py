@@ -5,6 +5,7 @@ import pytest
 from insight_core.db.schema.experiment import exposures
 from insight_core.models.exposures import Outcome
 from insight_core.pipeline.settlement import update_verdicts
+from insight_core.style.learned import LearnedStyle
 from tests.support.chat import TRIGGERS, exchanges, group, raw_message, store, sweep
 from tests.support.exposures import do_harm
 from tests.support.scripted_llm import ScriptedLlm, completion, label, labels
@@ -64,16 +65,15 @@ def test_the_breaker_stops_injection(learn, start_live):
 def test_a_damaged_profile_leaves_the_last_good_copy(learn, start_live):
     workspace = learn(exchanges(8, group=GROUP))
     live = start_live()
-    before = live.context(TRIGGER)["prompt"]
+    closest = live.context(TRIGGER)["sources"][0]
     (workspace.folder(group(workspace, GROUP)) / "profiles.json").write_text("{")
-    assert live.context(TRIGGER)["prompt"] == before != ""
+    assert live.context(TRIGGER)["sources"][0] == closest
     assert "profiles.json" in live.http.get("/healthz").json()["warnings"][0]
 
 
 def test_only_an_admins_veto_recalls_and_bans(both_databases, learn, start_live):
     learn(exchanges(8, group=GROUP))
     live = start_live(turn={"repeat_seconds": 0})
-    sources = live.context(TRIGGER)["sources"]
     live.llm.script = lambda request: completion("这句话不该说")
     qq = live.connect()
     qq.say(TRIGGER, at=BOT)
@@ -85,8 +85,13 @@ def test_only_an_admins_veto_recalls_and_bans(both_databases, learn, start_live)
     qq.say("不可以", quote=reply, user="30003", role="admin")
     live.settle()
     assert qq.recalled == [reply]
-    assert not {*sources} & {*live.context(TRIGGER)["sources"]}
-    assert Outcome.NEGATIVE in [row.outcome for row in stored_exposures(live)]
+    (exposure,) = [row for row in stored_exposures(live) if row.outcome == Outcome.NEGATIVE]
+    later = [live.context(TRIGGER)["sources"] for _ in range(3)]
+    assert exposure.source_ids
+    assert all(sources and {*sources}.isdisjoint(exposure.source_ids) for sources in later)
+    shown = [content for role, content in live.llm.requests[0].turns if role == "assistant"]
+    assert shown
+    assert not any(map(LearnedStyle(live.workspace.folder(group(live.workspace, GROUP))).is_banned, shown))
 
     sweep(live.workspace, everything=True, backfill=True, label_pending=False)
     live = start_live()

@@ -50,7 +50,7 @@ class Learner:
     def replies(self, text=SAID, **changes):
         settings = self.workspace.settings.for_group("1").model_copy(update=changes)
         found = self.style.guidance(text, settings, self.workspace.safety("1"))
-        return [pair.reply_text for pair in found.pairs]
+        return [pair.reply_text for pair in found.pairs if pair.trigger_text == text]
 
     def files_holding(self, text):
         return [path.name for path in self.folder.rglob("*.json*") if text in path.read_text("utf-8")]
@@ -283,7 +283,7 @@ def test_the_commands_rule_on_what_guidance_gives(learner, insight, clock):
     assert [source["text"] for source in first["sources"]] == [SAID, REPLY]
     insight("ban", "1", first["example_id"])
     assert f"{EXAMPLE}  banned" in insight("examples", "1").stdout
-    assert insight("guidance", "1", SAID).stdout == ""
+    assert REPLY not in insight("guidance", "1", SAID).stdout
     insight("ban", "1", EXAMPLE, "--undo")
     assert "exactly one" in insight("ban", "1", status=1).stderr
     assert "No example 1:99" in insight("approve", "1", "1:99", status=1).stderr

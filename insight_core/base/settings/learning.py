@@ -52,11 +52,11 @@ class ProfileSettings(Section):
 
 
 class GuidanceSettings(Section):
-    max_pairs: NonNegativeInt = 2
+    max_pairs: NonNegativeInt = 4
     max_patterns: NonNegativeInt = 2
     max_habits: NonNegativeInt = 1
-    pair_similarity: Share = 0.45
-    pattern_similarity: Share = 0.3
+    pair_similarity: Share = 0.35
+    pattern_similarity: Share = 0.25
     recent_replies: NonNegativeInt = 6
     direct_share: Share = 0.15
 
