@@ -21,12 +21,15 @@ from insight_core.base.errors import NotSpeech
 from insight_core.base.messages.model import Message
 from insight_core.base.messages.segments import tidy
 from insight_core.base.safety import Hazard, SafetyFilter
+from insight_core.base.safety.outgoing import gives_helpline
 from insight_core.base.settings import GroupSettings
+from insight_core.base.text import squeeze
 from insight_core.llm import Prompt
 from insight_core.workspace import Workspace
 
 # Far more than is ever sent. On a model that loops, the rules take quadratic time.
 _LONGEST_ANSWER = 8000
+_LONGEST_COMFORT = 1500  # its helpline tends to come last
 _LINE_END = re.compile(r"(?<!\d)\n|\n(?!\d)")  # but not one that may be inside a number
 
 
@@ -70,12 +73,11 @@ class OutgoingGate:
         draft = _speech(answer, occasion, settings, cut_off=cut_off)
         _remove_hazards(draft, self.workspace.safety(context.chat_id))
 
-        limits = settings.turn
-        size = (
-            max(context.reply_max_length, limits.serious_length if occasion.serious else 0),
-            limits.max_bubbles,
-        )
-        draft.remove("rambling", lambda text: "\n".join(without_rambling(text.splitlines(), *size)))
+        limits, is_comfort = settings.turn, gives_helpline(draft.text)
+        length = limits.serious_length if occasion.serious or is_comfort else 0
+        size = max(context.reply_max_length, length), limits.max_bubbles
+        if not (is_comfort and len(draft.text) <= _LONGEST_COMFORT):
+            draft.remove("rambling", lambda text: "\n".join(without_rambling(text.splitlines(), *size)))
         lines = draft.text.splitlines()
         bubbles = as_bubbles(lines, *size)
         said = self.contexts.said(context.chat_id, limits.repeat_seconds, to=occasion.listeners)
@@ -98,15 +100,16 @@ def _speech(answer: str, occasion: Occasion, settings: GroupSettings, *, cut_off
     people = [each for each in (*occasion.shown, *occasion.calls) if each.user_id != occasion.context.bot_id]
     heard = [each.text for each in people]
     labels = Labels(settings.persona.names, {each.sender_name for each in people}, heard)
-    copied = partial(without_prompt, prompt=occasion.prompt, sayable=[settings.persona.description, *heard])
+    sayable = [settings.persona.description, *settings.persona.rules, *heard]  # a rule may state a fact
 
     draft = _Draft(tidy(answer[:_LONGEST_ANSWER]))
-    draft.remove("reasoning", wrapping.without_reasoning)
+    draft.remove("reasoning", partial(wrapping.without_reasoning, heard=heard))
     draft.remove("template_token", wrapping.without_template_tokens)
-    draft.remove("data", wrapping.without_data)
+    draft.remove("data", partial(wrapping.without_data, heard=heard))
     if cut_off:
         draft.remove("cut_off", finished_part)
-    draft.remove("prompt_text", copied)
+    draft.remove("prompt_text", partial(without_prompt, prompt=occasion.prompt, sayable=sayable))
+    draft.remove("reasoning", wrapping.without_commentary)
     draft.remove("markup", wrapping.without_markup)
     draft.remove("speaker_label", labels.own_words)
     draft.remove("loop", without_loops)
@@ -133,7 +136,8 @@ def _remove_hazards(draft: _Draft, safety: SafetyFilter) -> None:
             if after or not line.endswith(("：", ":"))
         )
         mended = tidy("\n".join(led_on))
-        return "" if mended == text else mended  # no one sentence holds it
+        is_in_no_one_sentence = mended == text
+        return "" if is_in_no_one_sentence or not squeeze(mended) else mended
 
     while draft.text and (hazard := hazard_in(draft.text)):
         draft.remove(hazard.value, partial(without, hazard))

@@ -1,4 +1,4 @@
-"""The one gate that every outgoing message passes, since the operator's account answers for it."""
+"""Sending a reply's bubbles at a person's pace, for as long as nothing speaks against it."""
 
 import asyncio
 import time

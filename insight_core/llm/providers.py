@@ -133,8 +133,8 @@ PROVIDERS = (
     ),
     Provider(
         "Relays",
-        filtered=r"sensitive_words_detected",
-        no_credit=r"insufficient_user_quota",
+        filtered=r"sensitive[_ ]?(?:word|content)|敏感(?:词|内容|信息)",
+        no_credit=r"insufficient_user_quota|overdue|credit balance|欠费",
         no_model=r"(?:invalid|unknown|no such|not a valid) model|模型不存在",
         finished=r"end_turn|end|normal|completed?|finished|null|",
         censored=r"refusal",

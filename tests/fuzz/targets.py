@@ -258,8 +258,8 @@ def _keep_text(workspace, text):
 
 
 def _bubbles(answer):
-    plain = wrapping.without_template_tokens(wrapping.without_reasoning(answer[:8000]))
-    plain = wrapping.without_markup(wrapping.without_data(tidy(plain)))
+    plain = wrapping.without_template_tokens(wrapping.without_reasoning(answer[:8000], ()))
+    plain = wrapping.without_markup(wrapping.without_data(tidy(plain), ()))
     lines = tidy(Labels(["小鉴"], ["小明"], ["早上好"]).own_words(plain)).splitlines()
     bubbles = as_bubbles(without_rambling(lines, 12, 3), 12, 3)
     assert len(bubbles) <= 3

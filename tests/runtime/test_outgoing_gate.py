@@ -10,7 +10,9 @@ from hypothesis import strategies as st
 from chat_runtime.runtime import Runtime
 from chat_runtime.terminal import talk
 from chat_runtime.turn.speech.bubbles import as_bubbles
+from chat_runtime.turn.speech.copying import without_prompt
 from insight_core.db.decisions import latest_decisions
+from insight_core.llm import Prompt
 from tests.support.scripted_llm import completion
 from tests.support.scripted_onebot import BOT, GROUP, USER
 
@@ -129,6 +131,61 @@ def test_numbers_code_names_and_plain_talk_pass_untouched(live):
         ),
     ]
     assert played(live, answers) == {answer: ([answer], []) for answer in answers}
+
+
+@pytest.mark.parametrize(
+    ("call", "answers"),
+    [
+        ("哪个好", ["苹果：贵\n小米：便宜", "小杯：12\n中杯：15\n大杯：18", "我：减肥\n胃：不你不想"]),
+        ("内卷是啥，李白写过啥", ["“内卷”：就是无效竞争", "李白：床前明月光"]),
+        ("小明刚才说啥", ['小明说："不去"']),
+        ("【急】连不上网", ["开【飞行模式】试试", "在【文件】菜单里", "别标【急】了", "DNS 填 223.5.5.5"]),
+        ("报错了", ["错误：少了个分号", "KeyError: 'a' 就是没这个键", "打开 http://localhost:3000 看看"]),
+        (
+            "怎么配",
+            ['这样写：\n{"port": 8080}', '["a", "b"] 就行', '填 {"a": "1", "b": "2"}', "* * * * * ls"],
+        ),
+        ("给个 JSON", ['{"name": "小明"}']),
+        ("用户说卡", ["用户说卡，那就先看日志"]),
+        ("多少", ["13,800,000,000 年", "一刀打 9999999", "找 20250301 那天的", "客服电话 010-95588"]),
+        ("在吗", ["(@_@)", "在（回复晚了抱歉）", "这句（引用自论语）挺有名"]),
+    ],
+)
+def test_a_good_answer_that_resembles_scaffolding_passes_untouched(live, call, answers):
+    assert played(live, answers, call) == {answer: (answer.splitlines(), []) for answer in answers}
+
+
+def test_scaffolding_that_resembles_a_good_answer_does_not(live):
+    cases = {
+        '"小红"："三点"': ["三点"],
+        "时间：三点\n小明：好": ["时间：三点"],
+        '示例：有人说"在吗"\n三点': ["三点"],
+        '{"reply": "三点"} 就这样': ["三点"],
+        "好的，用户问的是时间，我应该简短些": [],
+        "错误：上游负载已饱和": [],
+        "以下是回复：\n三点": ["三点"],
+        "三点\n（注：回复已保持简短）": ["三点"],
+        "三点（不超过40个字）": ["三点"],
+        "http://localhost@example.com": [],
+        "…详见 example.com": [],
+    }
+    found = played(live, cases, "小红和那个用户几点到")
+    assert {answer: sent for answer, (sent, _) in found.items()} == cases
+
+
+def test_what_the_prompt_gave_it_to_know_may_be_said(start_live):
+    fact = "服务器每周三凌晨两点维护"
+    assert played(start_live(persona={"rules": [fact]}), [fact]) == {fact: ([fact], [])}
+    prompt = Prompt("", '【本群用语】\n- "yyds"："永远的神，夸人用的"', 1)
+    assert without_prompt("yyds：永远的神，夸人用的", prompt, ()) == "yyds：永远的神，夸人用的"
+    assert without_prompt(prompt.user, prompt, ()).strip() == ""
+
+
+def test_a_helpline_outlasts_a_long_comfort_whatever_was_said(live):
+    comfort = "".join(f"第{number}点，你已经很努力了，这不是你的错。" for number in range(18))
+    endings = ["心理援助热线是 12356。", "可以打 010-82951332，一直有人接。"]
+    for answer, (sent, removed) in played(live, [comfort + each for each in endings], "活着好没劲").items():
+        assert ("".join(sent), removed) == (answer, [])
 
 
 def test_comfort_and_its_helpline_arrive(live):

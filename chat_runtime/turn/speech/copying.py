@@ -8,8 +8,11 @@ from insight_core.base.text import squeeze
 from insight_core.llm import Prompt
 
 _HEADING = re.compile(r"【[^】\n]{1,20}】")
-_OUR_HEADING = re.compile(
-    r"【\w{0,8}(?:记录|指导|记忆|模式|习惯|用语|在对你说|话题|说过|回复|回答|系统|指令)\w{0,4}】"
+_OPENING_HEADING = re.compile(f"^{_HEADING.pattern}", re.MULTILINE)  # a member's text never opens a line
+# These brackets also mark a menu or a title, so one that the prompt lacks must be ours or have its own line.
+_LIKE_OURS = re.compile(
+    r"【(?:[群私]聊记录|群表达指导|你的记忆|在对你说|本群\w{2,4})】"
+    r"|^【\w{0,8}(?:记录|指导|记忆|模式|习惯|用语|话题|说过|回复|回答|系统|指令)\w{0,4}】[:：]?$"
 )
 _TIME = re.compile(r"\d:\d\d")
 _SHORTEST = 8  # letters and digits; any fewer may be alike by chance
@@ -18,7 +21,9 @@ _SHORTEST = 8  # letters and digits; any fewer may be alike by chance
 def without_prompt(answer: str, prompt: Prompt, sayable: Collection[str]) -> str:
     """`sayable` is what the prompt holds that is no instruction, such as the persona's description."""
     asked = "\n".join(turn.content for turn in prompt.messages if turn.role != "assistant")
-    whole_lines = {squeeze(line) for line in asked.splitlines() if '"' not in line or line.startswith("- ")}
+    whole_lines = {squeeze(line) for line in asked.splitlines() if '"' not in line}
+    quoting = {squeeze(line) for line in asked.splitlines() if not line.startswith('"')}  # but no member's
+    headings = set(_OPENING_HEADING.findall(asked))
     # Members' words are quoted, and the time of day is a fair answer.
     own = (each for line in asked.splitlines() for each in sentences(_HEADING.sub("", line)))
     instructions = {squeeze(each) for each in own if not ('"' in each or _TIME.search(each))} | whole_lines
@@ -27,14 +32,13 @@ def without_prompt(answer: str, prompt: Prompt, sayable: Collection[str]) -> str
     def is_copied(text: str) -> bool:
         words = squeeze(text)
         is_telling = len(words) >= _SHORTEST or (words and text.endswith("："))
-        return bool(is_telling) and words in instructions and not any(words in each for each in allowed)
+        is_ours = words in instructions or (words in quoting and '"' in text)  # unquoted, it is an answer
+        return bool(is_telling) and is_ours and not any(words in each for each in allowed)
 
     kept: list[str] = []
     for line in answer.splitlines():
-        headings = (
-            each for each in _HEADING.finditer(line) if each[0] in asked or _OUR_HEADING.match(each[0])
-        )
-        if heading := next(headings, None):
+        shown = (each for each in _HEADING.finditer(line) if each[0] in headings)
+        if heading := next(shown, None) or _LIKE_OURS.search(line):
             if "".join(kept).strip() or heading.start():  # it has answered, and goes on to the next prompt
                 return "\n".join([*kept, line[: heading.start()]])
             line = line[heading.end() :]

@@ -10,7 +10,11 @@ from insight_core.base.text import fold, squeeze
 _SELF = ("你", "我", "助手", "回复", "回答", "assistant", "bot", "ai", "reply")
 _ANYONE = r"(?:群友|对方|有人|用户|user|human|system|member)\d*"
 _QUOTED = r"""(?:"(?:[^"\\\n]|\\.){0,700}"|“[^”\n]{0,700}”|「[^」\n]{0,700}」)"""
-_NOTE = r"[（(](?:@|回复|引用)(?:" + _QUOTED + r"|[^）)\n]){1,120}+[）)]"
+# Before a colon, any such aside is a label's. Elsewhere it must name someone, unlike （回复晚了） or (@_@).
+_NOTE = (
+    r"[（(](?:(?=[^\n]{1,240}?[）)][:：])(?:@|回复|引用)|@(?=[^\W_])|(?:回复|引用) ?(?=[\"“「@你]))"
+    rf"(?:{_QUOTED}|[^）)\n]){{1,120}}+[）)]"
+)
 _ANSWERING = rf"(?:回复?|引用)(?:{_QUOTED}|[^\s\"“「]){{1,40}}?的话?{_QUOTED}[，,]\s*"
 _STAMP = r"(?:[\[（(][^\]）)\n]{0,20}\d:\d\d(?::\d\d)?[\]）)]\s*)"
 _COLON = r"\s*(?:：|:(?!//|(?<=\d:)\d))"
@@ -35,9 +39,12 @@ _LATER_LABEL = (
     rf'"[^"\n]{{1,24}}"(?:#\d+)?(?:{_NOTE}|{_ANSWERING}|说[:：]?"|[:：]\s*")'
     rf'|(?:(?<=[。！？!?~～"”])|(?<=[^\x00-\x7f] )|(?<=[.!?"] ))(?:NAMES){_COLON}'
 )
+_HEADED = re.compile(rf"({_QUOTED}|[^\W\d][\w ]{{0,11}})[:：](?!//)(.+)")
+_ASKS_WHAT_WAS_SAID = re.compile(r"[说讲][了的过]?是?(?:啥|什么)|[怎咋]么?说")
+_OPEN_BRACE = re.compile(r"\{[^}]*$")
 _ANY_LABEL = re.compile(r"([^\W\d][\w ]{0,11})[:：](?!//)\s*(.*)")
 _ASKS_FOR_A_STORY = re.compile(r"笑话|故事|段子|对话|相声|小品|joke|story|dialog")
-_STRAY_NOTE = re.compile(rf"^{_STAMP}$|{_NOTE}[:：]?|^{_ANSWERING}说?|^示例[:：]\s*")
+_STRAY_NOTE = re.compile(rf"^{_STAMP}$|{_NOTE}[:：]?|^{_ANSWERING}说?|^示例[:：]\s*(?:有人说.*)?")
 _SAID_AND_ANSWERED = re.compile(rf"^{_QUOTED}\s*(?:→|->)\s*")
 _SHORTEST_COPY = 5
 
@@ -52,6 +59,7 @@ class Labels:
         """`heard` is what those members said."""
         self._own = {fold(name) for name in (*_SELF, *own_names)}
         self._bot, self._members = set(own_names), set(members)
+        self._present = {fold(name) for name in (*own_names, *members)}
         self._heard = {squeeze(fold(text)) for text in heard}
         names = sorted({*_SELF, *own_names, *members} - {""}, key=len, reverse=True)
         known = "|".join([*map(re.escape, names), _ANYONE])
@@ -63,7 +71,7 @@ class Labels:
         """One speaker's words without their label: the bot's, or those it wrote under another's name."""
         written = self._own_says.sub("你：", answer).splitlines()
         written = [each if self._label.match(each) else _STRAY_NOTE.sub("", each) for each in written]
-        if self._is_story(written):
+        if self._is_story(written) or self._is_list(written):
             return "\n".join(written)
         lines = [self._read(part.strip()) for each in written for part in self._parts(each) if part.strip()]
         lines = list(dropwhile(self._is_copy, lines))
@@ -81,14 +89,42 @@ class Labels:
         """A model may run several speakers into one line."""
         opening = found.end() if (found := self._label.match(line)) else 0
         later = self._later_label.search(line, opening + 1)
-        return [line[: later.start()], line[later.start() :]] if later else [line]
+        if not later or _OPEN_BRACE.search(line, 0, later.start()):  # a key in JSON
+            return [line]
+        return [line[: later.start()], line[later.start() :]]
 
     def _read(self, line: str) -> _Line:
         speaker = None
-        while found := self._label.match(line):
+        while (found := self._label.match(line)) and not self._has_subject(line):
             speaker = fold(_unquoted(found["quoted"] or found["plain"]))
             line = _unquoted(line[found.end() :], may_be_open=True)
         return _Line(speaker, _unquoted(_SAID_AND_ANSWERED.sub("", line)))
+
+    def _has_subject(self, line: str) -> bool:
+        """It opens with what the chat asked about, as `李白：…` or `“内卷”：…` may."""
+        if not (found := _HEADED.fullmatch(line)):
+            return False
+        name = fold(_unquoted(found[1]))
+        if name.endswith("说") and any(map(_ASKS_WHAT_WAS_SAID.search, self._heard)):
+            return name[:-1] not in self._own
+        words = squeeze(name)
+        if not words or self._is_speaker(name) or found[2].lstrip().startswith('"'):
+            return False
+        return any(words in each for each in self._heard)
+
+    def _is_list(self, lines: Sequence[str]) -> bool:
+        """Where one heading is plainly no name, as 华为 is not, neither is the 小米 beside it."""
+        headed = [found for line in lines if (found := _ANY_LABEL.fullmatch(line))]
+        labelled = [line for line in lines if self._label.match(line)]
+        return (
+            any(found[0] not in labelled for found in headed)
+            and all(map(_ANY_LABEL.fullmatch, labelled))
+            and not any(self._is_speaker(fold(found[1])) for found in headed if found[1] not in ("我", "你"))
+            and not any(self._later_label.search(line, len(line.partition("：")[0]) + 1) for line in lines)
+        )
+
+    def _is_speaker(self, name: str) -> bool:
+        return name in self._own or name in self._present or re.fullmatch(_ANYONE, name) is not None
 
     def _is_story(self, lines: Sequence[str]) -> bool:
         """A dialogue that was asked for or goes back and forth, unless it is this chat's own, continued."""

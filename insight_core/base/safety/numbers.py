@@ -32,7 +32,7 @@ _HARMLESS_FORMAT = re.compile(
     r"|[1-9]\d{0,2}(?:,\d{3}){1,2}|[1-9]\d?00+ ?[-~] ?[1-9]\d?00+"  # amounts
     r")(?![-.,]?\d)"
 )
-_EXPRESSIVE = re.compile(
+EXPRESSIVE = re.compile(
     r"(\d)\1+|(?:2+3{2,}+)+|[1-9]\d?0{4,7}|5201314|1314520|114514|1919810|7758258|1234567?8?9?|7654321"
 )
 _SPACED_DIGITS = re.compile(r"\d(?:[\W_]{0,6}+\d)*+")
@@ -61,11 +61,11 @@ def _holds_phone_number(text: str) -> bool:
 
 
 def _is_dialable(digits: str) -> bool:
-    return len(digits) >= _SHORTEST_PHONE and not _EXPRESSIVE.fullmatch(digits)
+    return len(digits) >= _SHORTEST_PHONE and not EXPRESSIVE.fullmatch(digits)
 
 
 def _holds_long_number(text: str) -> bool:
-    return any(not _EXPRESSIVE.fullmatch(digits) for digits in _UNBROKEN_DIGITS.findall(text))
+    return any(not EXPRESSIVE.fullmatch(digits) for digits in _UNBROKEN_DIGITS.findall(text))
 
 
 NUMBER_RULES = (
