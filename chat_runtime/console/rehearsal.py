@@ -30,6 +30,7 @@ class Rehearsal:
 
 async def rehearse(runtime: Runtime, turn: ContextRequest) -> Rehearsal:
     """As if the message had just been said, with an @ if it is in a group."""
+    runtime.contexts.note_erasures()  # or the roster may still hold someone who was forgotten
     said = runtime.contexts.said(turn.chat_id)  # read on the event loop, which owns it
     context, call, recent = await asyncio.to_thread(_rehearse, runtime, turn, said)
     scene = await read_scene(

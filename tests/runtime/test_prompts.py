@@ -60,6 +60,21 @@ def test_it_is_told_the_day_the_group_who_is_in_charge_and_when_lines_were_said(
     assert "管理员" not in asked(live, qq).user
 
 
+@pytest.mark.parametrize("reader", ["model", "playground"])
+def test_a_forgotten_admin_is_in_no_prompt(start_live, reader):
+    live = start_live()
+    qq = live.connect()
+    qq.say("早", user=KAI, name="凯子", role="admin")
+    qq.say("", message=segments({"qq": KAI, "name": "@凯子"}, " 早啊"))
+    assert '管理员是"凯子"' in asked(live, qq).user
+    live.post("forget", {"user_id": KAI})
+    form = {"group": GROUP, "user": USER, "text": "在吗"}
+    shown = (
+        asked(live, qq).text if reader == "model" else live.http.post("/console/playground", data=form).text
+    )
+    assert ("在对你说" in shown, "凯子" in shown, "管理员是" in shown) == (True, False, False)
+
+
 def test_a_group_without_a_name_goes_by_its_number_and_an_absent_owner_is_not_named(start_live):
     live = start_live(owner="77777")
     prompt = asked(live, live.connect()).user
