@@ -8,7 +8,7 @@ from functools import partial
 
 from pydantic import BaseModel, StrictBool, ValidationError
 
-from chat_runtime.proactive.decision_prompt import decision_prompt
+from chat_runtime.proactive.decision_prompt import decision_prompt, unless_copied
 from chat_runtime.turn.composing import Composer
 from chat_runtime.turn.context import ContextBuilder, TurnContext
 from chat_runtime.turn.gate import Occasion
@@ -136,18 +136,18 @@ class Decider:
 
         occasion, answer = await self.composer.suspects.ask(context, scene, write, ask)
         verdict = read_decision(answer)
-        new_summary = tidy(verdict.summary or "")[:_SUMMARY_LENGTH]
+        new_summary = tidy(unless_copied(verdict.summary))[:_SUMMARY_LENGTH]
         if summary_due and new_summary and is_fit(new_summary, self.workspace.safety(chat.group_id)):
             await asyncio.to_thread(
                 self._keep_summary, chat, context.bot_id, topic, new_summary, summary, messages
             )
-        if not (verdict.speak and verdict.text):
+        if not (verdict.speak and (text := unless_copied(verdict.text))):
             return Ending(Silence.DECLINED)
         # Either may have changed while the model was thinking.
         is_active = self.workspace.settings.mode_of(chat.group_id) is Mode.ACTIVE
         if not is_active or self.workspace.clock() < watch.quiet_until:
             return Ending("held_back")
-        reply = self.composer.outgoing_gate.reply(occasion, verdict.text)
+        reply = self.composer.outgoing_gate.reply(occasion, text)
         return (await self.send(reply)).of(reply)
 
     def _keep_summary(

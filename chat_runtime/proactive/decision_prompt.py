@@ -7,6 +7,7 @@ from dataclasses import replace
 from chat_runtime.turn.context import TurnContext
 from chat_runtime.turn.prompting import chat_prompt, fitted, persona, setting
 from chat_runtime.turn.scene import Scene
+from chat_runtime.turn.speech.repeats import repeats
 from chat_runtime.turn.transcript import Transcript
 from insight_core.base.messages.model import Message
 from insight_core.base.settings import GroupSettings
@@ -37,6 +38,13 @@ def decision_prompt(
     system = f"{persona(settings)}\n\n{_render('decision_rules.j2')}"
     chat = [*_examples(), *fitted(turns, len(messages), settings)]
     return replace(chat_prompt(settings, chat, system), json=True)
+
+
+def unless_copied(words: str | None) -> str:
+    """A small model may give an example's line or summary as its own."""
+    shown = [json.loads(turn.content) for turn in _examples() if turn.role == "assistant"]
+    fields = [each[name] for each in shown for name in ("text", "summary")]
+    return "" if not words or repeats(words, fields) else words
 
 
 def _examples() -> list[RoleMessage]:

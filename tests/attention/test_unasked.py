@@ -83,6 +83,17 @@ def test_these_cost_no_call(start_live, settings, lines):
     assert (live.llm.requests, qq.sent) == ([], [])
 
 
+def test_an_answer_copied_from_the_example_is_neither_said_nor_kept(start_live):
+    live = start_live(**ACTIVE)
+    live.llm.script = lambda request: completion(request.turns[1][1])
+    qq = live.connect()
+    chat_about(live, qq, HOT_POT)
+    assert json.loads(live.llm.requests[0].turns[1][1])["speak"]
+    with live.workspace.store.read() as connection:
+        [decision] = latest_decisions(connection, limit=1)
+    assert (qq.sent, decision.outcome, decision.summary_id) == ([], "declined", None)
+
+
 @pytest.mark.parametrize(
     "answer", ["好呀我来说两句", '{"speak": "true", "text": "在"}', '{"speak": true, "text": ["在"]}']
 )
