@@ -39,7 +39,8 @@ _CONCLUDES = re.compile(
 # A remark on its own answer, before or after it.
 _COMMENTARY = re.compile(
     r"\A(?:好的[，,。])?(?:以下是|下面是|作为\w{1,12}[，,])[^\n：:]{0,12}(?:回复|回答|回应|会说)[:：]"
-    r"|[（(](?:[注註]意?[:：]|说明[:：]|note:)[^）)\n]*(?:回复|回答|人设|口语|字数|reply|response)[^）)\n]*[）)]"
+    r"|[（(](?:[注註]意?[:：]|说明[:：]|note:)[^）)\n]{0,80}"
+    r"(?:回复|回答|人设|口语|字数|reply|response)[^）)\n]{0,120}[）)]"
     r"|[（(](?:不超过|共|字数[:：]?) ?\d+ ?个?字[）)]\Z",
     re.IGNORECASE,
 )
@@ -51,7 +52,7 @@ _DATA = re.compile(
     re.MULTILINE,
 )
 _ASKS_FOR_DATA = re.compile(r"json|[{]", re.IGNORECASE)
-_ENDS_IN_WORDS = re.compile(r"[\]}][^\]}\"]*\w[^\]}\"]*\Z")
+_ENDS_IN_WORDS = re.compile(r"""[\]}][^\w\]}"]*+\w[^\]}"]*+\Z""")
 _OF_A_PROVIDER = (
     r"(?<!\d)[45]\d\d(?!\d)|api|key\b|token|quota|limit|request|upstream|model|server|time.?out"
     r"|请求|上游|模型|额度|余额|密钥|令牌|渠道|超时|服务|重试|稍后"
