@@ -71,3 +71,26 @@ test-astrbot: .venv/hosts/astrbot/installed
 		--follow-untyped-imports --allow-untyped-decorators --untyped-calls-exclude astrbot \
 		plugins/astrbot_plugin_group_insight
 	ASTRBOT_PYTHON=$(ASTRBOT) $(BIN)/python -m pytest tests/plugins/test_hosts.py -k astrbot
+
+# One reply through a real model. llama.cpp comes from conda-forge, and the model from Hugging Face.
+REAL := .venv/real-model
+LLAMA_CPP := $(REAL)/llama.cpp/bin
+SMALL_MODEL := HuggingFaceTB/SmolLM2-135M-Instruct --revision 12fd25f77366fa6b3b4b768ec3050bf629380bac
+
+.PHONY: test-real-model
+
+$(LLAMA_CPP)/llama-server: | install
+	micromamba create --quiet --yes --prefix $(abspath $(REAL))/llama.cpp --channel conda-forge 'llama.cpp=9222=cpu*'
+
+# The development environment holds its dependencies.
+$(REAL)/libraries/gguf: | install
+	$(BIN)/python -m pip install --quiet --no-deps --target $(@D) gguf==0.19.0
+
+$(REAL)/small.gguf: tests/real_model/to_gguf.py | $(REAL)/libraries/gguf $(LLAMA_CPP)/llama-server
+	PYTHONPATH=$(REAL)/libraries $(BIN)/python $< $(SMALL_MODEL) $@.bf16
+	$(LLAMA_CPP)/llama-quantize $@.bf16 $@.partial Q8_0 >$@.log 2>&1 || { cat $@.log; false; }
+	rm $@.bf16
+	mv $@.partial $@
+
+test-real-model: $(REAL)/small.gguf
+	LLAMA_SERVER=$(LLAMA_CPP)/llama-server REAL_MODEL=$(REAL)/small.gguf $(BIN)/python -m pytest tests/real_model
