@@ -36,6 +36,7 @@ class GroupFileCache:
             settings = self._workspace.settings.for_group(chat.group_id)
             files.style.guidance("", settings, self._workspace.safety(chat.group_id))
             files.style.shape()
+            files.style.voice()
             files.breaker.allows_injection()
             files.lexicon.trending(self._workspace.clock())
         self.fleet_breaker.allows_injection()

@@ -19,6 +19,8 @@ from insight_core.style.guidance import Guidance
 from insight_core.style.learned import LearnedStyle
 from insight_core.workspace import Workspace
 
+_NO_VOICE = "none yet: it takes 40 lines from 3 people, and a sweep"
+
 
 def read_learned(workspace: Workspace, chat: Chat) -> tuple[Profile, ReplyShape]:
     folder = workspace.folder(chat)
@@ -34,6 +36,14 @@ def guidance_for(workspace: Workspace, chat: Chat, text: str) -> Guidance:
     if style.problems:
         raise DamagedFileError(" ".join(style.problems))
     return found
+
+
+def card_of(workspace: Workspace, chat: Chat) -> str:
+    style = LearnedStyle(workspace.folder(chat))
+    card = style.card(workspace.safety(chat.group_id))
+    if style.problems:
+        raise DamagedFileError(" ".join(style.problems))
+    return card
 
 
 def print_group(workspace: Workspace, chat: Chat, shown: int = 10) -> None:
@@ -53,6 +63,8 @@ def print_group(workspace: Workspace, chat: Chat, shown: int = 10) -> None:
         f"turns in several bubbles, replies up to {shape.reply_max_length} characters"
     )
     say(f"  Active   at {' '.join(map(str, shape.active_hours)) or 'no'} o'clock")
+    for number, line in enumerate(card_of(workspace, chat).splitlines() or [_NO_VOICE]):
+        say(f"  {'' if number else 'Voice':9}{line}")
     for pattern in [each for each in profile.behavior_patterns if each.injectable][: shown // 2]:
         manner = (
             f"{pattern.interaction_action}, {pattern.semantic_relation}, {pattern.form}, {pattern.intensity}"

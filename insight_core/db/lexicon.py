@@ -1,13 +1,13 @@
 """The messages that a lexicon is counted from, and the LLM's glosses."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Generator
 from dataclasses import dataclass
 from itertools import starmap
 
 from sqlalchemy import Connection, bindparam, select
 
 from insight_core.db.database import insert_or_update
-from insight_core.db.schema.chat import messages
+from insight_core.db.schema.chat import STAND_IN, messages
 from insight_core.db.schema.lexicon import gloss_sources, glosses, lexicon_progress
 from insight_core.models.terms import Kind
 
@@ -45,6 +45,10 @@ _LINES = (
     .order_by(messages.c.time.desc(), messages.c.seq.desc())
     .limit(bindparam("count"))
 )
+_LINES_THROUGH = _LINES.where(
+    messages.c.seq + 0 <= bindparam("last_seq"),  # the "+ 0" keeps the planner on the time index
+    messages.c.bot_id != STAND_IN,
+).execution_options(yield_per=500)
 _GLOSSES = (
     select(glosses, messages.c.seq, messages.c.message_id)
     .join(gloss_sources)
@@ -59,6 +63,15 @@ def read_lines(connection: Connection, chat_id: int, until: float, count: int) -
     """The latest up to `until`, oldest first."""
     rows = connection.execute(_LINES, {"chat": chat_id, "until": int(until), "count": count}).all()
     return list(starmap(Line, reversed(rows)))
+
+
+def stream_lines(
+    connection: Connection, chat_id: int, until: float, last_seq: int, count: int
+) -> Generator[Line]:
+    """Newest first, and fetched only as far as they are read."""
+    bounds = {"chat": chat_id, "until": int(until), "last_seq": last_seq, "count": count}
+    with connection.execute(_LINES_THROUGH, bounds) as rows:
+        yield from starmap(Line, rows)
 
 
 def read_glosses(connection: Connection, chat_id: int) -> dict[str, Gloss]:

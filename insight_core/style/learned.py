@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from insight_core.base.errors import NotFoundError
 from insight_core.base.materialized import Watched, read_document
@@ -13,6 +14,13 @@ from insight_core.style.bans import NO_RULINGS, REVIEW_FILE, Review
 from insight_core.style.direct import DirectReply
 from insight_core.style.documents import REPLY_SHAPE_FILE, ReplyShape
 from insight_core.style.guidance import Guidance, StyleGuide
+from insight_core.style.voice.card import card_without
+from insight_core.style.voice.documents import VOICE_FILE, Voice
+
+
+class _Card(NamedTuple):
+    text: str
+    made_from: tuple[Voice, Review, SafetyFilter]
 
 
 class LearnedStyle:
@@ -24,6 +32,8 @@ class LearnedStyle:
         self._shape = Watched(
             folder / REPLY_SHAPE_FILE, partial(read_document, model=ReplyShape), check_every=0
         )
+        self._voice = Watched(folder / VOICE_FILE, partial(read_document, model=Voice), check_every=0)
+        self._card: _Card | None = None
         self._pipeline: str | None = None
         self._guide: Watched[StyleGuide] | None = None
         self._missing_pin: str | None = None
@@ -31,7 +41,7 @@ class LearnedStyle:
     @property
     def problems(self) -> list[str]:
         """What was wrong with the files at the last lookups."""
-        files = (self._review, self._shape, self._guide)
+        files = (self._review, self._shape, self._voice, self._guide)
         return [each for each in (self._missing_pin, *(file and file.problem for file in files)) if each]
 
     def guidance(
@@ -50,6 +60,21 @@ class LearnedStyle:
 
     def shape(self) -> ReplyShape | None:
         return self._shape.get()
+
+    def voice(self) -> Voice | None:
+        """None if the group has too little chat for one."""
+        voice = self._voice.get()
+        return voice if voice and voice.card else None
+
+    def card(self, safety: SafetyFilter) -> str:
+        """The voice as text for a system message, or nothing. Newly forbidden words are left out."""
+        voice, review = self.voice(), self._review.get() or NO_RULINGS
+        if not voice or (review is NO_RULINGS and self._review.problem):
+            return ""
+        if not self._card or self._card.made_from != (voice, review, safety):
+            text = card_without(voice, lambda words: review.bans(words) or safety.hazard(words))
+            self._card = _Card(text, (voice, review, safety))
+        return self._card.text
 
     def is_banned(self, text: str) -> bool:
         return (self._review.get() or NO_RULINGS).bans(text)

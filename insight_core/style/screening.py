@@ -60,6 +60,11 @@ def screen(
     )
 
 
+def not_chat(text: str) -> Drop | None:
+    """Whether it is a command, or what a bot would write."""
+    return _not_chat(_without_media(text))
+
+
 def _without_media(text: str) -> str:
     return fold(PLACEHOLDER.sub("", text)).strip()
 

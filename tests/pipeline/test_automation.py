@@ -33,6 +33,7 @@ def test_the_code_location(home):
         "fleet_verdict": ["experiment_verdicts"],
         "protocol_patterns": ["messages"],
         "group_lexicon": ["messages", "operator_rulings"],
+        "voice_profiles": ["group_lexicon", "messages", "operator_rulings"],
         "private_messages": [],
         "memory_events": ["messages", "private_messages"],
         "diaries": ["memory_events"],

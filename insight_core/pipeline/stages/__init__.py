@@ -12,6 +12,7 @@ _NAMES = (
     "reply_shapes",
     "protocol_patterns",
     "group_lexicon",
+    "voice_profiles",
     "experiment_verdicts",
 )
 STAGES: dict[str, Stage] = {name: resolve_name(f"{__name__}.{name}:STAGE") for name in _NAMES}

@@ -4,6 +4,8 @@ import re
 from enum import StrEnum
 from functools import cache
 
+import opencc
+
 from insight_core.base.text import fold
 
 _KANA = re.compile("[\u3041-\u3096\u30a1-\u30fa]{2}")  # one alone is an ornament, as in "我の天"
@@ -22,6 +24,23 @@ def script_of(line: str) -> Script | None:
     simplified, traditional = _telling_characters()
     lead = len(traditional.intersection(line)) - len(simplified.intersection(line))
     return None if not lead else Script.TRADITIONAL if lead > 0 else Script.SIMPLIFIED
+
+
+def in_script(text: str, script: Script) -> str:
+    """Respell it, word for word. Japanese stays as it is, and so does text that is plainly in `script`."""
+    if text.isascii() or _KANA.search(text):
+        return text
+    simplified, traditional = _telling_characters()
+    if script is Script.SIMPLIFIED:
+        return text if traditional.isdisjoint(text) else str(_converter("t2s").convert(text))
+    if simplified.isdisjoint(text) and not traditional.isdisjoint(text):
+        return text
+    return str(_converter("s2tw").convert(text)).replace("臺", "台")  # only officials write the former
+
+
+@cache
+def _converter(direction: str) -> opencc.OpenCC:
+    return opencc.OpenCC(direction)
 
 
 @cache

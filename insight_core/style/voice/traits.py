@@ -1,7 +1,4 @@
-"""What one line shows of how its writer writes.
-
-The forms come from closed lists, so none of them can be a name or a secret.
-"""
+"""What one line shows of how its writer writes."""
 
 import re
 from collections.abc import Iterator
