@@ -33,8 +33,9 @@ def run_services(workspace: Workspace) -> None:
         only_one = home.lock("up").acquire(blocking=False)
     except Timeout:
         raise InsightError(f"`insight up` is already running in {home.root}") from None
-    check_ports(workspace.settings)
-    code_port = _free_port(0, "")
+    # Chosen while the others are held, or the system could hand out one of them.
+    with _holding_ports(workspace.settings), socket.create_server((_LOOPBACK, 0)) as probe:
+        code_port = probe.getsockname()[1]
     environment = os.environ | dagster_environment(home)
     dagster_home = Path(environment["DAGSTER_HOME"])
     # One code server for both the UI and the daemon, which would otherwise each start their own.
@@ -60,8 +61,14 @@ def run_services(workspace: Workspace) -> None:
 
 
 def check_ports(settings: Settings) -> None:
-    _free_port(settings.sweep.dagster_port, "sweep.dagster_port")
-    _free_port(settings.serve.port, "serve.port")
+    with _holding_ports(settings):
+        pass
+
+
+@contextmanager
+def _holding_ports(settings: Settings) -> Iterator[None]:
+    with _hold(settings.sweep.dagster_port, "sweep.dagster_port"), _hold(settings.serve.port, "serve.port"):
+        yield
 
 
 @contextmanager
@@ -83,9 +90,8 @@ def _listening(port: int) -> tuple[object, ...]:
     return "--host", _LOOPBACK, "--port", port
 
 
-def _free_port(port: int, setting: str) -> int:
+def _hold(port: int, setting: str) -> socket.socket:
     try:
-        with socket.create_server((_LOOPBACK, port)) as probe:
-            return int(probe.getsockname()[1])
+        return socket.create_server((_LOOPBACK, port))
     except OSError:
         raise InsightError(f"Port {port} is in use. Stop what listens there, or change {setting}.") from None
