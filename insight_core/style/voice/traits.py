@@ -72,10 +72,11 @@ _LAUGH = re.compile(
 )
 _EMOJI = re.compile(rf"(?=[\U0001f300-\U0001faff\u2600-\u2b50\[:;=<^@>TQqOo\\(（-])(?:{EMOJI})")
 _PARTICLE = re.compile(rf"[{PARTICLES}](?<=[{CHINESE}].)(?![{CHINESE}])")
-_ADDRESS = re.compile(
+ADDRESS = (
     r"大佬|大大(?![的地小方])|大神|老哥|老铁|老鐵|兄弟[们們]?|哥[们們]|姐妹[们們]?|集美|家人[们們]|宝子|寶子|宝宝|寶寶"
     r"|[亲親][们們]|小伙伴|朋友[们們]|各位|大家|楼主|樓主|群主|您"
 )
+_ADDRESS = re.compile(ADDRESS)
 _ENGLISH_ADDRESS = re.compile(r"\b(?:bro|dude|guys|mate|folks|sir|buddy|y'all|everyone)\b")
 _ENGLISH = re.compile(r"(?<![A-Za-z0-9_])[A-Za-z]{2,}(?![A-Za-z0-9_])")
 _NOT_WORDS = re.compile(rf"{PLACEHOLDER.pattern}|https?://[!-~]+|@[\w-]+")
