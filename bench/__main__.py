@@ -49,6 +49,7 @@ BENCHMARKS = {
     "attention": Benchmark("attention", always=DATA),
     "links": Benchmark("links", always=DATA),
     "pairs": Benchmark("pairs", always=DATA),
+    "history": Benchmark("history", "--messages 20000", "--messages 1000000 --log g0v", DATA),
     "labeller": Benchmark("labeller", always=DATA),
     "lexicon": Benchmark("lexicon", "--seed 11", always=DATA),
     "mood": Benchmark("mood", always=DATA),

@@ -18,6 +18,11 @@ MAX_MISSES = 3  # answers that may leave a pair out before it is set aside
 
 _CANDIDATE_COLUMNS = [field.name for field in fields(Candidate)]
 _MANNER_COLUMNS = [field.name for field in fields(Manner)]
+_ABSTENTION: dict[str, object] = {
+    "state": PairState.SET_ASIDE.value,
+    "certainty": 1.0,
+    **dict.fromkeys(["is_reply_pair", "transferable", *_MANNER_COLUMNS]),
+}
 _IN_CHAT = pairs.c.chat_id == bindparam("chat")
 _THIS_PAIR = _IN_CHAT & (pairs.c.reply_seq == bindparam("number"))
 _SIDES = (pairs.c.reply_seq, pairs.c.trigger_seq)  # each has an index, which an OR would not use
@@ -30,7 +35,7 @@ _BEST_FIRST = (pairs.c.score.desc(), pairs.c.reply_seq.desc())
 _CANDIDATES = select(*(pairs.c[name] for name in _CANDIDATE_COLUMNS)).where(_IN_CHAT)
 _NEWEST = _CANDIDATES.order_by(pairs.c.time.desc(), pairs.c.reply_seq.desc()).limit(bindparam("limit"))
 _EXAMPLES = _CANDIDATES.add_columns(
-    *(pairs.c[name] for name in [*_MANNER_COLUMNS, "labeller", "model", "prompt_hash"])
+    *(pairs.c[name] for name in [*_MANNER_COLUMNS, "labeller", "model", "prompt_hash", "certainty"])
 ).where((pairs.c.state == PairState.ACCEPTED.value) | IS_PROVISIONAL)
 _NEWEST_EXAMPLES = (
     _EXAMPLES.where(_IN_PERIOD)
@@ -181,20 +186,13 @@ def save_labels(
     revise(connection, chat_id)
 
 
-def unsettled_pairs(connection: Connection, chat_id: int) -> list[Candidate]:
-    """Those that are no example, and on which no LLM has ruled."""
-    query = _CANDIDATES.where(_awaits_llm(), pairs.c.state != PairState.ACCEPTED.value, ~IS_PROVISIONAL)
-    return [_candidate(row) for row in connection.execute(query, {"chat": chat_id})]
-
-
-def accept_unsettled(
+def save_provisional(
     connection: Connection, chat_id: int, labels: Mapping[int, Label], labeller: Labeller
 ) -> None:
-    """A pending pair stays pending."""
-    state = case((_PENDING, PairState.PENDING.value), else_=PairState.ACCEPTED.value)
+    """Label pairs that are still pending, and leave them so."""
     shared = {"chat": chat_id, **_origin(labeller)}
     if rows := [shared | {"number": seq} | _verdict_row(label) for seq, label in labels.items()]:
-        connection.execute(pairs.update().where(_THIS_PAIR, _awaits_llm()).values(state=state), rows)
+        connection.execute(pairs.update().where(_THIS_PAIR, _PENDING), rows)
         revise(connection, chat_id)
 
 
@@ -228,7 +226,8 @@ def read_examples(
     """Newest first, the provisional ones too. Close it if it is not read to its end."""
     with connection.execute(_NEWEST_EXAMPLES, {"chat": chat_id, "since": since, "until": until}) as rows:
         for row in rows:
-            yield Example(_candidate(row), _manner(row), Labeller(row.labeller, row.model, row.prompt_hash))
+            labeller = Labeller(row.labeller, row.model, row.prompt_hash)
+            yield Example(_candidate(row), _manner(row), labeller, row.certainty)
 
 
 def count_stale(connection: Connection, chat_id: int, current: Labeller) -> int:
@@ -281,14 +280,14 @@ def _origin(labeller: Labeller) -> dict[str, object]:
 
 def _label_row(label: Label | None) -> dict[str, object]:
     if label is None:
-        return {"state": PairState.SET_ASIDE.value} | dict.fromkeys(
-            ["is_reply_pair", "transferable", *_MANNER_COLUMNS]
-        )
-    return {"state": (PairState.ACCEPTED if label.accepted else PairState.REJECTED).value} | _verdict_row(
-        label
-    )
+        return _ABSTENTION
+    state = PairState.ACCEPTED if label.accepted else PairState.REJECTED
+    return {"state": state.value, **_verdict_row(label)}
 
 
 def _verdict_row(label: Label) -> dict[str, object]:
-    manner = {name: label.manner and getattr(label.manner, name).value for name in _MANNER_COLUMNS}
-    return {"is_reply_pair": label.is_reply_pair, "transferable": label.transferable, **manner}
+    return {
+        "is_reply_pair": label.is_reply_pair,
+        "transferable": label.transferable,
+        "certainty": label.certainty,
+    } | {name: label.manner and getattr(label.manner, name).value for name in _MANNER_COLUMNS}

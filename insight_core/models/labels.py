@@ -1,6 +1,6 @@
 """The controlled vocabulary in which a reply is described."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import ClassVar
 
@@ -51,6 +51,8 @@ class Intensity(StrEnum):
 
 # Counted in a profile, never put in a prompt.
 HOSTILE_ACTIONS = frozenset({Action.INSULT, Action.MOCK, Action.CONFRONT})
+# A less certain example is used only while a profile is short of better ones.
+SURE = 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +72,7 @@ class Label:
     is_reply_pair: bool
     transferable: bool
     manner: Manner | None = None
+    certainty: float = field(default=1.0, compare=False)  # only the local labeller grades what it accepts
 
     @property
     def accepted(self) -> bool:

@@ -45,3 +45,4 @@ class Example:
     source: Candidate
     manner: Manner
     labeller: Labeller
+    certainty: float = 1.0

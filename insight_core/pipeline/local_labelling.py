@@ -24,7 +24,7 @@ def local_labeller() -> Labeller:
     return Labeller(Labeller.LOCAL, "shipped", LocalLabeller.shipped().version)
 
 
-def local_labels(pairs: Iterable[Candidate]) -> dict[int, Label | None]:
+def _local_labels(pairs: Iterable[Candidate]) -> dict[int, Label | None]:
     """By reply. None is an abstention."""
     classifier = LocalLabeller.shipped()
     return {each.reply_seq: classifier.label(Pair.of(each)) for each in pairs}
@@ -41,16 +41,16 @@ def label_locally(
         if overrule:
             queue += pair_store.pairs_lost_to(connection, chat.id, current_labeller(workspace.settings).model)
     for part in batched(queue, _LABELS_PER_TRANSACTION):
-        labels = local_labels(part)
+        labels = _local_labels(part)
         with workspace.store.write() as connection:
             pair_store.save_labels(connection, chat.id, labels, local_labeller())
 
 
-def reconsider(workspace: Workspace, chat: Chat) -> None:
-    """Give this labeller the pairs that an earlier one passed over or never saw, and keep what it accepts."""
+def label_provisionally(workspace: Workspace, chat: Chat) -> None:
+    """Let the pending pairs that this labeller accepts serve as examples, until an LLM sees them."""
     with workspace.store.read() as connection:
-        queue = pair_store.unsettled_pairs(connection, chat.id)
+        queue = pair_store.pending_pairs(connection, chat.id)
     for part in batched(queue, _LABELS_PER_TRANSACTION):
-        accepted = {seq: label for seq, label in local_labels(part).items() if label and label.accepted}
+        accepted = {seq: label for seq, label in _local_labels(part).items() if label and label.accepted}
         with workspace.store.write() as connection:
-            pair_store.accept_unsettled(connection, chat.id, accepted, local_labeller())
+            pair_store.save_provisional(connection, chat.id, accepted, local_labeller())

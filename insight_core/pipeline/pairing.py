@@ -14,12 +14,14 @@ from insight_core.db.erased_names import read_erased_names
 from insight_core.db.history import Window, oldest_new_time, read_by_seq
 from insight_core.db.pages import END, Place, newest_before, nth_newest, read_page
 from insight_core.db.progress import get_progress, revise, update_progress
+from insight_core.models.labels import Label
 from insight_core.models.pairs import Candidate
-from insight_core.pipeline.local_labelling import local_labeller, local_labels, reconsider
+from insight_core.pipeline.local_labelling import label_provisionally, local_labeller
 from insight_core.style.candidates import Novelty, PairFinder
 from insight_core.style.filling import Filling
 from insight_core.style.local import LocalLabeller
-from insight_core.threads import CONTEXT, LinkModel, link_messages
+from insight_core.style.pairs import Pair
+from insight_core.threads import CONTEXT, LinkModel, iter_links
 from insight_core.workspace import Workspace
 
 # Steps of the funnel that are not reasons for a drop.
@@ -71,7 +73,7 @@ class _Reading:
     def run(self) -> None:
         chat, before = self._chat, self._before
         if before.paired_seq and before.read_back_time is None:
-            reconsider(self._workspace, chat)  # an earlier release read it
+            label_provisionally(self._workspace, chat)  # an earlier release pooled pairs with no label
         reached = self._read_new() or self._read(self._read_back, self._limit).place
         paired_seq = max(chat.last_seq, before.paired_seq)
         if (reached, paired_seq, +self._funnel) != (self._read_back, before.paired_seq, before.funnel):
@@ -131,33 +133,36 @@ class _Reading:
             paired = pair_store.paired_replies(connection, chat.id, inside[0].time, inside[-1].time)
             pool = pair_store.pending_between(connection, chat.id, inside[0].time, inside[-1].time)
         self._names.update(message.sender_name.casefold() for message in by_seq.values())
+        labeller = LocalLabeller.shipped()
         finder = PairFinder(
             self._settings.pairs,
             self._workspace.safety(chat.group_id),
-            LocalLabeller.shipped().reusability,
+            labeller.reusability,
             by_seq,
             self._names,
             self._erased_names,
         )
-        outcomes = {
-            message.seq: finder.pair_for(message, link)
-            for message, link in zip(
-                inside, link_messages(self._model, page.messages, page.start), strict=True
-            )
-            if message.seq > after_seq
+        found: dict[int, Candidate] = {}
+        labels: dict[int, Label | None] = {}
+        for message, link in zip(inside, iter_links(self._model, page.messages, page.start), strict=True):
+            if message.seq > after_seq:
+                outcome = finder.pair_for(message, link)
+                self._funnel[CONSIDERED] += 1
+                self._funnel[PAIRED if isinstance(outcome, Candidate) else outcome.value] += 1
+                if isinstance(outcome, Candidate):
+                    found[message.seq], labels[message.seq] = outcome, labeller.label(Pair.of(outcome))
+        considered = {message.seq for message in inside if message.seq > after_seq}
+        outdated = {
+            each.reply_seq for each in pool if each.reply_seq in considered and not _holds(each, found)
         }
-        found = {seq: pair for seq, pair in outcomes.items() if isinstance(pair, Candidate)}
-        outdated = {each.reply_seq for each in pool if each.reply_seq in outcomes and not _holds(each, found)}
         kept = paired - outdated
         new = self._novelty.rank([pair for seq, pair in found.items() if seq not in kept])
-        self._funnel.update(PAIRED if seq in found else str(each) for seq, each in outcomes.items())
-        self._funnel[CONSIDERED] += len(outcomes)
         if new or outdated:
-            self._store(new, outdated)
+            self._store(new, labels, outdated)
         return Place(inside[0].time, inside[0].seq)
 
-    def _store(self, new: list[Candidate], outdated: set[int]) -> None:
-        chat_id, labels, now = self._chat.id, local_labels(new), self._workspace.clock()
+    def _store(self, new: list[Candidate], labels: dict[int, Label | None], outdated: set[int]) -> None:
+        chat_id, now = self._chat.id, self._workspace.clock()
         with self._workspace.store.write() as connection:
             pair_store.remove_pending(connection, chat_id, outdated)
             pair_store.add_labelled(

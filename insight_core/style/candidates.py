@@ -1,9 +1,11 @@
 """From linked messages to ranked candidate pairs."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import cached_property
 
 from insight_core.base.messages.erased_names import NO_ERASED_NAMES, ErasedNames
 from insight_core.base.messages.model import Message, Speaker
@@ -11,6 +13,7 @@ from insight_core.base.messages.names import names_a_member, spoken_text
 from insight_core.base.safety import SafetyFilter
 from insight_core.base.settings.learning import PairSettings
 from insight_core.base.text import fold_chat, squeeze, stable_hash
+from insight_core.models.labels import SURE
 from insight_core.models.pairs import Candidate, PairKind
 from insight_core.style.screening import screen
 from insight_core.threads import Link
@@ -20,6 +23,8 @@ _MAX_TRIGGER_LENGTH = 240
 _WORTH = {PairKind.CONVERSATION: 1.0, PairKind.CONTINUATION: 0.7, PairKind.SELF_REFLECTION: 0.3}
 _REUSABILITY_WEIGHT = 0.3
 _REPEAT_PENALTY = 0.15
+_FEW_MESSAGES = 50  # too few to show a habit
+_WHOLE_BUBBLE = re.compile(r"(?!虽然|如果|要是|因为|除了|首先|(?:if|when|since)\b).*\w\w.*(?<![,:、])")
 
 
 class Unpaired(StrEnum):
@@ -58,7 +63,9 @@ class PairFinder:
             return Unpaired.NAMES_A_MEMBER
         said = said[:_MAX_TRIGGER_LENGTH]
         kind = pair_kind(trigger.speaker, trigger.user_id, reply.user_id)
+        answered = self._reusable_part(said, answered, reply.text)
         reusable = 1 - _REUSABILITY_WEIGHT * (1 - self.reusability(said, answered))
+        confidence = link.confidence if reply.quoted_seq is not None else self._unquoted(link.confidence)
         return Candidate(
             reply_seq=reply.seq,
             trigger_seq=trigger.seq,
@@ -71,9 +78,29 @@ class PairFinder:
             reply_text=answered,
             kind=kind,
             quoted=reply.quoted_seq is not None,
-            confidence=round(link.confidence, 4),
-            score=link.confidence * reusable * _WORTH[kind],
+            confidence=round(confidence, 4),
+            score=confidence * reusable * _WORTH[kind],
         )
+
+    def _reusable_part(self, said: str, answered: str, written: str) -> str:
+        """Lines are bubbles. Where the first one reacts and the rest give details, the first is the reply."""
+        first, _, rest = written.strip().partition("\n")
+        if not rest or self.reusability(said, answered) >= SURE:
+            return answered
+        first = spoken_text(first, self.names)
+        stands_alone = _WHOLE_BUBBLE.fullmatch(fold_chat(first)) and self.reusability(said, first) >= SURE
+        is_sound = stands_alone and not screen(said, first, self.safety, self.settings.max_reply_length)
+        return first if is_sound else answered
+
+    def _unquoted(self, confidence: float) -> float:
+        """The more people here quote what they answer, the more it says that this one did not."""
+        odds = confidence * (1 - self._quoting)
+        return odds / (odds + 1 - confidence)
+
+    @cached_property
+    def _quoting(self) -> float:
+        quotes = sum(message.quoted_seq is not None for message in self.messages.values())
+        return quotes / (len(self.messages) + _FEW_MESSAGES)
 
     def _names_anyone(self, text: str) -> bool:
         return names_a_member(text, self.names) or self.erased_names.named_in(text)

@@ -25,6 +25,7 @@ class ExampleLabel(Document):
     labeller: str
     model: str
     prompt_hash: str
+    certainty: float = 1.0
 
 
 class ExampleRow(Document):

@@ -6,25 +6,26 @@ from math import ceil
 
 from insight_core.base.clock import DAY
 from insight_core.base.settings.learning import ProfileSettings
-from insight_core.models.labels import HOSTILE_ACTIONS
+from insight_core.models.labels import HOSTILE_ACTIONS, SURE
 from insight_core.models.pairs import Example, PairKind
 
 
 class Filling:
-    """Counts the direct pairs that examples would give, as they are met on the way back from the present."""
+    """Counts the sure direct pairs that examples would give, on the way back from the present."""
 
     def __init__(self, settings: ProfileSettings, present: int) -> None:
         self._settings = settings
         self._expiry = present - settings.expiry_days * DAY
         self._seen: set[tuple[str, str]] = set()
-        self._by_author: Counter[str] = Counter()
+        self._sure: Counter[str] = Counter()  # by author
 
     def add(self, example: Example) -> None:
         pair = example.source
         is_direct = pair.kind is PairKind.CONVERSATION and example.manner.action not in HOSTILE_ACTIONS
-        if is_direct and (words := (pair.trigger_text, pair.reply_text)) not in self._seen:
+        words = pair.trigger_text, pair.reply_text
+        if is_direct and example.certainty >= SURE and words not in self._seen:
             self._seen.add(words)
-            self._by_author[pair.reply_user_id] += 1
+            self._sure[pair.reply_user_id] += 1
 
     def has_expired(self, time: int) -> bool:
         return time < self._expiry and self._holds(self._settings.min_examples)
@@ -38,9 +39,9 @@ class Filling:
         if len(self._seen) < pairs:
             return False
         share = self._settings.max_author_share
-        if pairs < self._settings.well_filled or len(self._by_author) * share < 1:
+        if pairs < self._settings.well_filled or len(self._sure) * share < 1:
             return True
-        return sum(min(count, ceil(pairs * share)) for count in self._by_author.values()) >= pairs
+        return sum(min(count, ceil(pairs * share)) for count in self._sure.values()) >= pairs
 
 
 def unexpired(newest_first: Iterable[Example], settings: ProfileSettings, present: int) -> Iterator[Example]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
 from insight_core.base.settings.learning import ProfileSettings
-from insight_core.models.labels import HOSTILE_ACTIONS
+from insight_core.models.labels import HOSTILE_ACTIONS, SURE
 from insight_core.models.pairs import Example, PairKind
 from insight_core.style.direct import direct_triggers
 from insight_core.style.documents import (
@@ -55,6 +55,7 @@ def example_row(bot_id: str, group_id: str, example: Example) -> ExampleRow:
             labeller=labeller.name,
             model=labeller.model,
             prompt_hash=labeller.prompt_hash,
+            certainty=example.certainty,
         ),
     )
 
@@ -118,14 +119,20 @@ def balance_authors(
 
 
 def _direct_pairs(examples: Sequence[ExampleRow], settings: ProfileSettings) -> list[DirectPair]:
+    """The sure ones, and the best of the doubtful while there are fewer than `min_examples`."""
     newest = {
         (row.trigger_text, row.reply_text): row
         for row in examples
         if row.pair_kind is PairKind.CONVERSATION and not _is_hostile(row)
     }
     distinct = sorted(newest.values(), key=lambda row: row.created_at)
-    limit = settings.max_direct_pairs
-    chosen = balance_authors(by_variety(distinct) if len(distinct) > limit else distinct, settings, limit)
+    sure = [row for row in distinct if row.label.certainty >= SURE]
+    doubtful = sorted(
+        (row for row in distinct if row.label.certainty < SURE), key=lambda row: row.label.certainty
+    )
+    limit = min(settings.max_direct_pairs, max(settings.min_examples, len(balance_authors(sure, settings))))
+    best_last = doubtful + (by_variety(sure) if len(sure) > limit else sure)
+    chosen = balance_authors(best_last, settings, limit)
     return [
         DirectPair(trigger_text=row.trigger_text, reply_text=row.reply_text, source_example_id=row.example_id)
         for row in sorted(chosen, key=lambda row: row.created_at)

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
 
 from insight_core.base.messages.model import Message
 from insight_core.threads.model import LinkModel
@@ -19,11 +22,15 @@ def link_messages(model: LinkModel, messages: Sequence[Message], start: int = 0)
 
     A link depends on no later message, and on no more than CONTEXT earlier ones.
     """
+    return list(iter_links(model, messages, start))
+
+
+def iter_links(model: LinkModel, messages: Sequence[Message], start: int = 0) -> Iterator[Link]:
+    """`link_messages` a block at a time, so that a caller finds each text's folded form still cached."""
     if start < 0:
         raise ValueError(f"start must not be negative, got {start}")
     shortlister = Shortlister(model.rarity, model.screen, history=messages[max(start - CONTEXT, 0) : start])
-    guesses = _guess(model, shortlister.extend(messages, start))
-    return [_prefer_quote(messages[position], guess) for position, guess in enumerate(guesses, start)]
+    return _links(model, shortlister.extend(messages, start), messages[start:])
 
 
 class LiveLinker:
@@ -39,16 +46,20 @@ class LiveLinker:
 
     def extend(self, messages: Sequence[Message]) -> list[Link]:
         """Several at once cost far less each."""
-        guesses = _guess(self._model, self._shortlister.extend(messages))
-        return [_prefer_quote(message, guess) for message, guess in zip(messages, guesses, strict=True)]
+        return list(_links(self._model, self._shortlister.extend(messages), messages))
 
 
-def _guess(model: LinkModel, shortlists: Iterator[Shortlist]) -> Iterator[Link]:
+def _links(model: LinkModel, shortlists: Iterator[Shortlist], messages: Sequence[Message]) -> Iterator[Link]:
+    """A quote always wins, so the judges see only the other messages."""
+    ahead = iter(messages)
     for shortlist in shortlists:
-        probabilities = model.probabilities(shortlist.choices)
-        for row, choice in enumerate(probabilities.argmax(axis=1).tolist()):
-            yield Link(shortlist.seqs.item(row, choice) if choice else None, probabilities.item(row, choice))
+        quotes = [message.quoted_seq for message in islice(ahead, len(shortlist.seqs))]
+        unquoted = np.flatnonzero([quote is None for quote in quotes])
+        guesses = _guesses(model, shortlist if len(unquoted) == len(quotes) else shortlist[unquoted])
+        yield from (next(guesses) if quote is None else Link(quote, 1.0) for quote in quotes)
 
 
-def _prefer_quote(message: Message, guess: Link) -> Link:
-    return guess if message.quoted_seq is None else Link(message.quoted_seq, 1.0)
+def _guesses(model: LinkModel, shortlist: Shortlist) -> Iterator[Link]:
+    probabilities = model.probabilities(shortlist.choices)
+    for row, choice in enumerate(probabilities.argmax(axis=1).tolist()):
+        yield Link(shortlist.seqs.item(row, choice) if choice else None, probabilities.item(row, choice))

@@ -7,6 +7,7 @@ from insight_core.base.safety import SafetyFilter
 from insight_core.base.settings.learning import PairSettings
 from insight_core.models.pairs import Candidate, PairKind
 from insight_core.style.candidates import Novelty, PairFinder, Unpaired
+from insight_core.style.local import LocalLabeller
 from insight_core.threads import Link
 
 TRIGGER = Message(1, "-5", 100, "a", "甲", "今天加班好累")
@@ -46,6 +47,31 @@ def test_no_pair_comes_with_a_reason(change, reason):
 @pytest.mark.parametrize("text", ["[图片]", "/help", "打 138 0013 8000", TRIGGER.text, "我们再想想办法" * 12])
 def test_screened_replies_give_no_pair(text):
     assert not isinstance(pair(reply=replace(REPLY, text=text)), Candidate)
+
+
+@pytest.mark.parametrize(
+    ("written", "learned"),
+    [
+        ("辛苦了\n早点休息", "辛苦了 早点休息"),
+        ("辛苦了\n骁龙888发热严重续航拉胯", "辛苦了"),
+        ("如果是这样\n骁龙888发热严重续航拉胯", "如果是这样 骁龙888发热严重续航拉胯"),
+        ("bob_: 早点休息", "早点休息"),
+    ],
+)
+def test_a_reply_is_its_first_bubble_where_the_rest_is_detail(written, learned):
+    finder = PairFinder(
+        PairSettings(), SafetyFilter(()), LocalLabeller.shipped().reusability, {1: TRIGGER}, {"bob"}
+    )
+    assert finder.pair_for(replace(REPLY, text=written), Link(1, 1.0)).reply_text == learned
+
+
+def test_a_guessed_link_counts_for_less_where_people_quote():
+    def confidence(quoted_seq):
+        chat = {seq: replace(TRIGGER, seq=seq, quoted_seq=quoted_seq) for seq in range(1, 200)}
+        finder = PairFinder(PairSettings(), SafetyFilter(()), lambda *_: 1.0, chat, ())
+        return finder.pair_for(replace(REPLY, quoted_seq=None), Link(1, 0.8)).confidence
+
+    assert confidence(None) == 0.8 > confidence(1)
 
 
 def test_wording_that_the_group_already_has_ranks_lower():

@@ -111,11 +111,34 @@ def test_an_insult_is_counted_as_one() -> None:
         ("谁干的", "肯定是阿凯"),
         ("买哪个", "华为不错"),
         ("几点", "周五八点"),
+        ("长什么样", "[图片] 这个"),
+        ("leo: 在吗", "在的呀"),
         ("ça va", "très bien merci"),
     ],
 )
 def test_names_facts_and_abuse_do_not_transfer(trigger: str, reply: str) -> None:
     assert accepted_manner(quoted(trigger, reply)) is None
+
+
+@pytest.mark.parametrize(
+    ("trigger", "reply"),
+    [
+        ("昨天 deploy 的 webpack 又掛了", "怎麼會這樣 XDDD"),
+        ("這個 layout 我改好了 @@", "也太快了"),
+        ("终于出货了[表情]", "[表情]太羡慕了"),
+        ("这个椒盐皮皮虾绝了", "椒盐皮皮虾确实好吃"),
+        ("又被退件了", "orz"),
+    ],
+)
+def test_jargon_faces_and_words_taken_up_do_not_stop_a_pair(trigger: str, reply: str) -> None:
+    assert accepted_manner(LABELLER.label(Pair(trigger, reply, confidence=0.97)))
+
+
+def test_a_reaction_is_surer_than_a_report_or_a_guessed_link() -> None:
+    reaction, report = (quoted("新出的那个怎么样", reply) for reply in ("这也太好看了", "昨天刚看完"))
+    guessed = LABELLER.label(Pair("今天好累", "早点休息", confidence=0.8))
+    assert reaction.certainty > report.certainty
+    assert quoted("今天好累", "早点休息").certainty > guessed.certainty
 
 
 def test_link_confidence_moves_the_label_from_no_through_unsure_to_yes() -> None:

@@ -82,6 +82,29 @@ def test_direct_pairs_are_the_newest_distinct_ones():
     assert [pair.source_example_id for pair in built.direct_pairs] == ["1:2", "1:3"]
 
 
+def labelled(row, **values):
+    return row.model_copy(update={"label": row.label.model_copy(update=values)})
+
+
+def kept(examples, **settings):
+    return [int(pair.source_example_id[2:]) for pair in profile(examples, **settings).direct_pairs]
+
+
+@pytest.mark.parametrize(("min_examples", "numbers"), [(1, [0, 1]), (3, [0, 1, 3]), (9, [0, 1, 2, 3])])
+def test_doubtful_pairs_serve_only_while_the_profile_is_short(min_examples, numbers):
+    examples = [
+        labelled(row, certainty=each) for row, each in zip(rows("abcd"), (0.9, 0.6, 0.3, 0.4), strict=True)
+    ]
+    assert kept(examples, min_examples=min_examples) == numbers
+
+
+def test_a_full_profile_keeps_paid_labels_and_then_what_is_rare():
+    examples = [labelled(row, labeller="local") for row in rows("aabaaaaaaa")]
+    examples[0] = labelled(examples[0], labeller="llm")
+    examples[4] = labelled(examples[4], action="question")
+    assert set(kept(examples, max_direct_pairs=6)) >= {0, 2, 4, 9}
+
+
 @pytest.mark.parametrize(("min_examples", "expires"), [(200, False), (3, True)])
 def test_old_examples_expire_only_while_enough_remain(open_workspace, clock, min_examples, expires):
     clock.now += 365 * DAY

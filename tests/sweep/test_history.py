@@ -102,16 +102,18 @@ def test_nothing_is_read_that_would_expire_at_once(wanting):
     assert (read(workspace), len(direct_pairs(workspace))) == (60, 15)
 
 
-def test_an_upgraded_home_reads_back_and_reconsiders_by_itself(wanting):
-    store(workspace := wanting(5), exchanges(30))
+def test_an_upgraded_home_reads_back_and_fills_its_profile_by_itself(wanting, llm):
+    unpaid = {"llm": llm.settings, "budget": {"label": 0}}
+    store(workspace := wanting(5, **unpaid), exchanges(30))
     sweep(workspace)
     with workspace.store.write() as connection:
-        connection.execute(pairs.update().values(state="set_aside", prompt_hash="earlier"))
-        update_progress(connection, group(workspace).id, read_back_time=None, read_back_seq=None)
-    sweep(upgraded := wanting(2000))
-    store(upgraded, exchanges(30, group="2"))
+        connection.execute(pairs.update().values(is_reply_pair=None, transferable=None, labeller=None))
+        update_progress(
+            connection, group(workspace).id, read_back_time=None, read_back_seq=None, swept_settings="earlier"
+        )
+    store(upgraded := wanting(2000, **unpaid), exchanges(30, group="2"))
     sweep(upgraded)
-    assert (read(upgraded), counts(upgraded)) == (90, counts(upgraded, "2"))
+    assert (read(upgraded), status(upgraded)["examples"]) == (90, status(upgraded, "2")["examples"])
 
 
 def test_with_an_llm_the_profile_fills_at_once_and_paid_labels_correct_it(both_databases, wanting, llm):

@@ -39,13 +39,13 @@ def test_the_pool_is_bounded_and_lets_no_example_go(both_databases, open_workspa
 
 
 def test_only_new_messages_are_linked(open_workspace, monkeypatch):
-    linked, link_messages = [], pairing.link_messages
+    linked, iter_links = [], pairing.iter_links
 
     def counting(*arguments):
-        linked.append(len(links := link_messages(*arguments)))
+        linked.append(len(links := list(iter_links(*arguments))))
         return links
 
-    monkeypatch.setattr(pairing, "link_messages", counting)
+    monkeypatch.setattr(pairing, "iter_links", counting)
     workspace = open_workspace()
     store(workspace, exchanges(50) + exchanges(5, group="2"))
     sweep(workspace)

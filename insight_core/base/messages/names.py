@@ -33,17 +33,22 @@ def spoken_text(text: str, names: Container[str]) -> str:
 def names_a_member(text: str, names: Collection[str]) -> bool:
     """Whether one of the casefolded nicknames stands in the text. Very short ones are taken for words."""
     lowered = text.casefold()
-    if any(word in names for word in _LATIN_NAME.findall(lowered)):
+    if any(_is_name(word, names) for word in _LATIN_NAME.findall(lowered)):
         return True
     return not lowered.isascii() and any(
         len(name) > 1 and not name.isascii() for name in names if name in lowered
     )
 
 
+def _is_name(word: str, names: Container[str]) -> bool:
+    """A second login goes by the same name with an underscore."""
+    return word in names or word.rstrip("_") in names
+
+
 def _opening_address_length(line: str, names: Container[str]) -> int:
     if not line.startswith("@"):
         called = _CALLED_NAME.match(line)
-        return called.end() if called and called.group(1).casefold() in names else 0
+        return called.end() if called and _is_name(called.group(1).casefold(), names) else 0
     # A known name comes first: it may hold spaces, or run into the Chinese text after it.
     for end in range(min(len(line), _LONGEST_NAME + 1), 1, -1):
         if line[1:end].casefold() in names and not _splits_a_word(line, end):

@@ -5,6 +5,7 @@ import re
 from insight_core.models.pairs import PairKind
 from insight_core.style.local.acts import Act
 from insight_core.style.local.utterance import Utterance
+from insight_core.style.local.vocabulary import plain_spelling
 from insight_core.style.pairs import Pair
 
 # Said after one's own line, these answer somebody else.
@@ -36,8 +37,8 @@ def is_fitting(act: Act, pair: Pair, trigger: Utterance, reply: Utterance) -> bo
 
 
 def _says_something(statement: Utterance, *, asked: bool) -> bool:
-    """One word can answer a question. Unasked, it is a stray word or a correction."""
-    return statement.word_count >= (1 if asked else 2)
+    """One word can answer a question. Unasked, it is a stray word or a correction, but a laugh is not."""
+    return statement.word_count >= (1 if asked else 2) or not plain_spelling(statement.folded).strip()
 
 
 def _goes_on(act: Act, reply: Utterance) -> bool:

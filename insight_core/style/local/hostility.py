@@ -59,9 +59,14 @@ _SOUR_WORD = re.compile(
     r"|nonsense|pathetic|ridiculous|annoy|disgust|lame|liar|lying|shame|nobody|no one|bother|bite|cry|creep"
     r"|quit|worst|terrible|awful|horrible|joke|drunk|insane)"
     r"|烦|讨厌|恶心|垃圾|傻|笨|丑|脑子|脸|屁|鬼|玩意|欠|毛病|智商|小学|没救|拉倒|沾边|一边|凉快|本事|资格"
-    r"|教养|素质|闲得|多嘴|废话|胡说|瞎|狗(?![狗子粮头])|猪|装|配|吵|骂|没人|活得"
+    r"|教养|素质|闲得|多嘴|废话|胡说|瞎|狗(?![狗子粮头])|猪|吵|骂|没人|活得"
+    r"|(?<![安实服包换套])装(?![备好上了修])|(?<![搭分适标])配(?![平队合置音对套色])"
 )
-_YOU = re.compile(r"\b(?:you|u|ur|your|youre|yours|yourself)\b|[你您]")
+# Not where the listener is only helped, asked or agreed with.
+_YOU = re.compile(
+    r"\b(?:you|u|ur|your|youre|yours|yourself)\b"
+    r"|(?<![帮陪])(?<![寄发传送]给)(?<!以为)[你您](?!别说|说[得的]对|试试|觉得呢|说呢|呢|懂的|发现了)"
+)
 _I = re.compile(r"\b(?:i|im|my)\b|我")
 _ORDER = re.compile(
     r"(?:^|[,.!] ?)(?:(?:just|please|pls|oh|now) )?(?:stop|go|get|leave|keep|don'?t|learn|grow)\b"
@@ -74,7 +79,7 @@ _RHETORICAL = re.compile(
 _FAULT = re.compile(
     r"\b(?:never|(?<!went )(?<!'s )wrong|(?<!not )bad|worse|mess|broke|ruined|failed"
     r"|as usual|genius|smart|supposed|cringe|weak|poor)\b"
-    r"|不[到懂起了配如行会]|好意思|[又还].{1,6}了$|[弱菜差烂砸蠢笨丢穷]"
+    r"|不[懂起了配如行]|[都也还就][^,]?不[到会]|好意思|[又还].{1,6}了$|[弱菜差烂砸蠢笨丢穷]"
     r"|水平|文化|可怕|远点|多余|人话|怪不得|难怪"
 )
 _SUGGESTION = re.compile(r"(?:吧|算了|得了)\W*$")

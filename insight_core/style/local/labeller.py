@@ -27,7 +27,7 @@ class _Band:
 
 
 _IS_REPLY = _Band(no_below=0.3, yes_from=0.7)
-_TRANSFERABLE = _Band(no_below=0.36, yes_from=0.5)
+_TRANSFERABLE = _Band(no_below=0.3, yes_from=0.39)
 # Whole words say more than Chinese characters do, so a middling score in English is a real doubt.
 _TRANSFERABLE_IN_ENGLISH = _Band(no_below=0.36, yes_from=0.65)
 
@@ -48,13 +48,15 @@ class LocalLabeller:
 
     def label(self, pair: Pair) -> Label | None:
         """Label a screened pair, or abstain with None."""
+        band = _TRANSFERABLE_IN_ENGLISH if pair.reply_text.isascii() else _TRANSFERABLE
+        reusable = self.reusability(pair.trigger_text, pair.reply_text)
+        if reusable < band.no_below:  # most pairs end here, so the texts are read no further
+            return Label(pair.quoted or pair.confidence >= _IS_REPLY.yes_from, transferable=False)
         trigger, reply = Utterance.of(pair.trigger_text), Utterance.of(pair.reply_text)
         if not trigger.tokens or not reply.tokens:
             return Label(is_reply_pair=False, transferable=False)
         linked = self._link_probability(pair, trigger, reply)
-        reusable = self.reusability(pair.trigger_text, pair.reply_text)
         reusable *= 0.5 ** strangeness(pair.trigger_text, self.weights.vocabulary)
-        band = _TRANSFERABLE_IN_ENGLISH if pair.reply_text.isascii() else _TRANSFERABLE
         is_reply, transferable = linked >= _IS_REPLY.yes_from, reusable >= band.yes_from
         if linked < _IS_REPLY.no_below or reusable < band.no_below:
             return Label(is_reply, transferable)
@@ -73,7 +75,8 @@ class LocalLabeller:
             or not is_fitting(act, pair, trigger, reply)
         ):
             return None
-        return Label(is_reply_pair=True, transferable=True, manner=manner_of(act, trigger, reply))
+        certainty = reusable * min(linked, pair.confidence)
+        return Label(True, True, manner_of(act, trigger, reply), round(certainty, 3))
 
     def _link_probability(self, pair: Pair, trigger: Utterance, reply: Utterance) -> float:
         """Multiply the reply-link model's odds by those that the texts give."""

@@ -1,13 +1,27 @@
-"""Whether a pair could be shown to a model without passing on names, in-jokes or facts."""
+"""Whether a pair could be shown to a model without passing on names or facts."""
 
 import re
 from functools import lru_cache
 
-from insight_core.base.text import CHINESE, EMOTICON, RECENT_TEXTS, chinese_runs, fold, fold_chat, words
+from insight_core.base.text import (
+    CHINESE,
+    EMOTICON,
+    IMAGE,
+    MEDIA,
+    RECENT_TEXTS,
+    chinese_runs,
+    fold,
+    fold_chat,
+    words,
+)
+from insight_core.style.local.utterance import asks
 from insight_core.style.local.vocabulary import Vocabulary, plain_spelling
 
 _SURNAMES = "王李张刘陈杨黄赵吴周徐孙朱胡郭何林罗郑梁宋唐韩冯邓曹彭萧田董袁潘蒋蔡杜苏魏吕丁沈"
-_HANDLE_OR_CODE = re.compile(r"[@`{}\\]|=[=>]|\w\(\)|</?[a-z]+>|[a-z]_[a-z]+\b(?![_:])|[a-z]{3}\d{3}|~?/\w+/")
+_HANDLE_OR_CODE = re.compile(
+    r"@\w|^[a-z][\w-]+ ?:(?: |[^!-~])|\w\+\+"
+    r"|[`{}]|\\\w\w|\w ?=[=>]|\w\(\)|</?[a-z]+>|[a-z]_[a-z]+\b(?![_:])|[a-z]{3}\d{3}|~?/\w+/"
+)
 _CHINESE_NAME = re.compile(rf"[小老][{_SURNAMES}]|[{_SURNAMES}](?:[哥姐总叔]|老师|同学|先生|经理)|我叫|名叫")
 # Where a nickname tends to stand. It is one if the vocabulary has no such word.
 _NICKNAME_SLOT = re.compile(rf"[小老阿][{CHINESE}]|[{CHINESE}][哥姐酱]|(?<=谢谢|欢迎)[^你您啦了呀啊\W]{{2}}")
@@ -16,17 +30,47 @@ _INTRODUCTION = re.compile(r"[Mm]y name|\b(?:[Ii]'?m|[Ii] am|[Hh]i|[Hh]ey|[Hh]el
 _MID_SENTENCE_CAPITAL = re.compile(r"[a-z,] [A-Z][a-z]{2}")
 _QUANTITY = re.compile(r"[二三四五六七八九十百千]一?[十百千万点号月块元岁楼个张]|(?:周|星期)[一二三四五六日]")
 
-_RULED_OUT = 3.0
+# What ties a reply to one occasion.
+_OCCASION = re.compile(
+    r"[今明昨前后][天晚年早]|[上下这本]个?[周次集期月]|[刚已]|[之以目]前|最近|现在|到时|正在"
+)
+_ASKS_FOR_FACT = re.compile(
+    r"(?<!为)(?:什么|啥)(?![都也])|[哪谁](?![都也])|多[少久]|几[点个天号]|怎么(?![这那还又会都])"
+)
+# Each of these makes a reply a reaction to what was said, rather than a report.
+_REACTIONS = tuple(
+    map(
+        re.compile,
+        (
+            r"你",
+            r"(?:^|[\W你那])[这那](?![个里边两几本张期])",
+            r"!|太.{1,6}了|[好真][^,的了]{1,3}[啊呀]",
+            r"原来|居然|竟然|果然|确实|不愧|难怪|反正|毕竟|然而|不如|羡慕|期待|希望|没事|不错|也是|是吧|[笑哈草]",
+        ),
+    )
+)
+
+_RULED_OUT = 3.0  # nothing makes up for this
 _DETAIL = 0.8
 _STRANGE_WORD = 0.6
+_OF_ONE_OCCASION = 0.6
+_GIVES_A_FACT = 0.35
+_REACTION = 0.25
 _EASY_TRIGGER = 60  # characters; a longer one is ever less likely to be met again
-_COST_PER_CHARACTER = 0.01
+_COST_PER_CHARACTER = 0.004
 
 
 @lru_cache(RECENT_TEXTS)
 def reusability(trigger: str, reply: str, vocabulary: Vocabulary) -> float:
     """From 0 to 1, halving with each unit of specificity. A trigger may have a subject, but no names."""
-    cost = vocabulary.specificity(fold_chat(reply))
+    said, answered = fold_chat(trigger), fold_chat(reply)
+    cost = vocabulary.specificity(answered, "" if answered.isascii() and said.isascii() else said)
+    if cost >= _RULED_OUT:
+        return float(0.5**cost)
+    if not answered.isascii():
+        cost = max(0, cost + _stance_cost(said, answered))
+    if IMAGE in reply or MEDIA in reply:
+        cost += _RULED_OUT  # its words lean on what the model will not see
     cost += _COST_PER_CHARACTER * max(0, len(trigger) - _EASY_TRIGGER)
     if _identifies(reply, vocabulary) or _identifies(trigger, vocabulary):
         cost += _RULED_OUT
@@ -35,11 +79,20 @@ def reusability(trigger: str, reply: str, vocabulary: Vocabulary) -> float:
     return float(0.5**cost)
 
 
+def _stance_cost(trigger: str, reply: str) -> float:
+    cost = _OF_ONE_OCCASION if _OCCASION.search(reply) else 0
+    if asks(trigger) and _ASKS_FOR_FACT.search(trigger) and not asks(reply):
+        return cost + _GIVES_A_FACT
+    return cost - _REACTION * min(2, sum(1 for sign in _REACTIONS if sign.search(reply)))
+
+
 def strangeness(trigger: str, vocabulary: Vocabulary) -> float:
     """The cost of a trigger's unknown Latin words: names, typos, jargon or a language that is not covered."""
     latin = words(_EMOTICON.sub(" ", trigger.replace("’", "'")))
     unknown = [word for word in latin if not (word.isdigit() or _is_known(word, vocabulary))]
-    if not chinese_runs(trigger) and 2 * len(unknown) > len(latin):
+    if chinese_runs(trigger):  # mixed-in English is its subject
+        return _STRANGE_WORD * sum(map(str.istitle, unknown))
+    if 2 * len(unknown) > len(latin):
         return _RULED_OUT
     return sum(_RULED_OUT if word.istitle() else _STRANGE_WORD for word in unknown)
 

@@ -13,6 +13,10 @@ _QUESTION = re.compile(
 )
 
 
+def asks(folded: str) -> bool:
+    return _QUESTION.search(folded) is not None
+
+
 @dataclass(frozen=True)
 class Utterance:
     folded: str
@@ -34,4 +38,4 @@ class Utterance:
 
     @cached_property
     def asks(self) -> bool:
-        return _QUESTION.search(self.folded) is not None
+        return asks(self.folded)

@@ -1,8 +1,9 @@
 """How much a word ties a text to one subject, place or person."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Self
 
 from insight_core.base.text import EMOTICON, bigrams, chinese_runs, stable_hash, stable_hashes, words
@@ -11,7 +12,10 @@ UNKNOWN_WORD = 1.5  # more than a whole reply may cost
 SUBJECT_BIGRAM = 0.8  # the cost that marks a brand or a term of one trade
 _UNKNOWN_CHARACTER = 0.6
 _SMALL_TALK = 0.06
-_NOISE = re.compile(rf"{EMOTICON}|(?<![a-z0-9])(?:a?(?:h[ae]){{2,}}h?|23{{2,}}|6{{2,}})(?![a-z0-9])")
+_FAR_TOO_SPECIFIC = 3.0  # summing stops here
+_REPEATED = 0.35  # a word that is only taken up passes on nothing new
+_LAUGHS = r"a?(?:h[ae]){2,}h?|23{2,}|6{2,}|x+d+|w{2,}|h{2,}|[o0]rz|q{2,}|qaq|[oqt]_+[oqt]|emm+"
+_NOISE = re.compile(rf"{EMOTICON}|(?<![a-z0-9])(?:{_LAUGHS})(?![a-z0-9])|\(y\)|\+1\b|\\o/|\.jpg\b")
 _DRAWN_OUT = re.compile(r"([a-z])\1\1")
 
 
@@ -36,18 +40,25 @@ class Vocabulary:
     def is_small_talk(self, term: str) -> bool:
         return self.costs.get(stable_hash(term), UNKNOWN_WORD) <= _SMALL_TALK
 
-    def specificity(self, folded: str) -> float:
-        """Sum the costs. A text over 1 says too much to be reused."""
+    def specificity(self, folded: str, given: str = "") -> float:
+        """Sum the costs. A text over 1 says too much to be reused. What `given` has said costs less."""
         plain = plain_spelling(folded)
-        total = sum(self._costs(words(plain), UNKNOWN_WORD))
-        return total + sum(map(self._run_cost, chinese_runs(plain)))
+        total = sum(self._costs(words(plain), UNKNOWN_WORD, given))
+        for run in chinese_runs(plain):
+            if total > _FAR_TOO_SPECIFIC:
+                break
+            total += self._run_cost(run, given)
+        return total
 
-    def _run_cost(self, run: str) -> float:
+    def _run_cost(self, run: str, given: str) -> float:
         # With no word boundaries to go by, a character costs the least of its three readings.
-        paired = self._costs(bigrams(run), _UNKNOWN_CHARACTER)
+        paired = self._costs(list(bigrams(run)), _UNKNOWN_CHARACTER, given)
         alone = self._costs(run, _UNKNOWN_CHARACTER)
         cheapest = map(min, alone, [_UNKNOWN_CHARACTER, *paired], [*paired, _UNKNOWN_CHARACTER])
         return sum(cheapest) + SUBJECT_BIGRAM * paired.count(SUBJECT_BIGRAM)
 
-    def _costs(self, terms: Iterable[str], unknown: float) -> list[float]:
-        return [self.costs.get(checksum, unknown) for checksum in stable_hashes(terms)]
+    def _costs(self, terms: Sequence[str], unknown: float, given: str = "") -> list[float]:
+        costs = map(self.costs.get, stable_hashes(terms), repeat(unknown))
+        if not given:
+            return list(costs)
+        return [cost * _REPEATED if term in given else cost for term, cost in zip(terms, costs, strict=True)]
