@@ -9,7 +9,7 @@ from insight_cli.demo_scenes import stage_scenes
 from insight_cli.history import import_file
 from insight_cli.options import chosen_groups
 from insight_cli.output import say
-from insight_cli.profile_view import guidance_for, print_group
+from insight_cli.profile_view import card_of, guidance_for, print_group
 from insight_cli.sweep import run_sweep
 from insight_core.base.home import Home
 from insight_core.workspace import Workspace
@@ -43,9 +43,10 @@ def learn_and_show(workspace: Workspace) -> None:
         for job in MEMORY_JOBS:
             dagster.run_for_bot(job.name, chats[0].bot_id)
     for chat in chats:
-        print_group(workspace, chat, shown=4)
+        print_group(workspace, chat, shown=4, with_voice=False)
         say()
     for chat in chats:
-        say(f"In group {chat.group_id}, “{_MESSAGE}” would get:", style="bold")
-        say((guidance_for(workspace, chat, _MESSAGE).render() or "no guidance") + "\n")
+        say(f"In group {chat.group_id}, a model that answers “{_MESSAGE}” is told:", style="bold")
+        say(card_of(workspace, chat))
+        say(guidance_for(workspace, chat, _MESSAGE).render() + "\n")
     say(f"To look around with the other commands, set INSIGHT_HOME={workspace.home.root}")

@@ -46,7 +46,7 @@ def card_of(workspace: Workspace, chat: Chat) -> str:
     return card
 
 
-def print_group(workspace: Workspace, chat: Chat, shown: int = 10) -> None:
+def print_group(workspace: Workspace, chat: Chat, shown: int = 10, *, with_voice: bool = True) -> None:
     profile, shape = read_learned(workspace, chat)
     with workspace.store.read() as connection:
         status = group_status(connection, chat)
@@ -63,8 +63,8 @@ def print_group(workspace: Workspace, chat: Chat, shown: int = 10) -> None:
         f"turns in several bubbles, replies up to {shape.reply_max_length} characters"
     )
     say(f"  Active   at {' '.join(map(str, shape.active_hours)) or 'no'} o'clock")
-    for number, line in enumerate(card_of(workspace, chat).splitlines() or [_NO_VOICE]):
-        say(f"  {'' if number else 'Voice':9}{line}")
+    if with_voice:
+        say(f"  Voice    {card_of(workspace, chat) or _NO_VOICE}".replace("\n", "\n" + " " * 11))
     for pattern in [each for each in profile.behavior_patterns if each.injectable][: shown // 2]:
         manner = (
             f"{pattern.interaction_action}, {pattern.semantic_relation}, {pattern.form}, {pattern.intensity}"

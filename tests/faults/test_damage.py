@@ -34,7 +34,7 @@ DAMAGE = {
 KINDS = list(DAMAGE) if LONG else ["cut off"]
 VIEWS = {
     *("candidate_pairs.parquet", "examples.jsonl", "profiles.json", "reply_shape.json", "lexicon.json"),
-    *("protocol_patterns.json", "verdict.json", "review.json"),
+    *("protocol_patterns.json", "voice.json", "verdict.json", "review.json"),
 }
 READING_FILES = [("show", "1"), ("guidance", "1", TRIGGERS[0]), ("lexicon", "1"), ("rollback", "1")]
 READING_THE_DATABASE = [("status",), ("examples", "1"), ("experiment",), ("rollback", "1", "--list")]

@@ -3,20 +3,17 @@
 import re
 from collections.abc import Sequence
 from itertools import accumulate
-from math import ceil
 
 from chat_runtime.turn.speech.code import CHINESE_IN_CODE, LITERAL, is_code
 from chat_runtime.turn.speech.sentences import clauses, sentences
 from chat_runtime.turn.speech.thinning import thinned
 from insight_core.base.text import fold
-from insight_core.style.voice.card import usual_script
+from insight_core.style.voice.card import usual_bubbles, usual_script
 from insight_core.style.voice.documents import Voice
-from insight_core.style.voice.habits import Habits
 from insight_core.style.voice.script import Script, in_script
 
 _LONG = 1.5  # times the group's usual length
 _SHORTEST_PART = 4  # characters
-_SELDOM = 0.1  # further bubbles a turn
 _ABOUT_SPELLING = re.compile(r"[繁简异]体|正体字|简化字|[汉错别]字|日[文语]|[怎咋]么?写|写[作法]")
 _PAUSE = re.compile(r"(?<=[，。！？；])(?<!\d.(?=\d))|(?<=[a-z][.!?])(?= )")
 
@@ -28,7 +25,7 @@ def finish(
     if (script := usual_script(voice)) and not _ABOUT_SPELLING.search(fold(" ".join([asked, *bubbles]))):
         bubbles = [_respelt(bubble, script) for bubble in bubbles]
     said = list(recent)
-    for bubble in _split(bubbles, voice.habits, max_bubbles):
+    for bubble in _split(bubbles, _LONG * voice.habits.length, min(max_bubbles, usual_bubbles(voice))):
         said.append(thinned(bubble, voice.habits, said))
     return said[len(recent) :]
 
@@ -40,15 +37,11 @@ def _respelt(bubble: str, script: Script) -> str:
     return "".join(parts)
 
 
-def _split(bubbles: Sequence[str], habits: Habits, max_bubbles: int) -> list[str]:
-    """The longest is halved first, and only into as many as the group's people send."""
+def _split(bubbles: Sequence[str], longest: float, most: int) -> list[str]:
+    """Halve those that are too long, the longest first, until there are `most`."""
     split = list(bubbles)
-    while len(split) < min(max_bubbles, ceil(habits.bubbles - _SELDOM)):
-        cuts = {
-            at: cut
-            for at, each in enumerate(split)
-            if len(each) > _LONG * habits.length and (cut := _cut(each))
-        }
+    while len(split) < most:
+        cuts = {at: cut for at, each in enumerate(split) if len(each) > longest and (cut := _cut(each))}
         if not cuts:
             break
         at = max(cuts, key=lambda each: len(split[each]))

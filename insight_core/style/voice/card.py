@@ -1,7 +1,7 @@
 """A voice in a few lines for a system message. Its figures are coarse, so that the text seldom changes."""
 
 from collections.abc import Callable, Sequence
-from math import log
+from math import ceil, log
 
 from insight_core.base.templates import template
 from insight_core.style.voice.documents import Voice
@@ -16,7 +16,8 @@ _PHRASE_ONE_IN = (5, 12, 30, 100)
 _LENGTHS = (3, 5, 8, 12, 16, 22, 30, 45, 70)
 _ONE_SCRIPT = 0.8  # of the lines
 _MOST_LINES = 0.6
-_FEW_BUBBLES, _MANY_BUBBLES = 1.15, 1.8
+_SELDOM = 0.1  # further bubbles a turn
+_MANY_BUBBLES = 1.8
 
 
 def with_card(voice: Voice) -> Voice:
@@ -47,6 +48,11 @@ def usual_script(voice: Voice) -> Script | None:
     return Script.TRADITIONAL if share >= _ONE_SCRIPT else Script.SIMPLIFIED
 
 
+def usual_bubbles(voice: Voice) -> int:
+    """How many a turn may have and still be ordinary."""
+    return ceil(voice.habits.bubbles - _SELDOM)
+
+
 def most_tokens(text: str) -> float:
     """More than a tokenizer with few Chinese words, such as Llama 3's, makes of a card."""
     return sum(0.4 if each.isascii() else 1.2 if each <= "\uffff" else 3 for each in text)
@@ -71,7 +77,7 @@ def _render(voice: Voice) -> str:
     card = template(__package__, "card.zh.j2" if voice.chinese else "card.en.j2").render(
         script=usual_script(voice),
         length=_nearest(habits.length, _LENGTHS),
-        bubbles=(habits.bubbles >= _FEW_BUBBLES) + (habits.bubbles >= _MANY_BUBBLES),
+        bubbles=(usual_bubbles(voice) > 1) + (habits.bubbles >= _MANY_BUBBLES),
         ends_bare=usual is Ending.BARE and habits.endings[usual] >= _MOST_LINES,
         rates={name: rate for name, rate in rates.items() if rate},
         absent=[name for name in tempting if not rates[name]],
