@@ -72,15 +72,18 @@ def guidance(
     text: Annotated[str, typer.Argument(metavar="TEXT", help="A message.")],
     as_json: AsJson = False,
 ) -> None:
-    """Print the prompt block that a message would get in a group."""
-    from insight_cli.profile_view import guidance_for
+    """Print the voice and examples that a message would get in a group."""
+    from insight_cli.profile_view import card_of, guidance_for
 
     with open_workspace() as workspace:
         (chat,) = chosen_groups(workspace, group)
-        found = guidance_for(workspace, chat, text)
+        found, voice = guidance_for(workspace, chat, text), card_of(workspace, chat)
+    prompt = f"{voice}\n\n{found.render()}".strip()
     if as_json:
-        print_json([{"group_id": chat.group_id, "prompt": found.render(), "sources": found.source_ids}])
-    elif found:
-        say(found.render())
+        print_json(
+            [{"group_id": chat.group_id, "prompt": prompt, "voice": voice, "sources": found.source_ids}]
+        )
+    elif prompt:
+        say(prompt)
     else:
-        err.print("Nothing that this group has taught matches that text.")
+        err.print("This group has taught neither a voice nor an example yet.")

@@ -47,11 +47,19 @@ class ContextRequest(InChat):
         return self.addressed is not False or self.scope == "private" or calls_by_name(self.text, names)
 
 
+class Example(BaseModel):
+    trigger: str = Field(description="What a member once said")
+    reply: str = Field(description="What another answered")
+
+
 class ContextAnswer(BaseModel):
     turn_id: str = Field(description="For /v1/deliveries")
     prompt: str = Field(
-        description="Add it at the end of your model's prompt, for this turn only; may be empty"
+        description="All of it, to add at the end of your model's prompt for this turn only; may be empty"
     )
+    voice: str = Field(description="How the group writes. It seldom changes, so it suits a system message")
+    examples: list[Example] = Field(description="The pairs in `prompt`, the closest first")
+    remainder: str = Field(description="`prompt` without the voice and the examples")
     sources: tuple[str, ...] = Field(description="The ids of what the prompt was made from")
     reply_max_length: int = Field(description="Characters a bubble, in this group's habit")
     direct_reply: str | None = Field(description="If set, send this and call no model")

@@ -13,6 +13,7 @@ from chat_runtime.api.bodies import (
     DeliveryAnswer,
     DeliveryRequest,
     EventsAnswer,
+    Example,
 )
 from chat_runtime.ingest.auto_replies import Wording
 from chat_runtime.runtime import Runtime
@@ -78,11 +79,19 @@ def sidecar_router(runtime: Runtime) -> APIRouter:
             turn = await contexts.grant(*where, text) if is_to_bot else None
         turn = turn or await contexts.build(*where, text, may_skip_model=not automatic)
         turn = replace(turn, direct_reply=None) if automatic else turn
-        open_turns[turn.turn_id] = replace(turn, prompt="", remainder="", examples=())
+        open_turns[turn.turn_id] = replace(turn, voice="", prompt="", remainder="", examples=())
         if wording:
             unanswered[turn.turn_id] = wording
-        return ContextAnswer.model_validate(turn, from_attributes=True).model_copy(
-            update={"automatic": automatic}
+        return ContextAnswer(
+            turn_id=turn.turn_id,
+            prompt=turn.whole_prompt,
+            voice=turn.voice,
+            examples=[Example(trigger=pair.trigger_text, reply=pair.reply_text) for pair in turn.examples],
+            remainder=turn.remainder,
+            sources=turn.sources,
+            reply_max_length=turn.reply_max_length,
+            direct_reply=turn.direct_reply,
+            automatic=automatic,
         )
 
     @router.post("/deliveries")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from chat_runtime.turn.context import TurnContext
-from chat_runtime.turn.prompting import chat_prompt, fitted, persona, setting
+from chat_runtime.turn.prompting import chat_prompt, fitted, setting
 from chat_runtime.turn.scene import Scene
 from chat_runtime.turn.speech.repeats import repeats
 from chat_runtime.turn.transcript import Transcript
@@ -35,9 +35,8 @@ def decision_prompt(
         lines = transcript.turns(messages[dropped:], own=_as_decision)
         return [RoleMessage("user", heading), *lines, RoleMessage("user", f"\n{request}")]
 
-    system = f"{persona(settings)}\n\n{_render('decision_rules.j2')}"
     chat = [*_examples(), *fitted(turns, len(messages), settings)]
-    return replace(chat_prompt(settings, chat, system), json=True)
+    return replace(chat_prompt(context, settings, chat, _render("decision_rules.j2")), json=True)
 
 
 def unless_copied(words: str | None) -> str:

@@ -100,7 +100,7 @@ class Opener:
         opening = Opening(chat.id, self.workspace.clock(), subject.id, None)
         await asyncio.to_thread(self._save, opening)
         context = replace(
-            self.contexts.bare(bot_id, chat.group_id, subject.subject), memory_ids=(subject.id,)
+            self.contexts.for_opening(bot_id, chat.group_id, subject.subject), memory_ids=(subject.id,)
         )
         about = [*filter(None, [subject.subject])]
         scene = await read_scene(self.workspace, self.contexts.roster, bot_id, chat.group_id, (), about)
@@ -132,7 +132,7 @@ class Opener:
             private=scene.is_private,
             max_length=context.reply_max_length,
         )
-        return chat_prompt(settings, [RoleMessage("user", request)])
+        return chat_prompt(context, settings, [RoleMessage("user", request)])
 
     def _save(self, opening: Opening, raised: Memory | None = None) -> None:
         with self.workspace.store.write() as connection:

@@ -5,9 +5,10 @@ from functools import partial
 
 from chat_runtime.turn.context import ContextBuilder, TurnContext
 from chat_runtime.turn.gate import Occasion, OutgoingGate
-from chat_runtime.turn.prompting import turn_prompt
+from chat_runtime.turn.prompting import turn_prompt, without_examples
 from chat_runtime.turn.replies import Reply, is_serious
 from chat_runtime.turn.scene import read_scene
+from chat_runtime.turn.speech.copying import COPIED_EXAMPLE
 from chat_runtime.turn.suspects import Suspects
 from insight_core.base.errors import Filtered
 from insight_core.base.messages.addressing import addressed_text
@@ -61,6 +62,7 @@ class Composer:
             context.chat_id,
             context.user_id,
             partial(mend, cut_off=True),
+            {COPIED_EXAMPLE: without_examples(prompt, context)},
         )
 
 

@@ -18,7 +18,7 @@ from insight_core.experiment.buckets import is_control
 from insight_core.lexicon.reader import render_slang
 from insight_core.memory.recall import Recaller
 from insight_core.models.exposures import DeliverySource
-from insight_core.style.guidance import LearnedPair
+from insight_core.style.guidance import Guidance, LearnedPair
 from insight_core.workspace import Workspace
 
 _TURNS_COUNTED = 100
@@ -34,6 +34,7 @@ class TurnContext:
     reply_max_length: int
     usual_bubbles: int = 1
     turn_id: str = field(default_factory=lambda: uuid.uuid4().hex)
+    voice: str = ""  # the same from turn to turn, and so no part of `prompt`
     prompt: str = ""
     examples: tuple[LearnedPair, ...] = ()  # those in `prompt`
     remainder: str = ""  # `prompt` without them
@@ -56,10 +57,10 @@ class TurnContext:
     @property
     def wording(self) -> list[str]:
         """What in it came from the chat."""
-        return quotations(self.prompt)
+        return [*filter(None, [self.voice]), *quotations(self.prompt)]
 
     def without(self, words: Set[str]) -> TurnContext:
-        """Less each line and example that holds one of `words`."""
+        """Less each line and example that holds one of `words`, and the voice if it is one."""
         if words.isdisjoint(self.wording):
             return self
 
@@ -70,8 +71,18 @@ class TurnContext:
             pair for pair in self.examples if words.isdisjoint((pair.trigger_text, pair.reply_text))
         )
         return replace(
-            self, prompt=kept(self.prompt), remainder=kept(self.remainder), examples=examples, gap_id=None
+            self,
+            voice="" if self.voice in words else self.voice,
+            prompt=kept(self.prompt),
+            remainder=kept(self.remainder),
+            examples=examples,
+            gap_id=None,
         )
+
+    @property
+    def whole_prompt(self) -> str:
+        """For a host that has one place to put it all."""
+        return _blocks(self.voice, self.prompt)
 
     def as_delivered(self, text: str) -> TurnContext:
         """A host may ignore the direct reply and ask its model after all."""
@@ -150,6 +161,11 @@ class ContextBuilder:
             bot_id, chat_id, user_id, self._workspace.today(), longest, bubbles, erasures=erasures
         )
 
+    def for_opening(self, bot_id: str, chat_id: str, user_id: str) -> TurnContext:
+        """A turn that answers nothing, and so has the group's voice but no examples."""
+        context, files = self.bare(bot_id, chat_id, user_id), self._files(chat_id)
+        return self._with_style(context, files, None, may_skip_model=False) if files else context
+
     async def grant(self, bot_id: str, chat_id: str, user_id: str, text: str) -> TurnContext | None:
         """Act on a request to remember or to forget, which does write. None if the text is not one."""
         if (granted := await self.requests.grant(bot_id, chat_id, user_id, text)) is None:
@@ -209,17 +225,19 @@ class ContextBuilder:
         return None if is_off else self._file_cache.group(chat_id)
 
     def _with_style(
-        self, context: TurnContext, files: GroupFiles, text: str, may_skip_model: bool
+        self, context: TurnContext, files: GroupFiles, text: str | None, may_skip_model: bool
     ) -> TurnContext:
         chat = files.chat
-        settings = self._workspace.settings.for_group(chat.group_id)
         if not (files.breaker.allows_injection() and self._file_cache.fleet_breaker.allows_injection()):
             return context
-        lookup = text, settings, self._workspace.safety(chat.group_id), self.said(chat.group_id)
-        guidance = files.style.guidance(*lookup)
+        settings = self._workspace.settings.for_group(chat.group_id)
+        safety = self._workspace.safety(chat.group_id)
+        lookup = text or "", settings, safety, self.said(chat.group_id)
+        voice = files.style.card(safety)
+        guidance = Guidance() if text is None else files.style.guidance(*lookup)
         context = replace(
             context,
-            injection_types=tuple(guidance.injection_types),
+            injection_types=(*guidance.injection_types, *(["voice"] if voice else [])),
             source_ids=tuple(guidance.source_ids),
             control=is_control(chat.bot_id, chat.group_id, context.day, settings),
         )
@@ -229,9 +247,12 @@ class ContextBuilder:
         has_quota = sum(was_direct) + 1 <= round(settings.guidance.direct_share * _TURNS_COUNTED)
         direct = files.style.direct_reply(*lookup) if has_quota and may_skip_model else None
         was_direct.extend([direct is not None] if may_skip_model else [])
-        remainder = replace(guidance, pairs=[]).render()
         context = replace(
-            context, prompt=guidance.render(), examples=tuple(guidance.pairs), remainder=remainder
+            context,
+            voice=voice,
+            prompt=guidance.render(),
+            examples=tuple(guidance.pairs),
+            remainder=replace(guidance, pairs=[]).render(),
         )
         if direct is None:
             return context

@@ -13,7 +13,7 @@ from chat_runtime.turn.context import ContextBuilder, TurnContext
 from chat_runtime.turn.replies import Reply
 from chat_runtime.turn.speech import wrapping
 from chat_runtime.turn.speech.bubbles import as_bubbles, without_rambling
-from chat_runtime.turn.speech.copying import without_prompt
+from chat_runtime.turn.speech.copying import COPIED_EXAMPLE, without_borrowing, without_prompt
 from chat_runtime.turn.speech.labels import Labels
 from chat_runtime.turn.speech.repeats import repeats, said_together, without_loops
 from chat_runtime.turn.speech.sentences import finished_part, sentences
@@ -113,9 +113,19 @@ def _speech(answer: str, occasion: Occasion, settings: GroupSettings, *, cut_off
     draft.remove("markup", wrapping.without_markup)
     draft.remove("speaker_label", labels.own_words)
     draft.remove("loop", without_loops)
+    known = _known(occasion, settings)
+    draft.remove(COPIED_EXAMPLE, partial(without_borrowing, examples=occasion.context.examples, known=known))
     if not draft.text:
         raise NotSpeech(draft.removed[-1] if draft.removed else "empty")
     return draft
+
+
+def _known(occasion: Occasion, settings: GroupSettings) -> list[str]:
+    """What the model was told apart from the examples."""
+    persona, context = settings.persona, occasion.context
+    chat = (text for each in (*occasion.shown, *occasion.calls) for text in (each.text, each.sender_name))
+    own = persona.description, *persona.names, *persona.interests, *persona.rules
+    return [*chat, *own, context.voice, context.remainder]
 
 
 def _remove_hazards(draft: _Draft, safety: SafetyFilter) -> None:

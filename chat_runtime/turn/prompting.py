@@ -1,10 +1,11 @@
-"""Prompts as chat turns: the persona, which never changes, then examples, the chat, and what is asked.
+"""Prompts as chat turns: the stable persona and voice, then examples, the chat, and what is asked.
 
 A model writes what its own earlier turns look like, so those hold nothing but an answer's form.
 """
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from itertools import groupby
 
 from chat_runtime.turn.context import TurnContext
@@ -23,18 +24,18 @@ _WORTH_REPEATING = 40  # characters of a post that a call quotes
 _CONTROL_TOKEN = re.compile(r"<(?=[|｜]|/?(?:s|think|\w+_of_turn)>)|\[(?=/?INST\])")
 
 
-def persona(settings: GroupSettings) -> str:
-    return _render("persona.j2", persona=settings.persona)
-
-
-def chat_prompt(settings: GroupSettings, turns: Iterable[RoleMessage], system: str | None = None) -> Prompt:
+def chat_prompt(
+    context: TurnContext, settings: GroupSettings, turns: Iterable[RoleMessage], rules: str = ""
+) -> Prompt:
     """`turns` begin and end with the user's. Neighbours of one role are joined, as some providers demand."""
+    # The voice comes last, so that all groups share the beginning that a provider caches.
+    system = _render("persona.j2", persona=settings.persona), rules, context.voice
     *earlier, last = (
         RoleMessage(role, _CONTROL_TOKEN.sub(r"\g<0> ", "\n".join(turn.content for turn in run)).strip())
         for role, run in groupby(turns, key=lambda turn: turn.role)
     )
     return Prompt(
-        system or persona(settings),
+        "\n\n".join(filter(None, system)),
         last.content,
         _MAX_TOKENS,
         temperature=settings.turn.temperature,
@@ -74,7 +75,12 @@ def turn_prompt(
         chat = [RoleMessage("user", heading), *transcript.turns(lines)] if lines else []
         return [*_examples(context), *chat, RoleMessage("user", f"\n{request}")]
 
-    return chat_prompt(settings, fitted(turns, len(earlier) + len(calls), settings))
+    return chat_prompt(context, settings, fitted(turns, len(earlier) + len(calls), settings))
+
+
+def without_examples(prompt: Prompt, context: TurnContext) -> Prompt:
+    """What `turn_prompt` would have written with none."""
+    return replace(prompt, earlier=prompt.earlier[2 * len(context.examples) :])
 
 
 def fitted(

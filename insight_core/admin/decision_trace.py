@@ -31,7 +31,7 @@ class Outline:
 @dataclass(frozen=True)
 class Trace:
     outline: Outline
-    examples: dict[str, list[Message]]  # by id: the trigger and its reply
+    examples: dict[str, list[Message]]  # by id, in the order of the prompt: the trigger and its reply
     memories: list[tuple[Memory, list[Message]]]
 
 
@@ -53,13 +53,14 @@ def trace(connection: Connection, settings: Settings, decision: Decision) -> Tra
     found = outline(connection, settings, decision)
     chat = found.chat
     seqs = {seq for each in decision.source_ids if (seq := reply_seq_of(chat.group_id, each)) is not None}
-    examples = {
+    found_examples = {
         example_id(chat.group_id, pair.reply_seq): _messages(
             connection, settings, chat, [pair.trigger_seq, pair.reply_seq]
         )
         for pair in pairs_naming(connection, chat.id, seqs)
         if pair.reply_seq in seqs
     }
+    examples = {each: found_examples[each] for each in decision.source_ids if each in found_examples}
     ids = [*decision.memory_ids, *filter(None, [decision.summary_id])]
     memories = read_memories(connection, Operator(), among=ids) if ids else []
     return Trace(found, examples, [(each, _sources(connection, settings, each)) for each in memories])

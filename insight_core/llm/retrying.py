@@ -1,11 +1,11 @@
 """Sending a request again, and the call that someone in a chat is waiting for."""
 
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
 
-from insight_core.base.errors import CutOff, Throttled, Unavailable, UnusableAnswer
+from insight_core.base.errors import CutOff, NotSpeech, Throttled, Unavailable, UnusableAnswer
 from insight_core.llm.budget import Purpose
 from insight_core.llm.client import Prompt
 from insight_core.llm.gate import Gate
@@ -36,13 +36,23 @@ async def ask_live[T](
     group_id: str,
     user_id: str,
     parse_beginning: Callable[[str], T] | None = None,
+    reworded: Mapping[str, Prompt] | None = None,
 ) -> T:
     """Two attempts at most, then an LlmError. `parse` raises UnusableAnswer to ask again.
 
-    An answer that was cut off goes to `parse_beginning`, if there is one.
+    An answer that was cut off goes to `parse_beginning`, if there is one. After one that held no speech,
+    the second attempt sends the prompt that `reworded` has for that cause.
     """
 
     async def attempt() -> T:
+        nonlocal prompt
+        try:
+            return await ask()
+        except NotSpeech as error:
+            prompt = (reworded or {}).get(error.cause, prompt)
+            raise
+
+    async def ask() -> T:
         try:
             return parse(await gate.ask(purpose, prompt, group_id, user_id))
         except CutOff as cut:

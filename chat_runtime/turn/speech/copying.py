@@ -1,11 +1,15 @@
-"""Our own prompt's headings and instructions, which a small model may write out again."""
+"""Our own prompt's headings, instructions and examples, which a small model may write out again."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
+from chat_runtime.turn.speech.borrowing import Borrowing
 from chat_runtime.turn.speech.sentences import sentences
 from insight_core.base.text import squeeze
 from insight_core.llm import Prompt
+from insight_core.style.guidance import LearnedPair
+
+COPIED_EXAMPLE = "copied_example"
 
 _HEADING = re.compile(r"【[^】\n]{1,20}】")
 _OPENING_HEADING = re.compile(f"^{_HEADING.pattern}", re.MULTILINE)  # a member's text never opens a line
@@ -45,3 +49,15 @@ def without_prompt(answer: str, prompt: Prompt, sayable: Collection[str]) -> str
         if not is_copied(line):
             kept.append("".join(each for each in sentences(line) if not is_copied(each)))
     return "\n".join(kept)
+
+
+def without_borrowing(answer: str, examples: Collection[LearnedPair], known: Iterable[str]) -> str:
+    """Less each sentence that takes an example's facts or its whole line. `known` is all else it was told."""
+    if not examples:
+        return answer
+    borrowing = Borrowing((text for pair in examples for text in (pair.trigger_text, pair.reply_text)), known)
+    kept = "\n".join(
+        "".join(each for each in sentences(line) if not borrowing.found_in(each))
+        for line in answer.splitlines()
+    )
+    return "" if borrowing.found_in(kept) else kept  # the copy runs over several sentences
