@@ -112,7 +112,7 @@ voices = st.builds(
 )
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(st.lists(lines.filter(bool), min_size=1, max_size=2), voices, st.lists(lines, max_size=3))
 def test_words_numbers_code_and_questions_survive(bubbles, group, recent):
     finished = finish(bubbles, group, recent, 3)

@@ -6,7 +6,7 @@ from functools import cache
 
 import opencc
 
-from insight_core.base.text import fold
+from insight_core.base.text import chinese_runs, fold
 
 _KANA = re.compile("[\u3041-\u3096\u30a1-\u30fa]{2}")  # one alone is an ornament, as in "我の天"
 _COMMON_CHARACTERS = "".join(map(chr, range(0x4E00, 0x9FA6)))
@@ -15,6 +15,10 @@ _COMMON_CHARACTERS = "".join(map(chr, range(0x4E00, 0x9FA6)))
 class Script(StrEnum):
     SIMPLIFIED = "simplified"
     TRADITIONAL = "traditional"
+
+
+def is_chinese(line: str) -> bool:
+    return bool(chinese_runs(line)) and not _KANA.search(line)
 
 
 def script_of(line: str) -> Script | None:

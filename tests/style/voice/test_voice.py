@@ -64,6 +64,17 @@ def test_too_little_chat_gives_no_card(workspace, messages):
     assert (learned_style(workspace).voice(), card(workspace)) == (None, "")
 
 
+def test_a_japanese_group_is_not_told_to_write_chinese(workspace):
+    store(workspace, [replace(each, text="今日は時間がありません") for each in playful(50)])
+    assert card(workspace).startswith("How this group writes")
+
+
+def test_members_who_share_no_habit_have_no_voice(workspace):
+    ends = {"20001": "。", "20002": "！", "20003": "？"}
+    store(workspace, [replace(each, text=f"好的{ends[each.user_id]}") for each in playful(60, people=3)])
+    assert card(workspace) == ""
+
+
 def test_a_few_more_messages_change_nothing_and_neither_does_a_rebuild(workspace):
     store(workspace, playful())
     before = card(workspace), voice_file(workspace).read_bytes()
