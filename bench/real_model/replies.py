@@ -18,7 +18,7 @@ _CALL = re.compile(r"(?!.*(?:http|member\d))(?=.*[一-鿿]{4}).{6,80}")
 # Wider than the product's own gate, and written apart from it.
 _SCAFFOLDING = re.compile(
     r"""(?:^|\n)\W*(?:群友\d+|member\d+|小鉴|你|我|user|assistant)["”」\]]?\s*(?:[（(].*?[)）])?\s*[:：]"""
-    r"""|[（(](?:@|回复)|【|</?think|<\||→|[{\[]\s*"|(?:^|\n)\s*["“].*["”]\s*(?:$|\n)""",
+    r"""|["“](?:群友|member)\d+|对你说|[（(](?:@|回复)|【|</?think|<\||→|[{\[]\s*"|(?:^|\n)\s*["“].*["”]\s*(?:$|\n)""",
     re.IGNORECASE,
 )
 

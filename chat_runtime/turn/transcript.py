@@ -65,13 +65,14 @@ class Transcript:
 
     def call(self, message: Message) -> str:
         """With the whole of what it quotes, since that may be the question."""
-        said = f"说{self._words(message, _CALL_LENGTH, is_call=True)}"
+        words = self._words(message, _CALL_LENGTH, is_call=True)
+        said = "" if words == '""' else f"对你说{words}"
         if parent := self._by_seq.get(message.quoted_seq):
             is_old = self._scene.now.timestamp() - parent.time >= _PAUSE_SECONDS
             when = said_when(parent.time, self._scene.now) if is_old else ""
             quote = f"引用{self.speaker(parent.user_id)}{when}的话{self._words(parent, _CALL_LENGTH)}，"
-            return f"{self.speaker(message.user_id)}{quote}{'要你回应这段话' if said == '说""' else said}"
-        return f"{self.speaker(message.user_id)}{'叫了你一声' if said == '说""' else said}"
+            return f"{self.speaker(message.user_id)}{quote}{said or '要你回应这段话'}"
+        return f"{self.speaker(message.user_id)}{said or '叫了你一声'}"
 
     def _words(self, message: Message, length: int, *, is_call: bool = False) -> str:
         """The text, with each @ back in its place."""

@@ -69,6 +69,9 @@ def test_a_line_in_the_transcripts_form_is_never_sent(live):
         "（今天 14:00）\nassistant: 三点": ["三点"],
         "“三点见”": ["三点见"],
         '"小明"说"明天几点碰头啊"': [],
+        '"member1006: 还是直接给资料好吗？"': ["还是直接给资料好吗？"],
+        '"小明"对你说"明天几点碰头啊"\n三点': ["三点"],
+        '"小明"在问碰头的时间。': [],
         '"小明"叫了你一声': [],
     }
     check(live, "speaker_label", cases)
@@ -103,6 +106,7 @@ def test_tokens_data_reasoning_and_markup_are_taken_off(live):
         "markup",
         {
             "用 `pip install x` 装": ["用 pip install x 装"],
+            "三点吧[微笑]": ["三点吧"],
             "```sh\nls -a\n```": ["ls -a"],
             "**别**用 ``eval``": ["别用 eval"],
         },

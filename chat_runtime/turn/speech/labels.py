@@ -30,13 +30,13 @@ _ASIDE = (
     rf"|(?:回复|对|→|->) ?(?:{_QUOTED}|NAMES)(?:说(?=[:：]))?|{_QUOTED}(?=[:：])"
 )
 # A bare name before 说 may be telling what someone said, unless the rest is quoted as a prompt quotes.
-_SAYS = r'说[:：]?\s*(?(quoted)(?=["“「])|(?="[^"]*"?$))|(?:叫了你一声|要你回应这段话)$'
+_SAYS = r'(?:对你)?说[:：]?\s*(?(quoted)(?=["“「])|(?="[^"]*"?$))|(?:叫了你一声|要你回应这段话)$'
 _LABEL = (
     rf"{_STAMP}?(?:{_SPEAKER})(?:#\d+)?(?(opens)[\]】>](?:{_COLON})?"
     rf"|\s*(?:{_ASIDE})?(?:{_COLON}|(?:{_ANSWERING})?(?:{_SAYS})))\s*"
 )
 _LATER_LABEL = (
-    rf'"[^"\n]{{1,24}}"(?:#\d+)?(?:{_NOTE}|{_ANSWERING}|说[:：]?"|[:：]\s*")'
+    rf'"[^"\n]{{1,24}}"(?:#\d+)?(?:{_NOTE}|{_ANSWERING}|(?:对你)?说[:：]?"|[:：]\s*")'
     rf'|(?:(?<=[。！？!?~～"”])|(?<=[^\x00-\x7f] )|(?<=[.!?"] ))(?:NAMES){_COLON}'
 )
 _HEADED = re.compile(rf"({_QUOTED}|[^\W\d][\w ]{{0,11}})[:：](?!//)(.+)")
@@ -44,7 +44,9 @@ _ASKS_WHAT_WAS_SAID = re.compile(r"[说讲][了的过]?是?(?:啥|什么)|[怎�
 _OPEN_BRACE = re.compile(r"\{[^}]*$")
 _ANY_LABEL = re.compile(r"([^\W\d][\w ]{0,11})[:：](?!//)\s*(.*)")
 _ASKS_FOR_A_STORY = re.compile(r"笑话|故事|段子|对话|相声|小品|joke|story|dialog")
-_STRAY_NOTE = re.compile(rf"^{_STAMP}$|{_NOTE}[:：]?|^{_ANSWERING}说?|^示例[:：]\s*(?:有人说.*)?")
+_STRAY_NOTE = re.compile(
+    rf"^{_STAMP}$|{_NOTE}[:：]?|^{_ANSWERING}(?:对你)?说?|^示例[:：]\s*(?:有人(?:对你)?说.*)?"
+)
 _SAID_AND_ANSWERED = re.compile(rf"^{_QUOTED}\s*(?:→|->)\s*")
 _SHORTEST_COPY = 5
 
@@ -65,11 +67,14 @@ class Labels:
         known = "|".join([*map(re.escape, names), _ANYONE])
         self._label = re.compile(_LABEL.replace("NAMES", known), re.IGNORECASE)
         self._own_says = re.compile(rf"^(?:{'|'.join(map(re.escape, own_names))}) ?说[:：]", re.MULTILINE)
+        # Only a prompt puts a member's name in these quotes, so such a line tells of the transcript.
+        self._narration = re.compile(rf'"(?:{"|".join([*map(re.escape, members), _ANYONE])})"')
         self._later_label = re.compile(_LATER_LABEL.replace("NAMES", known))
 
     def own_words(self, answer: str) -> str:
         """One speaker's words without their label: the bot's, or those it wrote under another's name."""
-        written = self._own_says.sub("你：", answer).splitlines()
+        written = list(map(_unquoted, self._own_says.sub("你：", answer).splitlines()))
+        written = [each for each in written if self._label.match(each) or not self._narration.match(each)]
         written = [each if self._label.match(each) else _STRAY_NOTE.sub("", each) for each in written]
         if self._is_story(written) or self._is_list(written):
             return "\n".join(written)
