@@ -19,6 +19,7 @@ from insight_core.lexicon.reader import render_slang
 from insight_core.memory.recall import Recaller
 from insight_core.models.exposures import DeliverySource
 from insight_core.style.guidance import Guidance, LearnedPair
+from insight_core.style.voice.documents import Voice
 from insight_core.workspace import Workspace
 
 _TURNS_COUNTED = 100
@@ -35,6 +36,7 @@ class TurnContext:
     usual_bubbles: int = 1
     turn_id: str = field(default_factory=lambda: uuid.uuid4().hex)
     voice: str = ""  # the same from turn to turn, and so no part of `prompt`
+    finishing: Voice | None = None  # the habits that a model's answer is brought to
     prompt: str = ""
     examples: tuple[LearnedPair, ...] = ()  # those in `prompt`
     remainder: str = ""  # `prompt` without them
@@ -250,6 +252,7 @@ class ContextBuilder:
         context = replace(
             context,
             voice=voice,
+            finishing=files.style.voice(),
             prompt=guidance.render(),
             examples=tuple(guidance.pairs),
             remainder=replace(guidance, pairs=[]).render(),

@@ -14,6 +14,7 @@ from chat_runtime.turn.replies import Reply
 from chat_runtime.turn.speech import wrapping
 from chat_runtime.turn.speech.bubbles import as_bubbles, without_rambling
 from chat_runtime.turn.speech.copying import COPIED_EXAMPLE, without_borrowing, without_prompt
+from chat_runtime.turn.speech.finishing import finish
 from chat_runtime.turn.speech.labels import Labels
 from chat_runtime.turn.speech.repeats import repeats, said_together, without_loops
 from chat_runtime.turn.speech.sentences import finished_part, sentences
@@ -80,6 +81,10 @@ class OutgoingGate:
             draft.remove("rambling", lambda text: "\n".join(without_rambling(text.splitlines(), *size)))
         lines = draft.text.splitlines()
         bubbles = as_bubbles(lines, *size)
+        if voice := context.finishing:
+            most = len(bubbles) if length else limits.max_bubbles  # a serious answer is not split further
+            asked = " ".join(call.text for call in occasion.calls)
+            bubbles = finish(bubbles, voice, self.contexts.said(context.chat_id), most, asked)
         said = self.contexts.said(context.chat_id, limits.repeat_seconds, to=occasion.listeners)
         fresh = [bubble for bubble in bubbles if not repeats(bubble, said)]
         return Reply(context, lines, fresh, draft.removed if fresh == bubbles else [*draft.removed, "repeat"])

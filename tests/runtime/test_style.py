@@ -101,12 +101,12 @@ def test_a_copy_is_cut_or_asked_for_again_without_examples(card, start_live):
     live = start_live()
     qq = live.connect()
     (first, second), sent = call(live, qq, SAID, COPY, "下次再战")
-    assert (COPY in first.text, "示例" in second.text, sent) == (True, False, ["下次再战"])
+    assert (COPY in first.text, "示例" in second.text, sent) == (True, False, ["下次再戰"])
     assert (second.system, second.user) == (first.system, first.user)
 
     requests, sent = call(live, qq, SAID, f"没事！{COPY}")
     assert len(requests) == 1
-    assert [text.rstrip("！") for text in sent] == ["没事"]
+    assert sent == ["沒事"]
 
     requests, sent = call(live, qq, SAID, COPY, COPY)
     assert (len(requests), sent) == (2, [])
@@ -123,3 +123,17 @@ def test_a_voice_that_the_provider_refuses_is_left_out(card, start_live):
         qq.say(text, at=BOT)
         live.settle()
     assert [each.text for each in qq.sent] == ["在的"]
+
+
+def test_a_models_answer_is_finished_but_not_on_a_control_day_or_after_harm(workspace, card, start_live):
+    live = start_live()
+    qq = live.connect()
+    assert call(live, qq, "在吗", "哈哈，刚回来。")[1] == ["哈哈，剛回來"]
+    assert call(live, qq, "吃了吗", "哈哈，还没吃饭！😊")[1] == ["還沒吃飯"]
+    live.configure(experiment={"control_share": 1})
+    assert call(live, qq, "忙吗", "有点忙。")[1] == ["有点忙。"]
+    live.configure(experiment={"control_share": 0})
+    do_harm(workspace, GROUP, range(30))
+    update_verdicts(workspace)
+    live = start_live()
+    assert call(live, live.connect(), "困吗", "不太困。")[1] == ["不太困。"]
