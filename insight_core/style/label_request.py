@@ -16,7 +16,7 @@ from insight_core.models.labels import Action, Form, Intensity, Label, Labeller,
 
 _TOKENS_PER_PAIR = 128
 # When the prompt is reworded but asks the same, add its hash here, so that its labels do not go stale.
-_EARLIER_PROMPTS = ("ddd176f77f624291",)
+_EARLIER_PROMPTS = ("ddd176f77f624291", "0debbc0061b5c5ed")
 
 
 class Item(Protocol):

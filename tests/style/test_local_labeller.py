@@ -126,6 +126,7 @@ def test_names_facts_and_abuse_do_not_transfer(trigger: str, reply: str) -> None
         ("昨天 deploy 的 webpack 又掛了", "怎麼會這樣 XDDD"),
         ("這個 layout 我改好了 @@", "也太快了"),
         ("终于出货了[表情]", "[表情]太羡慕了"),
+        ("终于出货了", "太羡慕了[图片]"),
         ("这个椒盐皮皮虾绝了", "椒盐皮皮虾确实好吃"),
         ("又被退件了", "orz"),
     ],

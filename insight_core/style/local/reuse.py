@@ -30,6 +30,8 @@ _INTRODUCTION = re.compile(r"[Mm]y name|\b(?:[Ii]'?m|[Ii] am|[Hh]i|[Hh]ey|[Hh]el
 _MID_SENTENCE_CAPITAL = re.compile(r"[a-z,] [A-Z][a-z]{2}")
 _QUANTITY = re.compile(r"[二三四五六七八九十百千]一?[十百千万点号月块元岁楼个张]|(?:周|星期)[一二三四五六日]")
 
+# Most pictures in chat are stickers, which the words can do without. These words point at theirs.
+_SHOWING = re.compile(r"这[个张本些里]|看看|[你来]看|图|[↑↓]|\b(?:this|these|here|look)\b")
 # What ties a reply to one occasion.
 _OCCASION = re.compile(
     r"[今明昨前后][天晚年早]|[上下这本]个?[周次集期月]|[刚已]|[之以目]前|最近|现在|到时|正在"
@@ -69,8 +71,8 @@ def reusability(trigger: str, reply: str, vocabulary: Vocabulary) -> float:
         return float(0.5**cost)
     if not answered.isascii():
         cost = max(0, cost + _stance_cost(said, answered))
-    if IMAGE in reply or MEDIA in reply:
-        cost += _RULED_OUT  # its words lean on what the model will not see
+    if (IMAGE in reply or MEDIA in reply) and _SHOWING.search(answered):
+        cost += _RULED_OUT
     cost += _COST_PER_CHARACTER * max(0, len(trigger) - _EASY_TRIGGER)
     if _identifies(reply, vocabulary) or _identifies(trigger, vocabulary):
         cost += _RULED_OUT
