@@ -13,6 +13,7 @@ from chat_runtime.turn.context import ContextBuilder, TurnContext
 from chat_runtime.turn.replies import Reply
 from chat_runtime.turn.speech import wrapping
 from chat_runtime.turn.speech.bubbles import as_bubbles, without_rambling
+from chat_runtime.turn.speech.code import marked_as_code
 from chat_runtime.turn.speech.copying import COPIED_EXAMPLE, without_borrowing, without_prompt
 from chat_runtime.turn.speech.finishing import finish
 from chat_runtime.turn.speech.labels import Labels
@@ -84,7 +85,8 @@ class OutgoingGate:
         if voice := context.finishing:
             most = len(bubbles) if length else limits.max_bubbles  # a serious answer is not split further
             asked = " ".join(call.text for call in occasion.calls)
-            bubbles = finish(bubbles, voice, self.contexts.said(context.chat_id), most, asked)
+            recent = self.contexts.said(context.chat_id)
+            bubbles = finish(bubbles, voice, recent, most, asked=asked, code=marked_as_code(answer))
         said = self.contexts.said(context.chat_id, limits.repeat_seconds, to=occasion.listeners)
         fresh = [bubble for bubble in bubbles if not repeats(bubble, said)]
         return Reply(context, lines, fresh, draft.removed if fresh == bubbles else [*draft.removed, "repeat"])

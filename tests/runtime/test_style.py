@@ -130,6 +130,7 @@ def test_a_models_answer_is_finished_but_not_on_a_control_day_or_after_harm(work
     qq = live.connect()
     assert call(live, qq, "在吗", "哈哈，刚回来。")[1] == ["哈哈，剛回來"]
     assert call(live, qq, "吃了吗", "哈哈，还没吃饭！😊")[1] == ["還沒吃飯"]
+    assert call(live, qq, "咋查", "试试 `grep 错误 log`。")[1] == ["試試 grep 错误 log"]
     live.configure(experiment={"control_share": 1})
     assert call(live, qq, "忙吗", "有点忙。")[1] == ["有点忙。"]
     live.configure(experiment={"control_share": 0})

@@ -19,9 +19,20 @@ _PAUSE = re.compile(r"(?<=[，。！？；])(?<!\d.(?=\d))|(?<=[a-z][.!?])(?= )"
 
 
 def finish(
-    bubbles: Sequence[str], voice: Voice, recent: Sequence[str], max_bubbles: int, asked: str = ""
+    bubbles: Sequence[str],
+    voice: Voice,
+    recent: Sequence[str],
+    max_bubbles: int,
+    *,
+    asked: str = "",
+    code: Sequence[str] = (),
 ) -> list[str]:
-    """`recent` are the bot's last bubbles, and `asked` is what it answers."""
+    """`recent` are the bot's last bubbles, `asked` is what it answers, and `code` has lost its backticks."""
+    if code:
+        any_code = "|".join(map(re.escape, code))
+        marked = [re.sub(any_code, r"`\g<0>`", bubble) for bubble in bubbles]
+        finished = finish(marked, voice, recent, max_bubbles, asked=asked)
+        return [re.sub(f"`({any_code})`", r"\1", bubble) for bubble in finished]
     if (script := usual_script(voice)) and not _ABOUT_SPELLING.search(fold(" ".join([asked, *bubbles]))):
         bubbles = [_respelt(bubble, script) for bubble in bubbles]
     said = list(recent)
