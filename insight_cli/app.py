@@ -9,6 +9,7 @@ import typer
 from insight_cli import (
     backup,
     decisions,
+    evaluate,
     examples,
     experiment,
     extract,
@@ -44,6 +45,7 @@ for commands in (
     rebind,
     sweep,
     status,
+    evaluate,
     lexicon,
     examples,
     usage,

@@ -5,6 +5,7 @@ from importlib.resources import as_file, files
 
 from insight_assets.launching import launcher
 from insight_assets.memory.schedules import MEMORY_JOBS
+from insight_cli import evaluate
 from insight_cli.demo_scenes import stage_scenes
 from insight_cli.history import import_file
 from insight_cli.options import chosen_groups
@@ -39,6 +40,7 @@ def learn_and_show(workspace: Workspace) -> None:
     run_sweep(workspace, chats, rebuild=True)
     stage_scenes(workspace, chats)
     run_sweep(workspace, chats)  # to report the verdicts that follow from those
+    evaluate.materialize(workspace, chats)
     with launcher(workspace.home) as dagster:
         for job in MEMORY_JOBS:
             dagster.run_for_bot(job.name, chats[0].bot_id)

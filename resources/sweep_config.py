@@ -8,10 +8,12 @@ from pydantic import Field
 from insight_core.base.settings import Settings
 from insight_core.db.chats import Chat
 from insight_core.pipeline.options import SweepOptions
+from insight_core.style.evaluation import DEFAULT_TURNS, MOST_TURNS
 
 SWEEP_OP = "group_assets"
 SWEEP_JOB = "sweep"
 PAID_SWEEP_JOB = "paid_sweep"
+EVALUATE_JOB = "evaluate"
 FLEET_VERDICT = "fleet_verdict"
 # With workers, these take their place in runs that have no partition.
 PLAN_OP = "plan_shards"
@@ -33,6 +35,12 @@ class SweepConfig(dg.Config):
     max_pairs: int | None = Field(
         default=None, ge=0, description="Pairs a group may send, if not its setting."
     )
+    held_out_turns: int = Field(
+        default=DEFAULT_TURNS,
+        ge=1,
+        le=MOST_TURNS,
+        description="Exchanges that `style_evaluations` judges on.",
+    )
 
     def as_run_config(self, job: str = SWEEP_JOB) -> dg.RunConfig:
         return dg.RunConfig(ops={PLAN_OP if job == SHARDED_JOB else SWEEP_OP: self})
@@ -50,6 +58,7 @@ class SweepConfig(dg.Config):
             redo_stale=self.redo_stale,
             send_partial=self.send_partial,
             max_pairs=self.max_pairs,
+            held_out_turns=self.held_out_turns,
         )
 
 

@@ -21,6 +21,9 @@ from insight_core.pipeline.pairing import CONSIDERED, PAIRED
 from insight_core.pipeline.rebuild import rebuild
 from insight_core.protocols.documents import PROTOCOLS_FILE, ProtocolPatterns
 from insight_core.style.documents import PROFILES_FILE, REPLY_SHAPE_FILE, Profiles, ReplyShape
+from insight_core.style.evaluation.documents import EVALUATION_FILE, Evaluation
+from insight_core.style.evaluation.table import WRITERS, habit_rows, shown
+from insight_core.style.voice.documents import VOICE_FILE, Voice
 from insight_core.workspace import Workspace
 
 
@@ -67,6 +70,11 @@ def router(runtime: Runtime) -> APIRouter:
             shape=_read(folder / REPLY_SHAPE_FILE, ReplyShape, damage),
             lexicon=_read(folder / LEXICON_FILE, LexiconDocument, damage),
             protocols=_read(folder / PROTOCOLS_FILE, ProtocolPatterns, damage),
+            voice=_read(folder / VOICE_FILE, Voice, damage),
+            evaluation=_read(folder / EVALUATION_FILE, Evaluation, damage),
+            writers=WRITERS,
+            habit_rows=habit_rows,
+            shown=shown,
             damage=damage,
             settings={each.name: each for each in settings_in(workspace.settings.for_group(chat.group_id))},
             dagster_port=workspace.settings.sweep.dagster_port,

@@ -26,6 +26,7 @@ _IN_CHAT = messages.c.chat_id == bindparam("chat")
 IN_HISTORY = _IN_CHAT & (messages.c.bot_id != STAND_IN)
 _NEWEST_FIRST = (
     MESSAGES.where(IN_HISTORY, messages.c.seq <= bindparam("last_seq"))
+    .where(messages.c.time <= bindparam("until"))
     .order_by(messages.c.time.desc(), messages.c.seq.desc())
     .execution_options(yield_per=500)
 )
@@ -61,13 +62,23 @@ def speakers_of(connection: Connection, other_bots: Collection[str]) -> Speakers
 
 
 def read_window(
-    connection: Connection, chat: Chat, speakers: Speakers, size: WindowSettings, now: float
+    connection: Connection,
+    chat: Chat,
+    speakers: Speakers,
+    size: WindowSettings,
+    now: float,
+    until: float | None = None,
 ) -> Window:
-    """The chat's recent history."""
-    floor = present_of(connection, chat, now) - size.window_days * DAY
+    """The chat's recent history, or what was that at `until`."""
+    floor = (present_of(connection, chat, now) if until is None else until) - size.window_days * DAY
+    bounds = {
+        "chat": chat.id,
+        "last_seq": chat.last_seq,
+        "until": END_OF_TIME if until is None else int(until),
+    }
     rows: list[AnyRow] = []
     humans = 0
-    with connection.execute(_NEWEST_FIRST, {"chat": chat.id, "last_seq": chat.last_seq}) as newest_first:
+    with connection.execute(_NEWEST_FIRST, bounds) as newest_first:
         for row in islice(newest_first, size.window_max_messages):
             if row.time < floor and humans >= size.window_min_messages:
                 break

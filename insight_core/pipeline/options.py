@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from insight_core.pipeline.stages import STAGES
+from insight_core.style.evaluation import DEFAULT_TURNS
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,7 @@ class SweepOptions:
     redo_stale: bool = False
     send_partial: bool = False
     max_pairs: int | None = None  # in place of each group's own setting
+    held_out_turns: int = DEFAULT_TURNS  # for an evaluation
 
     @property
     def is_whole(self) -> bool:

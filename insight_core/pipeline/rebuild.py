@@ -14,6 +14,7 @@ from insight_core.pipeline.stages import STAGES, with_cadence
 from insight_core.pipeline.stages.experiment_verdicts import verdict_view
 from insight_core.style.backups import back_up, prune
 from insight_core.style.bans import NO_RULINGS, REVIEW_FILE
+from insight_core.style.evaluation import DEFAULT_TURNS
 from insight_core.workspace import Workspace
 
 FILE_NAMES = (*(stage.file for stage in STAGES.values()), REVIEW_FILE)
@@ -27,14 +28,22 @@ def rebuild(
     build_unused: bool = False,
     write_unused: bool = False,
     until: float | None = None,
+    held_out_turns: int | None = None,
 ) -> dict[str, Built]:
     """Bring the group's files in line with the database. Calls no LLM and leaves unchanged files alone.
 
     The experiment's assets are unused, and left out unless asked for, until the group has an exposure.
+    Those made on request are rebuilt where they exist, and `held_out_turns` is such a request.
     """
     with workspace.lock(chat):
         return rebuild_under_lock(
-            workspace, chat, assets, build_unused=build_unused, write_unused=write_unused, until=until
+            workspace,
+            chat,
+            assets,
+            build_unused=build_unused,
+            write_unused=write_unused,
+            until=until,
+            held_out_turns=held_out_turns,
         )
 
 
@@ -47,14 +56,18 @@ def rebuild_under_lock(
     build_unused: bool = False,
     write_unused: bool = False,
     until: float | None = None,
+    held_out_turns: int | None = None,
 ) -> dict[str, Built]:
     """For a caller that holds the group's lock. Even without `keep_history`, a v2 profile is backed up."""
+    on_request = () if held_out_turns else with_cadence(Cadence.REQUEST)
+    unwanted = {name for name in on_request if not (workspace.folder(chat) / STAGES[name].file).exists()}
     with workspace.store.read() as connection:
         # Read again under the lock, or a slow caller could write an older state over a newer one.
-        group = GroupRecord(workspace, connection, get_group(connection, chat.group_id), until)
+        current = get_group(connection, chat.group_id)
+        group = GroupRecord(workspace, connection, current, until, held_out_turns or DEFAULT_TURNS)
         in_use = find_breaker(connection, chat.id) or (workspace.folder(chat) / VERDICT_FILE).exists()
         unused = frozenset() if in_use else with_cadence(Cadence.EXPERIMENT)
-        in_order = sorted(assets, key=[*STAGES].index)
+        in_order = sorted(set(assets) - unwanted, key=[*STAGES].index)
         built = {name: STAGES[name].build(group) for name in in_order if build_unused or name not in unused}
     if profiles := built.get("style_profiles"):
         _prepare_for(profiles, group, workspace.folder(chat), workspace.clock(), keep_history=keep_history)

@@ -140,15 +140,18 @@ class Sweep:
         if before.failure and self._options.is_whole:
             with self._workspace.store.write() as connection:
                 update_progress(connection, chat.id, failure=None)
+        on_request = with_cadence(Cadence.REQUEST)
+        requested = {name for name in on_request if self._is_requested(name, before)}
         built = rebuild(
             self._workspace,
             chat,
-            self._options.assets,
+            self._options.assets - (on_request - requested),
             # After a failure even an unused asset is red, and only a report turns it green.
             build_unused=self._options.backfill
             or before.failure is not None
             or not with_cadence(Cadence.EXPERIMENT).isdisjoint(before.reports),
             write_unused=self._options.partitioned,
+            held_out_turns=self._options.held_out_turns,
         )
         news: dict[str, Report] = {}
         for name, output in built.items():
@@ -167,6 +170,17 @@ class Sweep:
                 for check, complaint in verdicts.items()
                 if bool(complaint) != (check.name in before.failing_checks)
             ],
+        )
+
+    def _is_requested(self, asset: str, before: Progress) -> bool:
+        """A run that picks its partitions or assets asks for it. A backfill redoes an earlier request."""
+        options = self._options
+        is_red = before.retry is Retry.MADE or before.reports.get(asset, {}) is None
+        return (
+            options.partitioned
+            or not options.is_whole
+            or is_red
+            or (options.backfill and asset in before.reports)
         )
 
     def _is_news(self, stage: Stage, report: Report, before: Progress, news: Collection[str]) -> bool:

@@ -18,6 +18,7 @@ class Cadence(Enum):
     SWEEP = auto()
     REFRESH = auto()  # every 20 minutes, as well as in the sweep
     EXPERIMENT = auto()  # in the sweep, once the bot has replied in the group
+    REQUEST = auto()  # in no routine sweep: only when someone asks for it
 
 
 @dataclass(frozen=True)

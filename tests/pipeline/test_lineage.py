@@ -129,12 +129,20 @@ def test_only_what_is_out_of_date_is_unsynced(workspace, pipeline):
     pipeline.run()
     assert unsynced(pipeline) == set()
 
+    store(workspace, exchanges(3, group="2", first=8))
+    pipeline.run()
+    assert unsynced(pipeline) == {("style_evaluations", f"{BOT}:2")}  # it is made only on request
+    pipeline.run("evaluate", **only("2"))
+    assert unsynced(pipeline) == set()
+
 
 def test_nothing_in_a_fresh_demo_is_unsynced(insight, home):
     insight("demo", "--no-serve")
     demo = Home(home.data / "demo")
     with launcher(demo) as dagster:
-        assert unsynced(Pipeline(demo, dagster.instance)) == set()
+        pipeline = Pipeline(demo, dagster.instance)
+        assert unsynced(pipeline) == set()
+        assert pipeline.colours("style_evaluations") == ["green"] * 3
 
 
 def test_a_backfill_says_which_pairs_wait_and_the_job_that_it_names_pays(workspace, pipeline, with_llm):

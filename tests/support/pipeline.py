@@ -51,9 +51,10 @@ class Pipeline:
         return [found[key] and {"MATERIALIZED": "green", "FAILED": "red"}[found[key].name] for key in keys]
 
     def all_green(self):
-        """The experiment's assets may also be missing, as they are until the bot has replied."""
+        """Some may also be missing: the experiment's until the bot has replied, and those made on request."""
+        optional = with_cadence(Cadence.EXPERIMENT) | with_cadence(Cadence.REQUEST)
         return all(
-            colour == "green" or (colour is None and asset in with_cadence(Cadence.EXPERIMENT))
+            colour == "green" or (colour is None and asset in optional)
             for asset in STAGES
             for colour in self.colours(asset)
         )

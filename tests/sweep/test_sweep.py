@@ -23,7 +23,8 @@ def test_a_backfill_makes_no_call_and_gives_the_same_files(both_databases, open_
     assert {path: path.read_bytes() for path in group_files(home)} == {
         path: content for path, (content, _) in before.items()
     }
-    assert (len(llm.requests), len(outcome.news), counts(workspace)) == (calls, len(STAGES), (48, 12, 0))
+    swept = STAGES.keys() - with_cadence(Cadence.REQUEST)
+    assert (len(llm.requests), len(outcome.news), counts(workspace)) == (calls, len(swept), (48, 12, 0))
 
 
 def test_the_pool_is_bounded_and_lets_no_example_go(both_databases, open_workspace, llm):

@@ -84,7 +84,7 @@ def test_two_workers_write_the_files_of_one_process_within_a_binding_budget(
         assert sorted(counts(workspace, name)[0] for name in GROUPS) == [8, 8, 16, 16]
     assert len(llm.requests) == 6
     assert files(home) == files(alone.home) != {}
-    for asset in set(STAGES) - with_cadence(Cadence.EXPERIMENT):
+    for asset in set(STAGES) - with_cadence(Cadence.EXPERIMENT) - with_cadence(Cadence.REQUEST):
         assert pipeline.colours(asset) == ["green"] * 4
 
     (run,) = pipeline.instance.get_runs()

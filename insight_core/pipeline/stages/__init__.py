@@ -13,6 +13,7 @@ _NAMES = (
     "protocol_patterns",
     "group_lexicon",
     "voice_profiles",
+    "style_evaluations",
     "experiment_verdicts",
 )
 STAGES: dict[str, Stage] = {name: resolve_name(f"{__name__}.{name}:STAGE") for name in _NAMES}

@@ -8,11 +8,15 @@ from insight_core.style.documents import REPLY_SHAPE_FILE, ReplyShape
 from insight_core.style.shape import build_shape
 
 
-def build(group: GroupRecord) -> Built:
+def shape_of(group: GroupRecord) -> ReplyShape:
     chat, settings = group.chat, group.settings.shape
-    window = read_window(group.connection, chat, group.speakers, settings, group.now)
+    window = read_window(group.connection, chat, group.speakers, settings, group.now, group.until)
     dated = [each for each in window.messages if each.time <= latest_believable(group.now)]
-    shape = build_shape(chat.bot_id, chat.group_id, dated, settings, group.deployment.timezone)
+    return build_shape(chat.bot_id, chat.group_id, dated, settings, group.deployment.timezone)
+
+
+def build(group: GroupRecord) -> Built:
+    shape = shape_of(group)
     return Built(
         shape.model_dump_json().encode(),
         1,
