@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from chat_runtime.turn.context import TurnContext
-from chat_runtime.turn.prompting import chat_prompt, fitted, setting
+from chat_runtime.turn.prompting import chat_prompt, exchanges, fitted, setting
 from chat_runtime.turn.scene import Scene
 from chat_runtime.turn.speech.repeats import repeats
 from chat_runtime.turn.transcript import Transcript
@@ -48,8 +48,7 @@ def unless_copied(words: str | None) -> str:
 
 def _examples() -> list[RoleMessage]:
     """A yes and a no. Shown only one, a small model always gives that one."""
-    blocks = _render("decision_examples.j2").split("\n\n")
-    return [RoleMessage("assistant" if index % 2 else "user", block) for index, block in enumerate(blocks)]
+    return exchanges(_render("decision_examples.j2"))
 
 
 def _as_decision(text: str) -> str:

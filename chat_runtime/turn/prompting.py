@@ -73,14 +73,23 @@ def turn_prompt(
         )
         heading = f"【{'私聊' if scene.is_private else '群聊'}记录】"
         chat = [RoleMessage("user", heading), *transcript.turns(lines)] if lines else []
-        return [*_examples(context), *chat, RoleMessage("user", f"\n{request}")]
+        shown = [*_examples(context), *chat]
+        if all(turn.role == "user" for turn in shown):  # with no answer to go by, a small model narrates
+            shown = exchanges(_render("stock_examples.j2", english=calls[-1].text.isascii())) + shown
+        return [*shown, RoleMessage("user", f"\n{request}")]
 
     return chat_prompt(context, settings, fitted(turns, len(earlier) + len(calls), settings))
 
 
 def without_examples(prompt: Prompt, context: TurnContext) -> Prompt:
-    """What `turn_prompt` would have written with none."""
+    """The same turn, less the group's examples."""
     return replace(prompt, earlier=prompt.earlier[2 * len(context.examples) :])
+
+
+def exchanges(script: str) -> list[RoleMessage]:
+    """A template's paragraphs, the user's and the assistant's in turn."""
+    blocks = enumerate(script.split("\n\n"))
+    return [RoleMessage("assistant" if index % 2 else "user", block) for index, block in blocks]
 
 
 def fitted(

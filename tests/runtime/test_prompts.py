@@ -37,6 +37,7 @@ def test_the_bots_lines_are_bare_assistant_turns_after_an_unchanging_system_mess
     first = asked(live, qq, group_name="摸鱼群", role="owner")
     qq.say("我也在", user=KAI, name="凯")
     second = asked(live, qq, "晚上吃啥")
+    assert [role for role, _ in first.turns].count("assistant") == 2  # stock ones, until it has spoken
     assert [role for role, _ in second.turns] == ["user", "assistant", "user"]
     assert second.turns[1] == ("assistant", "在的\n咋啦")
     chat, call = second.user.split("【在对你说】")

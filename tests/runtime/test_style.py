@@ -82,7 +82,7 @@ def test_a_control_day_gets_none_of_it_and_counts(card, start_live):
     assert style_of(live.context(SAID)) == NOTHING
     (request,), _ = call(live, live.connect(), "随便说点别的", "好呀")
     assert card not in request.text
-    assert "示例" not in request.text
+    assert "示例：有人" not in request.text
     assert injection_types(live) == [["typical_example", "voice"]]
 
 
@@ -101,7 +101,7 @@ def test_a_copy_is_cut_or_asked_for_again_without_examples(card, start_live):
     live = start_live()
     qq = live.connect()
     (first, second), sent = call(live, qq, SAID, COPY, "下次再战")
-    assert (COPY in first.text, "示例" in second.text, sent) == (True, False, ["下次再戰"])
+    assert (COPY in first.text, "示例：有人" in second.text, sent) == (True, False, ["下次再戰"])
     assert (second.system, second.user) == (first.system, first.user)
 
     requests, sent = call(live, qq, SAID, f"没事！{COPY}")
