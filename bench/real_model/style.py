@@ -48,7 +48,12 @@ CONDITIONS = {
 _LEARNED, _JUDGED, _LEFT_OUT = 20_000, 1000, 1500
 _LEARNED_FOR_DEV = {"forum-game": 8000}  # its later rows are learned from for `test`
 # The model is slow, so it is shown two earlier lines and a short message. No reply is chosen by its words.
-_SETTINGS = {"turn": {"context_messages": 3}, "llm": {"backoff_seconds": 0}}
+# No example is skipped for what the bot said lately, so that no prompt depends on an earlier answer.
+_SETTINGS = {
+    "turn": {"context_messages": 3},
+    "guidance": {"recent_replies": 0},
+    "llm": {"backoff_seconds": 0},
+}
 _LONGEST_TRIGGER = 80
 _DRAWS = 200
 

@@ -1,10 +1,20 @@
 """`insight evaluate`, from the command to Dagster and the console."""
 
+import json
+
 import dagster as dg
+from typer.testing import CliRunner
 
 from insight_assets.launching import launcher
+from insight_cli.app import app
 from tests.support.chat import BOT, exchanges, store, sweep
 from tests.support.scripted_llm import completion
+
+
+def evaluate(*options, env):
+    done = CliRunner().invoke(app, ["evaluate", "1", *options], env=env, catch_exceptions=False)
+    assert done.exit_code == 0
+    return done
 
 
 def test_the_command_reports_figures_to_dagster_and_replies_to_the_console(
@@ -15,11 +25,11 @@ def test_the_command_reports_figures_to_dagster_and_replies_to_the_console(
     sweep(workspace)
     assert "--llm needs a model" in insight("evaluate", 1, "--llm", status=1).stderr
 
-    (row,) = insight("evaluate", 1, "--turns", 5, "--json", env=llm.environment).rows
+    row = json.loads(evaluate("--turns", "5", "--json", env=llm.environment).stdout)
     assert (row["group_id"], row["turns"], row["coverage"], llm.requests) == ("1", 5, 1, [])
 
     llm.script = lambda request: completion("先歇着 a<b 就行" + "！" * len(llm.requests))
-    done = insight("evaluate", 1, "--llm", env=llm.environment | {"INSIGHT_BUDGET__CHAT": "7"})
+    done = evaluate("--llm", env=llm.environment | {"INSIGHT_BUDGET__CHAT": "7"})
     assert "Stopped after 3 of 30 turns: today's chat budget of 7 requests is spent" in done.stderr
     assert all(each in done.stdout for each in ("ending exclamation", "distance", "先歇着"))
 
