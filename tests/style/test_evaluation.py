@@ -121,11 +121,12 @@ def test_the_model_answers_through_the_bots_prompt_gate_and_finishing(learned, o
     before = workspace.gate().requests_left(Purpose.CHAT)
     holdout, answered = answer(workspace)
     assert (len(llm.requests), before - workspace.gate().requests_left(Purpose.CHAT)) == (12, 12)
+    examples = {("assistant", pair.reply_text) for pair in holdout.profile.direct_pairs}
     for exchange, plain, styled in zip(holdout.exchanges, llm.requests[::2], llm.requests[1::2], strict=True):
         assert exchange.trigger.text in plain.user
         assert exchange.reply not in plain.text + styled.text
         assert [holdout.voice.card in each.system for each in (plain, styled)] == [False, True]
-        assert ["assistant" in dict(each.turns) for each in (plain, styled)] == [False, True]
+        assert [bool(examples.intersection(each.turns)) for each in (plain, styled)] == [False, True]
     assert (answered.replies[0].plain, answered.replies[0].styled) == ("甲种最新鲜。", "乙种最新鲜")
     found = compare(answered.replies)
     assert (found.people.distance, found.plain.habits.endings["stop"]) == (0, 1)
