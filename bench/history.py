@@ -47,10 +47,17 @@ def read_back(home: Home, out: Path) -> None:
         started = time.process_time()
         collect_pairs(workspace, chat, model, provisional=False)
         cpu = time.process_time() - started
+        peak_mb = _own_peak_mb()
         profile = rebuild(workspace, chat, ["style_profiles"])["style_profiles"]
         (status,) = status_rows(workspace, [chat])
     figures = {"cpu": cpu, "read": status["funnel"][CONSIDERED], "pairs": profile.figures["direct_pairs"]}
-    out.write_text(json.dumps(figures))
+    out.write_text(json.dumps(figures | {"peak_mb": peak_mb}))
+
+
+def _own_peak_mb() -> float:
+    """`ru_maxrss` would count the parent's, which holds the whole log."""
+    _, _, rest = Path("/proc/self/status").read_text().partition("VmHWM:")
+    return int(rest.split()[0]) / 1024
 
 
 def measure(path: Path, messages: int) -> str:
@@ -60,11 +67,11 @@ def measure(path: Path, messages: int) -> str:
         chat.write_text("".join(reversed(lines)))
         del lines
         insight(home, "import", chat)
-        cost = python(home, ["-m", "bench.history", "read", home.root, out])
-        cpu, read, pairs = json.loads(out.read_text()).values()
+        python(home, ["-m", "bench.history", "read", home.root, out])
+        cpu, read, pairs, peak_mb = json.loads(out.read_text()).values()
     return (
         f"{pairs:,} direct pairs from {read:,} read; {cpu:.1f} s CPU, {read / cpu:,.0f} a CPU second, "
-        f"{cost.peak_mb:.0f} MB"
+        f"{peak_mb:.0f} MB"
     )
 
 

@@ -36,6 +36,9 @@ _NEWEST_BEFORE = _PLACES.where(
 _PAGE = _PLACES.with_only_columns(*MESSAGES.selected_columns).limit(bindparam("count"))
 _INSIDE = _PAGE.where(_PLACE <= _BOUND, messages.c.time >= bindparam("since"))
 _CONTEXT = _PAGE.where(_PLACE < _BOUND)
+_SENDER_NAMES = (
+    select(messages.c.sender_name).where(IN_HISTORY, messages.c.time >= bindparam("since")).distinct()
+)
 
 
 def nth_newest(connection: Connection, chat: Chat, count: int) -> Place:
@@ -70,6 +73,10 @@ def read_page(
     bounds = {"time": inside[-1].time, "seq": inside[-1].seq, "count": context}
     earlier = connection.execute(_CONTEXT, _of(chat) | bounds).all()
     return Window(as_messages(connection, chat, speakers, [*inside, *earlier][::-1]), len(earlier))
+
+
+def sender_names(connection: Connection, chat: Chat, since: Place) -> list[str]:
+    return list(connection.scalars(_SENDER_NAMES, {"chat": chat.id, "since": since.time}))
 
 
 def _of(chat: Chat) -> dict[str, int]:

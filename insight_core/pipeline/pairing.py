@@ -12,7 +12,7 @@ from insight_core.db.ageing import present_of
 from insight_core.db.chats import Chat
 from insight_core.db.erased_names import read_erased_names
 from insight_core.db.history import Window, oldest_new_time, read_by_seq
-from insight_core.db.pages import END, Place, newest_before, nth_newest, read_page
+from insight_core.db.pages import END, Place, newest_before, nth_newest, read_page, sender_names
 from insight_core.db.progress import get_progress, revise, update_progress
 from insight_core.models.labels import Label
 from insight_core.models.pairs import Candidate
@@ -109,6 +109,10 @@ class _Reading:
                 if place != END and not self._wants_older_than(connection, place):
                     return _Stop(place, is_early=True)
                 page = read_page(connection, self._chat, self._speakers, newest, since, PAGE, CONTEXT)
+                if (
+                    not self._names and len(page.messages) >= PAGE
+                ):  # it may name those who speak on other pages
+                    self._names.update(map(str.casefold, sender_names(connection, self._chat, self._limit)))
             place = self._pair(page, after_seq)
 
     def _wants_older_than(self, connection: Connection, place: Place) -> bool:

@@ -12,7 +12,7 @@ from insight_core.base.messages.model import Message, Speaker
 from insight_core.base.messages.names import names_a_member, spoken_text
 from insight_core.base.safety import SafetyFilter
 from insight_core.base.settings.learning import PairSettings
-from insight_core.base.text import fold_chat, squeeze, stable_hash
+from insight_core.base.text import PLACEHOLDER, fold_chat, squeeze, stable_hash
 from insight_core.models.labels import SURE
 from insight_core.models.pairs import Candidate, PairKind
 from insight_core.style.screening import screen
@@ -123,8 +123,8 @@ class Novelty:
 
 
 def wording(reply: str) -> int:
-    """Equal for replies that differ only in script, punctuation, media or how far they are drawn out."""
-    return stable_hash(squeeze(fold_chat(reply)))
+    """Equal for replies that differ only in case, punctuation or media."""
+    return stable_hash(squeeze(PLACEHOLDER.sub("", reply)).lower())
 
 
 def pair_kind(asker: Speaker, trigger_user_id: str, reply_user_id: str) -> PairKind:

@@ -9,7 +9,7 @@ from insight_core.base.clock import DAY
 from insight_core.db.progress import update_progress
 from insight_core.db.schema.style import pairs
 from insight_core.pipeline import pairing
-from tests.support.chat import START, exchanges, group, store, sweep
+from tests.support.chat import START, exchanges, group, raw_message, store, sweep
 from tests.support.learned import counts, group_files, status
 from tests.support.scripted_llm import label, labels
 
@@ -92,6 +92,14 @@ def test_a_large_new_import_is_read_no_further_than_a_first_one(wanting):
     assert read(workspace) == 30 + 60
     sweep(larger := wanting(2000))
     assert sum(counts(larger)) + status(larger)["rejected"] == 70
+
+
+def test_a_member_who_spoke_long_ago_is_not_named_in_an_example(wanting):
+    long_ago = replace(raw_message("早", user="9", at=-5), sender_name="团子")
+    gossip = [raw_message("团子好累", at=DAY), raw_message("辛苦了", user="20002", at=DAY + 5, quote=DAY)]
+    store(workspace := wanting(5), [long_ago, *exchanges(70), *gossip])
+    sweep(workspace)
+    assert status(workspace)["funnel"]["names_a_member"] == 1
 
 
 def test_nothing_is_read_that_would_expire_at_once(wanting):

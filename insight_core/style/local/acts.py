@@ -51,7 +51,7 @@ def act_probabilities(model: LinearModel, utterance: Utterance) -> dict[Act, flo
 
 
 def sure_act(model: LinearModel, utterance: Utterance) -> Act | None:
-    """The line's act, or None if it is unclear or the line only might be hostile."""
+    """The line's act, or None if the line only might be hostile."""
     chances = act_probabilities(model, utterance)
     if sum(chances[act] for act in HOSTILE_ACTS) >= _MAYBE_HOSTILE:
         act = _likeliest(chances, _SURE)
@@ -61,7 +61,7 @@ def sure_act(model: LinearModel, utterance: Utterance) -> Act | None:
         chances[Act.STATEMENT] += chances.pop(Act.QUESTION)
     act = _likeliest(chances, _SURE)
     if act in (Act.STATEMENT, None):
-        return _act_of_a_clause(model, utterance) or act
+        return _act_of_a_clause(model, utterance) or act or _likeliest(chances, 0)
     return act
 
 

@@ -59,7 +59,7 @@ _OF_ONE_OCCASION = 0.6
 _GIVES_A_FACT = 0.35
 _REACTION = 0.25
 _EASY_TRIGGER = 60  # characters; a longer one is ever less likely to be met again
-_COST_PER_CHARACTER = 0.004
+_COST_PER_CHARACTER = 0.002
 
 
 @lru_cache(RECENT_TEXTS)
