@@ -9,7 +9,7 @@ from astrbot.api.star import Context, Star
 from astrbot.core.agent.message import TextPart
 from astrbot.core.platform.sources.aiocqhttp.aiocqhttp_message_event import AiocqhttpMessageEvent
 
-from .group_insight_client import Settings, SettingsError, Sidecar, Turn
+from .group_insight_client import Guidance, Settings, SettingsError, Sidecar, Turn
 from .watching import WatchedBot
 
 _FIRST, _LAST = 10_000, -10_000
@@ -50,7 +50,7 @@ class GroupInsight(Star):
 
     @filter.on_llm_request(priority=_LAST)
     async def add_context(self, event: AstrMessageEvent, request: ProviderRequest) -> None:
-        """在本轮提示词的末尾加上这个群的说话方式。"""
+        """在本轮请求里加上这个群的说话方式。"""
         sidecar, received = Forwarding.sidecar, _as_received(event)
         if not (sidecar and received and isinstance(event, AiocqhttpMessageEvent)):
             return
@@ -63,8 +63,28 @@ class GroupInsight(Star):
         elif turn.direct_reply:
             await event.send(MessageChain().message(turn.direct_reply))
             event.stop_event()
-        elif turn.prompt:
-            request.extra_user_content_parts.append(TextPart(text=turn.prompt).mark_as_temp())
+        else:
+            _place(turn.guidance, request, self.context.get_config(event.unified_msg_origin))
+
+
+def _place(guidance: Guidance, request: ProviderRequest, config: AstrBotConfig) -> None:
+    request.system_prompt = guidance.system(request.system_prompt)
+    if as_turns := _has_room_for_turns(config):
+        # The mark that AstrBot gives a persona's sample dialogue, to keep it out of the saved history.
+        request.contexts = [
+            *request.contexts,
+            *(turn | {"_no_save": True} for turn in guidance.example_turns()),
+        ]
+    if closing := guidance.closing(after_example_turns=as_turns):
+        request.extra_user_content_parts.append(TextPart(text=closing).mark_as_temp())
+
+
+def _has_room_for_turns(config: AstrBotConfig) -> bool:
+    """Under a limit on turns, examples would push real ones out of the history for good."""
+    match config:
+        case {"agent_runner": {"runner_type": "local", "config": {"compression": {"max_turns": -1}}}}:
+            return True
+    return False
 
 
 def _as_received(event: AstrMessageEvent) -> dict[str, Any] | None:

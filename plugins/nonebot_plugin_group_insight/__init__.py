@@ -1,4 +1,4 @@
-"""Group Insight for NoneBot2. Loading it forwards events; a chat handler asks for `context_block`."""
+"""Group Insight for NoneBot2. Loading it forwards events; a chat handler asks for `context_parts`."""
 
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -13,16 +13,16 @@ from nonebot.message import event_preprocessor
 from nonebot.params import Depends
 from nonebot.plugin import PluginMetadata
 
-from group_insight_client import Sidecar, Turn
+from group_insight_client import Guidance, Sidecar, Turn
 
 from .config import Config
 
-__all__ = ["ContextBlock", "context_block"]
+__all__ = ["ContextBlock", "ContextParts", "context_block", "context_parts"]
 
 __plugin_meta__ = PluginMetadata(
     name="Group Insight",
     description="让机器人学会每个群的说话方式",
-    usage="在聊天处理函数中声明 ContextBlock 参数，并把它加在本轮提示词的末尾",
+    usage="在聊天处理函数中声明 ContextParts 参数，用它的 messages() 生成本轮请求",
     type="library",
     config=Config,
     supported_adapters={"~onebot.v11"},
@@ -40,26 +40,32 @@ class _Answering:
     turn: Turn
 
 
-async def context_block(matcher: Matcher, event: AnyEvent) -> str:
-    """What to add at the end of this turn's prompt; empty if there is nothing, or no sidecar.
+async def context_parts(matcher: Matcher, event: AnyEvent) -> Guidance:
+    """What to add to this turn's request; empty if there is nothing, or no sidecar.
 
     If the group has a direct reply, this sends it and finishes the matcher, so that no model is called.
     An auto-responder's message finishes it too, with nothing sent.
     Whatever the matcher sends to this chat from here on is reported as the turn's reply.
     """
     if not isinstance(event, MessageEvent):
-        return ""
+        return Guidance()
     turn = await _sidecar.open_turn(_as_received(event), event.get_plaintext(), to_bot=event.to_me)
     if turn is None:
-        return ""
+        return Guidance()
     if turn.is_automatic:
         await matcher.finish()
     matcher.state[_STATE_KEY] = _Answering(event, turn)
     if turn.direct_reply:
         await matcher.finish(MessageSegment.text(turn.direct_reply))
-    return turn.prompt
+    return turn.guidance
 
 
+async def context_block(matcher: Matcher, event: AnyEvent) -> str:
+    """`context_parts` as one text, for the end of this turn's prompt."""
+    return (await context_parts(matcher, event)).prompt
+
+
+ContextParts = Annotated[Guidance, Depends(context_parts, use_cache=False)]
 ContextBlock = Annotated[str, Depends(context_block, use_cache=False)]
 
 

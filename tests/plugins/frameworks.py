@@ -19,13 +19,15 @@ class Launch:
     socket_path: str
 
 
-def nonebot(folder, port, model_url, plugin):
+def nonebot(folder, port, model_url, plugin, examples_as):
     lines = [f"GROUP_INSIGHT_{name.upper()}={value}" for name, value in plugin.items()]
     (folder / ".env").write_text("\n".join(["HOST=127.0.0.1", f"PORT={port}", *lines]))
-    return Launch([HOSTS / "nonebot_bot.py"], {"MODEL_URL": model_url}, "/onebot/v11/ws")
+    return Launch(
+        [HOSTS / "nonebot_bot.py"], {"MODEL_URL": model_url, "EXAMPLES_AS": examples_as}, "/onebot/v11/ws"
+    )
 
 
-def astrbot(folder, port, model_url, plugin):
+def astrbot(folder, port, model_url, plugin, examples_as):
     model = {"type": "openai_chat_completion", "provider_type": "chat_completion", "provider": "openai"}
     socket = {"ws_reverse_host": "127.0.0.1", "ws_reverse_port": port, "ws_reverse_token": ""}
     bubbles = {"enable": True, "interval": "0,0", "split_mode": "regex", "regex": "[^\n]+"}
@@ -39,6 +41,9 @@ def astrbot(folder, port, model_url, plugin):
         "provider_sources": [{"id": "source", "enable": True, "key": ["k"], "api_base": model_url, **model}],
         "provider": [{"id": "scripted", "provider_source_id": "source", "model": "scripted", "enable": True}],
     }
+    if examples_as == "text":
+        runner = {"model": {"provider_id": "scripted"}, "compression": {"max_turns": 2}}
+        config["agent_runner"] = {"runner_type": "local", "config": runner}
     (folder / "data/config").mkdir(parents=True)
     (folder / "data/plugins").mkdir()
     (folder / "data/cmd_config.json").write_text(json.dumps(config))

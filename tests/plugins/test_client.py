@@ -81,6 +81,22 @@ def test_a_turn_through_the_real_sidecar(run, serve, stored, reported, caplog):
     assert "refused malformed events" in caplog.text
 
 
+def test_each_part_of_the_guidance_goes_to_its_place(run, scripted):
+    parts = {"voice": "声", "examples": [{"trigger": '问"', "reply": "答"}], "remainder": "余"}
+    scripted.script = lambda _: Response(CONTEXT | parts | {"prompt": "声\n\n余\n\n例"})
+    guidance, earlier = run(ask, scripted.url).guidance, [{"role": "assistant", "content": "旧"}]
+    system, history, trigger, reply, last = guidance.messages("话", persona="人设", history=earlier)
+    assert (system, [history]) == ({"role": "system", "content": "人设\n\n声"}, earlier)
+    assert trigger["content"].endswith('"问\\""')
+    assert reply == {"role": "assistant", "content": "答"}
+    assert (last["content"][0], last["content"][-1]) == ("话", "余")
+    assert guidance.closing(after_example_turns=False) == "余\n\n例"
+
+
+def test_a_prompt_that_comes_without_parts_is_not_lost(run, scripted):
+    assert run(ask, scripted.url).guidance.messages("话") == [{"role": "user", "content": "话\n\n块"}]
+
+
 def test_scope_comes_from_the_message_type_alone(run, scripted):
     run(lambda client: ask(client, message_event("悄悄", group=None, group_id=int(GROUP))), scripted.url)
     assert run(lambda client: ask(client, message_event("频道", message_type="guild")), scripted.url) is None
@@ -115,7 +131,7 @@ def test_a_hanging_sidecar_costs_one_turn_in_each_pause(run, scripted, clock, ca
         return await ask(client)
 
     caplog.set_level(logging.INFO, "host")
-    assert run(host, scripted.url, timeout=1).prompt == "块"
+    assert run(host, scripted.url, timeout=1).guidance.prompt == "块"
     assert len(scripted.requests) == 3
     assert [record.message for record in caplog.records if record.name == "host"] == [
         "Group Insight: asking for context is paused: the sidecar did not answer within 1 s.",
@@ -191,7 +207,7 @@ def test_a_loopback_sidecar_is_never_reached_through_a_proxy(run, scripted, llm,
     for name in ("http_proxy", "all_proxy"):
         monkeypatch.setenv(name, llm.base_url)
     monkeypatch.setenv("no_proxy", "")
-    assert run(ask, scripted.url).prompt == "块"
+    assert run(ask, scripted.url).guidance.prompt == "块"
     assert not llm.requests
 
 

@@ -18,6 +18,7 @@ from tests.support.chat import exchanges, raw_message, store, sweep
 from tests.support.postgres import free_port
 from tests.support.scripted_llm import Response, completion, label, labels
 from tests.support.scripted_onebot import BOT, GROUP, Answer, wait_until
+from tests.support.voices import learned_style, playful
 
 START_SECONDS = 120
 TIRED, LEARNED_REPLY = "今天火锅好累", "辛苦了"
@@ -50,11 +51,11 @@ def start_host(request, tmp_path, llm):
     folder.mkdir()
     log_file = folder / "output.log"
 
-    def start(sidecar, **plugin):
+    def start(sidecar, examples_as="turns", **plugin):
         llm.script = lambda _: completion("\n".join(BUBBLES))
         llm.requests.clear()
         plugin = {"url": f"http://127.0.0.1:{sidecar.port}", "token": TOKEN, **plugin}
-        launch = request.param(folder, port, llm.base_url, plugin)
+        launch = request.param(folder, port, llm.base_url, plugin, examples_as)
         python = Path(os.environ[variable]).absolute()
         process = subprocess.Popen(
             [python, "-I", "-u", "-X", "utf8", frameworks.HOSTS / "loopback_only.py", *launch.arguments],
@@ -80,7 +81,7 @@ def start_host(request, tmp_path, llm):
 
 @pytest.fixture
 def learned(open_workspace, llm):
-    """A group that has an example for TIRED, and a direct reply to GOOD_NEWS."""
+    """A group that has a voice, an example for TIRED, and a direct reply to GOOD_NEWS."""
     llm.script = lambda request: labels(label(item, action="support") for item in request.items)
     workspace = open_workspace(llm=llm.settings)
     history = exchanges(1, group=GROUP)
@@ -93,6 +94,8 @@ def learned(open_workspace, llm):
         ]
     store(workspace, history)
     sweep(workspace)
+    store(workspace, playful(first=200, group=GROUP))
+    learned_style(workspace, GROUP)
     return workspace
 
 
@@ -108,8 +111,8 @@ def test_a_conversation_is_recorded_guided_and_reported(start_host, learned, ser
     sidecar = serve(experiment__control_share=0, private__mode="listen")
     host = start_host(sidecar, timeout=10)
     question = {"bot_id": BOT, "scope": "group", "group_id": GROUP, "user_id": "1", "text": TIRED}
-    block = sidecar.http.post("/v1/context", json=question).json()["prompt"]
-    assert LEARNED_REPLY in block
+    voice = sidecar.http.post("/v1/context", json=question).json()["voice"]
+    assert voice
 
     # Talk that wakes nobody is recorded with its mentions, and a recall takes it out again.
     passing = host.qq.say("路过说一句", at="30002")
@@ -118,10 +121,11 @@ def test_a_conversation_is_recorded_guided_and_reported(start_host, learned, ser
     wait_until(lambda: "路过说一句" not in stored())
     assert not llm.requests
 
-    # The block ends the prompt, and each bubble is reported with its id.
+    # The voice ends the system message, the examples are turns, and each bubble is reported with its id.
     guided = host.ask(TIRED)
     assert [send.text for send in guided] == BUBBLES
-    assert last_text(llm.requests[0]).endswith(block)
+    assert llm.requests[0].system.endswith(voice)
+    assert llm.requests[0].turns[1] == ("assistant", LEARNED_REPLY)
     expected = {send.message_id: "provider" for send in guided}
     wait_until(lambda: reported() == expected)
     with learned.store.read() as connection:
@@ -130,9 +134,12 @@ def test_a_conversation_is_recorded_guided_and_reported(start_host, learned, ser
         )
     assert BOT in mentions
 
-    # It is for that turn only.
+    # They are for that turn only.
     expected |= {send.message_id: "provider" for send in host.ask("换个话题")}
-    assert LEARNED_REPLY not in shown(llm.requests[1])
+    assert [shown(llm.requests[1]).count(each) for each in ("【群表达指导】", voice.splitlines()[0])] == [
+        1,
+        1,
+    ]
 
     # A private chat that was opened from the group gets nothing of the group's.
     host.ask(TIRED + "呀", group=None, at=None, sub_type="group", group_id=int(GROUP))
@@ -156,8 +163,17 @@ def test_a_conversation_is_recorded_guided_and_reported(start_host, learned, ser
     assert direct.params["message"] == [{"type": "text", "data": {"text": DIRECT_REPLY}}]
     wait_until(lambda: direct.message_id in reported())
     assert reported() == expected | {direct.message_id: "semantic_direct"}
-    assert not any(text in shown(request) for request in llm.requests for text in (GOOD_NEWS, AUTOMATIC))
+    asked = (json.dumps(request.user, ensure_ascii=False) for request in llm.requests)
+    assert not any(text in each for each in asked for text in (GOOD_NEWS, AUTOMATIC))
     assert TOKEN not in host.log
+
+
+def test_a_host_with_no_room_for_turns_gets_the_examples_as_text(start_host, learned, serve, llm):
+    start_host(serve(experiment__control_share=0), "text", timeout=10).ask(TIRED)
+    (request,) = llm.requests
+    assert LEARNED_REPLY in last_text(request)
+    assert shown(request).count("XD") == 1
+    assert "assistant" not in dict(request.turns)
 
 
 def test_the_host_answers_while_the_sidecar_hangs_or_is_down(start_host, serve, stored):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from .connection import Connection, Refused, Route, Unavailable, encode
+from .guidance import Guidance
 from .onebot import Chat, Fields, is_recorded, mentions_bot, plain_text
 from .outbox import Outbox
 from .settings import Settings
@@ -17,7 +18,7 @@ _MAX_TEXT = 20_000  # the sidecar refuses more
 class Turn:
     id: str
     chat: Chat = field(repr=False)
-    prompt: str = field(repr=False)
+    guidance: Guidance = field(repr=False)
     direct_reply: str | None = field(repr=False)
     is_automatic: bool = False  # the sender is an auto-responder, and an answer would only draw another
 
@@ -80,5 +81,6 @@ class Sidecar:
 def _turn(chat: Chat, answer: Fields) -> Turn:
     match answer:
         case {"turn_id": str(turn_id), "prompt": str(prompt), "direct_reply": (str() | None) as direct_reply}:
-            return Turn(turn_id, chat, prompt, direct_reply, answer.get("automatic") is True)
+            guidance = Guidance.of(prompt, answer)
+            return Turn(turn_id, chat, guidance, direct_reply, answer.get("automatic") is True)
     raise Unavailable("the answer is not a context; check the url")
