@@ -1,15 +1,18 @@
 """The messages that a woken turn is shown."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from itertools import accumulate
 
 from chat_runtime.ingest.incoming import IncomingMessage
 from insight_core.base.clock import HOUR
 from insight_core.base.messages.model import Message, Speaker
+from insight_core.base.messages.private import private_peer
 from insight_core.db.chats import Chat
 from insight_core.db.history import read_by_seq, read_latest
 from insight_core.workspace import Workspace
 
 _LATEST_BESIDE_A_TOPIC = 4
+_ALWAYS_SHOWN = 4
 _LEEWAY_SECONDS = 120
 
 
@@ -35,4 +38,15 @@ def read_history(
         older = read_by_seq(connection, chat, speakers, wanted - {each.seq for each in recent})
     spoken = (each for each in older if each.speaker is not Speaker.NOBODY)
     history = sorted(spoken, key=lambda each: each.seq) + recent
+    if not private_peer(chat.group_id):  # a private chat has no style to make room for
+        needed = called | {call.quoted.seq for call in calls if call.quoted}
+        history = _within(history, limits.context_characters, needed)
     return [message for message in history if message.seq in called], history
+
+
+def _within(history: Sequence[Message], characters: int, needed: Container[int]) -> list[Message]:
+    """What is `needed`, and the newest others that fit. Long posts would otherwise treble a prompt."""
+    others = [each for each in reversed(history) if each.seq not in needed]
+    fitting = sum(total <= characters for total in accumulate(len(each.text) for each in others))
+    dropped = {each.seq for each in others[max(fitting, _ALWAYS_SHOWN) :]}
+    return [each for each in history if each.seq not in dropped]

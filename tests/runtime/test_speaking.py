@@ -137,3 +137,14 @@ def test_nothing_is_sent_while_muted(start_live):
         qq.say(f"在吗{seconds}", at=BOT)
         live.settle()
         assert len(qq.sent) == len(live.llm.requests) == sends
+
+
+def test_long_posts_leave_room_for_the_style(start_live, clock):
+    live = start_live(clock=clock)
+    qq = live.connect()
+    for length, shown in ((10, 12), (50, 6), (150, 4)):
+        posts = [f"<{length}-{number}>".ljust(length, "长") for number in range(12)]
+        live.post("events", [message_event(post, time=int(clock.now), group=str(length)) for post in posts])
+        qq.say("你们在说啥", at=BOT, group=str(length))
+        live.settle()
+        assert [post for post in posts if post in live.llm.requests[-1].text] == posts[-shown:]

@@ -40,6 +40,7 @@ class TurnSettings(Section):
     max_burst_seconds: NonNegativeFloat = 4
     max_age_seconds: PositiveFloat = 120
     context_messages: PositiveInt = 20
+    context_characters: PositiveInt = 300
     context_hours: PositiveFloat = 12
     max_prompt_characters: Annotated[int, Field(ge=1000)] = 4000
     temperature: NonNegativeFloat = 0.8
