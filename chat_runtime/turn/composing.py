@@ -62,7 +62,7 @@ class Composer:
             context.chat_id,
             context.user_id,
             partial(mend, cut_off=True),
-            {COPIED_EXAMPLE: without_examples(prompt, context)},
+            {COPIED_EXAMPLE: without_examples(prompt, context, occasion.calls)},
         )
 
 

@@ -73,17 +73,23 @@ def turn_prompt(
         )
         heading = f"【{'私聊' if scene.is_private else '群聊'}记录】"
         chat = [RoleMessage("user", heading), *transcript.turns(lines)] if lines else []
-        shown = [*_examples(context), *chat]
-        if all(turn.role == "user" for turn in shown):  # with no answer to go by, a small model narrates
-            shown = exchanges(_render("stock_examples.j2", english=calls[-1].text.isascii())) + shown
-        return [*shown, RoleMessage("user", f"\n{request}")]
+        return [*_with_an_answer([*_examples(context), *chat], calls), RoleMessage("user", f"\n{request}")]
 
     return chat_prompt(context, settings, fitted(turns, len(earlier) + len(calls), settings))
 
 
-def without_examples(prompt: Prompt, context: TurnContext) -> Prompt:
+def without_examples(prompt: Prompt, context: TurnContext, calls: Sequence[Message]) -> Prompt:
     """The same turn, less the group's examples."""
-    return replace(prompt, earlier=prompt.earlier[2 * len(context.examples) :])
+    if not context.examples:
+        return prompt
+    return replace(prompt, earlier=_with_an_answer(prompt.earlier[2 * len(context.examples) :], calls))
+
+
+def _with_an_answer(turns: Sequence[RoleMessage], calls: Sequence[Message]) -> Sequence[RoleMessage]:
+    """With no answer to go by, a small model narrates."""
+    if any(turn.role == "assistant" for turn in turns):
+        return turns
+    return [*exchanges(_render("stock_examples.j2", english=calls[-1].text.isascii())), *turns]
 
 
 def exchanges(script: str) -> list[RoleMessage]:

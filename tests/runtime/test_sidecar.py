@@ -80,6 +80,9 @@ def test_a_delivery_is_stored_once_with_its_echo(live):
     assert turn | {"turn_id": ""} == {
         "turn_id": "",
         "prompt": "",
+        "voice": "",
+        "examples": [],
+        "remainder": "",
         "sources": [],
         "reply_max_length": 40,
         "direct_reply": None,

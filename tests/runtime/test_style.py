@@ -2,14 +2,19 @@
 
 import pytest
 
+from insight_core.base.clock import DAY, HOUR
 from insight_core.base.templates import quoted
 from insight_core.db.decisions import latest_decisions
 from insight_core.db.schema.experiment import exposures
+from insight_core.db.scope import place_of
+from insight_core.memory.events import remember
+from insight_core.models.memories import Memory
 from insight_core.pipeline.settlement import update_verdicts
+from tests.attention.test_unasked import ACTIVE, HOT_POT, chat_about, verdict
 from tests.support.chat import exchanges, raw_message, store, sweep
 from tests.support.exposures import do_harm
 from tests.support.scripted_llm import Response, completion
-from tests.support.scripted_onebot import BOT, GROUP
+from tests.support.scripted_onebot import BOT, GROUP, USER
 from tests.support.voices import learned_style, playful
 
 SAID, COPY = "量子力学挂科了", "补考肯定能过"
@@ -27,6 +32,7 @@ def workspace(open_workspace, llm):
     store(workspace, [*asked, *exchanges(8, group=GROUP)])
     sweep(workspace)
     store(workspace, playful(first=200, group=GROUP))
+    llm.requests.clear()
     return workspace
 
 
@@ -102,6 +108,7 @@ def test_a_copy_is_cut_or_asked_for_again_without_examples(card, start_live):
     qq = live.connect()
     (first, second), sent = call(live, qq, SAID, COPY, "下次再战")
     assert (COPY in first.text, "示例：有人" in second.text, sent) == (True, False, ["下次再戰"])
+    assert "assistant" in dict(second.turns)
     assert (second.system, second.user) == (first.system, first.user)
 
     requests, sent = call(live, qq, SAID, f"没事！{COPY}")
@@ -138,3 +145,30 @@ def test_a_models_answer_is_finished_but_not_on_a_control_day_or_after_harm(work
     update_verdicts(workspace)
     live = start_live()
     assert call(live, live.connect(), "困吗", "不太困。")[1] == ["不太困。"]
+
+
+def test_a_decision_has_the_voice_in_its_system_message_and_the_examples_as_text(card, start_live):
+    live = start_live(**ACTIVE)
+    live.llm.script = verdict(speak=True)
+    chat_about(live, live.connect(), HOT_POT)
+    request = live.llm.requests[0]
+    assert request.system.endswith(f"\n\n{card}")
+    assert (request.text.count(card), request.user.count(" → ")) == (1, 4)
+
+
+@pytest.mark.parametrize("control", [False, True])
+def test_an_opening_has_the_voice_and_counts(card, start_live, clock, control):
+    clock.now = 1_790_049_600 + 7 * DAY  # noon in Shanghai
+    settings = {"openings": {"groups": [GROUP]}, "experiment": {"control_share": int(control)}}
+    live = start_live(clock=clock, mode="active", **settings)
+    live.connect().say("[图片]")
+    live.settle()
+    due = {"time": clock.now, "attributes": {"follow_up": clock.now + HOUR}}
+    event = Memory(place=place_of(BOT, GROUP), subject=USER, author=USER, text="要去面试", **due)
+    with live.workspace.store.write() as connection:
+        remember(connection, event, live.workspace.settings.memory)
+    clock.now += 2 * HOUR
+    live.run(live.runtime.opener.check())
+    (request,) = live.llm.requests
+    assert request.system.endswith(card) is not control
+    assert injection_types(live) == [["voice"]]
