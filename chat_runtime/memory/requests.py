@@ -68,7 +68,7 @@ class MemoryRequests:
             if has_opted_out(connection, user_id):
                 return "NOT_RECORDING"
             chat = find_chat(connection, chat_id)
-            lately = latest_remarks(connection, chat, user_id, now - _SOURCE_WITHIN_SECONDS) if chat else []
+            lately = latest_remarks(connection, chat_id, user_id, now - _SOURCE_WITHIN_SECONDS)
             sources = [
                 SourceMessage(chat.id, each.seq, user_id)
                 for each in lately

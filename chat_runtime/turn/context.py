@@ -5,6 +5,8 @@ from collections import defaultdict, deque
 from collections.abc import Collection, Set
 from dataclasses import dataclass, field, replace
 
+from sqlalchemy import Connection
+
 from chat_runtime.group_files import GroupFileCache, GroupFiles
 from chat_runtime.memory.recollection import Recollector
 from chat_runtime.memory.requests import MemoryRequests
@@ -14,6 +16,7 @@ from insight_core.admin.erasure import erasure_count
 from insight_core.base.settings.bot import Mode
 from insight_core.base.templates import quotations
 from insight_core.db.exposures import last_delivery
+from insight_core.db.scope import Viewer
 from insight_core.experiment.buckets import is_control
 from insight_core.lexicon.reader import render_slang
 from insight_core.memory.recall import Recaller
@@ -129,20 +132,19 @@ class ContextBuilder:
     ) -> TurnContext:
         """`shown` are messages that the prompt holds anyway. With `may_rewrite`, recall may call the LLM."""
         with self._metrics.context_seconds.time():
-            context = self.bare(bot_id, chat_id, user_id)
-            slang = ""
-            if files := self._files(chat_id):
+            viewer = Viewer.in_chat(bot_id, chat_id, user_id)
+            with self._workspace.store.read() as connection:
+                erasures = self._note_erasures(connection)
+                after = self.filtered_through(chat_id)
+                leads = self._recollector.leads(connection, viewer, text, shown=shown, after=after)
+            files, slang = self._files(chat_id), ""
+            context = self._bare(bot_id, chat_id, user_id, erasures, files)
+            if files:
                 context = self._with_style(context, files, text, may_skip_model)
                 # Knowing a word is not style, so neither a control day nor the breaker withholds it.
                 slang = render_slang(files.lexicon.explained(text, self._workspace.safety(chat_id)))
             recalled = await self._recollector.recollect(
-                bot_id,
-                chat_id,
-                user_id,
-                text,
-                shown=shown,
-                after=self.filtered_through(chat_id),
-                may_rewrite=may_rewrite and not context.direct_reply,
+                viewer, text, leads, may_rewrite=may_rewrite and not context.direct_reply
             )
             return replace(
                 context,
@@ -155,7 +157,11 @@ class ContextBuilder:
 
     def bare(self, bot_id: str, chat_id: str, user_id: str) -> TurnContext:
         """A turn with the chat's rhythm, and nothing to inject."""
-        erasures, files = self.note_erasures(), self._files(chat_id)
+        return self._bare(bot_id, chat_id, user_id, self.note_erasures(), self._files(chat_id))
+
+    def _bare(
+        self, bot_id: str, chat_id: str, user_id: str, erasures: int, files: GroupFiles | None
+    ) -> TurnContext:
         longest, bubbles = self._workspace.settings.for_group(chat_id).shape.max_length, 1
         if files and (shape := files.style.shape()) and shape.message_count:
             longest, bubbles = shape.reply_max_length, shape.bubbles_per_turn.p90
@@ -178,7 +184,10 @@ class ContextBuilder:
     def note_erasures(self) -> int:
         """After an erasure by any process, nothing that was held in memory is served again."""
         with self._workspace.store.read() as connection:
-            count = erasure_count(connection)
+            return self._note_erasures(connection)
+
+    def _note_erasures(self, connection: Connection) -> int:
+        count = erasure_count(connection)
         if self._erasures not in (None, count):
             self._file_cache.drop_all()
             self._said.clear()
@@ -237,33 +246,25 @@ class ContextBuilder:
         lookup = text or "", settings, safety, self.said(chat.group_id)
         voice = files.style.card(safety)
         guidance = Guidance() if text is None else files.style.guidance(*lookup)
-        context = replace(
-            context,
-            injection_types=(*guidance.injection_types, *(["voice"] if voice else [])),
-            source_ids=tuple(guidance.source_ids),
-            control=is_control(chat.bot_id, chat.group_id, context.day, settings),
-        )
-        if context.control:
-            return context
+        types, sources = (*guidance.injection_types, *(["voice"] if voice else [])), guidance.source_ids
+        if is_control(chat.bot_id, chat.group_id, context.day, settings):
+            return replace(context, injection_types=types, source_ids=tuple(sources), control=True)
         was_direct = self._was_direct[chat.group_id]
         has_quota = sum(was_direct) + 1 <= round(settings.guidance.direct_share * _TURNS_COUNTED)
         direct = files.style.direct_reply(*lookup) if has_quota and may_skip_model else None
         was_direct.extend([direct is not None] if may_skip_model else [])
-        context = replace(
+        remainder = guidance.render_patterns()
+        return replace(
             context,
             voice=voice,
             finishing=files.style.voice(),
-            prompt=guidance.render(),
+            prompt=_blocks(guidance.render_pairs(), remainder),
             examples=tuple(guidance.pairs),
-            remainder=replace(guidance, pairs=[]).render(),
-        )
-        if direct is None:
-            return context
-        return replace(
-            context,
-            direct_reply=direct.text,
-            delivery_source=DeliverySource.SEMANTIC_DIRECT,
-            source_ids=tuple(dict.fromkeys((*direct.source_ids, *context.source_ids))),
+            remainder=remainder,
+            direct_reply=direct.text if direct else None,
+            delivery_source=DeliverySource.SEMANTIC_DIRECT if direct else DeliverySource.PROVIDER,
+            injection_types=types,
+            source_ids=tuple(dict.fromkeys((*(direct.source_ids if direct else ()), *sources))),
         )
 
 

@@ -6,12 +6,13 @@ from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
 _QUOTED = re.compile(r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-f]{4})*"')
 
 
 def quoted(text: str) -> str:
     """Chat text as a JSON string, which it cannot break out of."""
-    return json.dumps(text, ensure_ascii=False)
+    return _ENCODER.encode(text)
 
 
 def quotations(prompt: str) -> list[str]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from insight_core.base.errors import NotFoundError
 from insight_core.base.messages.private import private_peer
@@ -13,6 +13,7 @@ from insight_core.db.schema.style import progress
 
 BOT_ACCOUNTS = select(bots.c.bot_id).union(select(former_bots.c.bot_id))
 IS_GROUP = ~chats.c.group_id.contains("/")
+_BY_NAME = select(chats).where(chats.c.group_id == bindparam("chat"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +41,7 @@ def all_groups(connection: Connection) -> list[Chat]:
 
 def find_chat(connection: Connection, chat_id: str) -> Chat | None:
     """A group or a private chat."""
-    row = connection.execute(select(chats).where(chats.c.group_id == chat_id)).first()
+    row = connection.execute(_BY_NAME, {"chat": chat_id}).first()
     return Chat(*row) if row else None
 
 

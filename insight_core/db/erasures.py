@@ -13,6 +13,7 @@ from insight_core.db.database import upsert, wait_for_readers
 from insight_core.db.schema.erasure import erasures
 
 _LIST = select(erasures.c.account, erasures.c.through, erasures.c.opted_in).order_by(erasures.c.account)
+_COUNT = select(func.sum(erasures.c.revision))
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +48,7 @@ def is_forgotten(connection: Connection, *user_ids: str) -> bool:
 
 def erasure_count(connection: Connection) -> int:
     """Rises as each erasure begins and ends. A process that sees it change drops what it holds in memory."""
-    return int(connection.scalar(select(func.sum(erasures.c.revision))) or 0)
+    return int(connection.scalar(_COUNT) or 0)
 
 
 def begin_erasure(connection: Connection, erasure: Erasure, user_id: str | None) -> None:

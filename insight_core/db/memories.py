@@ -2,16 +2,31 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import fields, replace
+from functools import cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, and_, bindparam, false, func, select
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Executable,
+    Select,
+    Text,
+    and_,
+    bindparam,
+    exists,
+    false,
+    func,
+    literal_column,
+    select,
+    union_all,
+)
 
 from insight_core.base.errors import ForgottenError
 from insight_core.db.database import insert_missing
 from insight_core.db.erasures import is_forgotten
 from insight_core.db.revisions import note_deletion, note_write
 from insight_core.db.schema.memory import identities, memories, memory_sources
-from insight_core.db.scope import Operator, Viewer, visible_to
+from insight_core.db.scope import Operator, Viewer, viewer_values, visible_from, visible_to
 from insight_core.models.memories import Layer, Memory, Place, Scope, SourceMessage
 
 _PLAIN_FIELDS = [field.name for field in fields(Memory) if field.name not in {"id", "place", "layer"}]
@@ -96,11 +111,19 @@ def sources_of(connection: Connection, memory_ids: Collection[int]) -> set[Sourc
     }
 
 
-def layers_held(connection: Connection, viewer: Viewer, layers: Collection[Layer]) -> set[Layer]:
-    """Those of `layers` in which the viewer may see anything."""
-    visible = visible_to(viewer, tuple(own_accounts(connection, viewer)))
-    query = select(memories.c.layer).where(visible, memories.c.layer.in_([each.value for each in layers]))
-    return set(map(Layer, connection.scalars(query.distinct())))
+def layers_held(connection: Connection, viewer: Viewer) -> set[Layer]:
+    """Those in which the viewer may see anything."""
+    given = viewer_values(viewer, own_accounts(connection, viewer))
+    return set(map(Layer, connection.scalars(_layers_held(viewer.place.scope), given).all()))
+
+
+@cache  # every turn runs it, and building it costs many times more
+def _layers_held(scope: Scope) -> Executable:
+    accounts = bindparam("accounts", expanding=True)
+    visible = visible_from(scope, bot=bindparam("bot"), key=bindparam("key"), accounts=accounts)
+    names = (select(literal_column(f"'{each.value}'", Text).label("name")) for each in Layer)
+    layers = union_all(*names).subquery()
+    return select(layers.c.name).where(exists().where(visible, memories.c.layer == layers.c.name))
 
 
 def count_by_layer(connection: Connection, bot_id: str) -> dict[Layer, int]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, bindparam, select
 
 from insight_core.db.chats import Chat
-from insight_core.db.schema.chat import messages
+from insight_core.db.schema.chat import chats, messages
 
 # There is no index by sender, so these read a bounded range of the primary key.
 _REMARKS_WITHIN = 500
@@ -15,9 +15,15 @@ _REMARKS_READ = 20
 
 _NEWEST = (messages.c.chat_id == bindparam("chat")) & (messages.c.seq > bindparam("after"))
 _THEIRS = _NEWEST & (messages.c.user_id == bindparam("user"))
+_NAMED = chats.c.group_id == bindparam("chat")
 _REMARKS = (
     select(messages.c.seq, messages.c.time, messages.c.text)
-    .where(_THEIRS, messages.c.is_speech)
+    .where(
+        messages.c.chat_id == select(chats.c.id).where(_NAMED).scalar_subquery(),
+        messages.c.seq > select(chats.c.last_seq - _REMARKS_WITHIN).where(_NAMED).scalar_subquery(),
+        messages.c.user_id == bindparam("user"),
+        messages.c.is_speech,
+    )
     .order_by(messages.c.seq.desc())
     .limit(_REMARKS_READ)
 )
@@ -31,12 +37,10 @@ class Remark(NamedTuple):
     text: str
 
 
-def latest_remarks(connection: Connection, chat: Chat, user_id: str, since: float) -> list[Remark]:
+def latest_remarks(connection: Connection, chat_id: str, user_id: str, since: float) -> list[Remark]:
     """Newest first."""
-    rows = connection.execute(
-        _REMARKS, {"chat": chat.id, "after": chat.last_seq - _REMARKS_WITHIN, "user": user_id}
-    )
-    return [Remark(*row) for row in rows if row.time >= since]
+    rows = connection.execute(_REMARKS, {"chat": chat_id, "user": user_id}).all()
+    return [Remark(seq, time, text) for seq, time, text in rows if time >= since]
 
 
 def latest_names(

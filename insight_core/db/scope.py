@@ -1,8 +1,9 @@
-"""Who may see which memories, and where a new one is filed. Every read passes through `visible_to`."""
+"""Who may see which memories, and where a new one is filed. Every read passes through `visible_from`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Self
+from typing import Any, Self
 
 from sqlalchemy import ColumnElement, and_, or_, true
 
@@ -62,18 +63,26 @@ def filed_at(place: Place) -> ColumnElement[bool]:
 @lru_cache(maxsize=64)  # a turn asks for each layer, and building the clause costs more than running it
 def visible_to(viewer: Viewer | Operator, accounts: tuple[str, ...]) -> ColumnElement[bool]:
     """`accounts` are all those of a private chat's person."""
-    column = memories.c
     if isinstance(viewer, Operator):
-        return true() if viewer.bot_id is None else column.bot_id == viewer.bot_id
-    place = viewer.place
+        return true() if viewer.bot_id is None else memories.c.bot_id == viewer.bot_id
+    return visible_from(viewer.place.scope, **viewer_values(viewer, accounts))
 
-    def filed(scope: Scope, *conditions: ColumnElement[bool]) -> ColumnElement[bool]:
-        return and_(column.bot_id == place.bot_id, column.scope == scope.value, *conditions)
 
-    if place.scope is Scope.GROUP:
-        return or_(filed(Scope.GENERAL), filed(Scope.GROUP, column.place == place.key))
+def visible_from(scope: Scope, *, bot: object, key: object, accounts: Any) -> ColumnElement[bool]:
+    """The rule itself, over `viewer_values` or over parameters that stand for them."""
+    column = memories.c
+
+    def filed(under: Scope, *conditions: ColumnElement[bool]) -> ColumnElement[bool]:
+        return and_(column.bot_id == bot, column.scope == under.value, *conditions)
+
+    if scope is Scope.GROUP:
+        return or_(filed(Scope.GENERAL), filed(Scope.GROUP, column.place == key))
     return or_(
         filed(Scope.GENERAL),
         filed(Scope.PRIVATE, column.place.in_(accounts)),
         filed(Scope.GROUP, column.author.in_(accounts)),
     )
+
+
+def viewer_values(viewer: Viewer, accounts: Sequence[str]) -> dict[str, object]:
+    return {"bot": viewer.place.bot_id, "key": viewer.place.key, "accounts": accounts}

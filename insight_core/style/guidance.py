@@ -64,10 +64,15 @@ class Guidance:
         return [name for name, items in held.items() if items]
 
     def render(self) -> str:
-        if not self:
+        return f"{self.render_pairs()}\n\n{self.render_patterns()}".strip()
+
+    def render_pairs(self) -> str:
+        return template(__package__, "examples.j2").render(pairs=self.pairs).strip() if self.pairs else ""
+
+    def render_patterns(self) -> str:
+        if not (self.patterns or self.habits):
             return ""
-        blocks = template("insight_core.style", "guidance.j2")
-        return blocks.render(pairs=self.pairs, patterns=self.patterns, habits=self.habits).strip()
+        return template(__package__, "guidance.j2").render(patterns=self.patterns, habits=self.habits).strip()
 
 
 @dataclass(frozen=True, slots=True)

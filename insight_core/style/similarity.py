@@ -1,14 +1,23 @@
 """Finding the learned triggers that resemble a message."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from math import log, sqrt
 
 import numpy as np
 from numpy.typing import NDArray
 
-from insight_core.base.text import CHINESE, EMOTICON, PLACEHOLDER, chinese_runs, fold, terms, words
+from insight_core.base.text import (
+    CHINESE,
+    EMOTICON,
+    PLACEHOLDER,
+    RECENT_TEXTS,
+    chinese_runs,
+    fold,
+    terms,
+    words,
+)
 
 PARTICLES = "啊呀啦吧嘛呢哦噢喔哇呐哟"  # they end a clause and change only its tone
 
@@ -44,7 +53,8 @@ _LEVELS = 255  # a stored weight takes a byte
 _ALIKE = 0.7
 
 
-def term_weights(text: str) -> dict[str, float]:
+@lru_cache(RECENT_TEXTS)
+def term_weights(text: str) -> Mapping[str, float]:
     """A unit vector over words, Chinese characters and their bigrams."""
     folded = fold(PLACEHOLDER.sub(" ", text[:_MAX_QUERY_LENGTH]))
     weights = _weights(folded) | dict.fromkeys(_EMOJI.findall(folded), 1.0)
@@ -118,14 +128,15 @@ class TextIndex:
         """From 0 to 1, between `text` and each indexed text."""
         query = subject_weights(text)
         hashes = _hashes(query)
-        starts = self._hashes.searchsorted(hashes)
-        counts = self._hashes.searchsorted(hashes, "right") - starts
+        starts, ends = self._hashes.searchsorted(hashes), self._hashes.searchsorted(hashes, "right")
+        counts = ends - starts
         weights = self._rarity(counts) * list(query.values())
         weights /= _LEVELS * sqrt(weights @ weights + _SUBSTANCE)
         # Every term's range of postings, laid end to end.
-        postings = (starts - counts.cumsum() + counts).repeat(counts) + np.arange(counts.sum())
-        products = self._weights[postings] * weights.repeat(counts)
-        scores = np.bincount(self._texts[postings], products, self._size)
+        postings = (ends - counts.cumsum()).repeat(counts)
+        postings += np.arange(len(postings))
+        products = self._weights.take(postings) * weights.repeat(counts)
+        scores = np.bincount(self._texts.take(postings), products, self._size)
         return np.asarray(scores.take(self._numbers), dtype=np.float64)
 
     def _rarity(self, counts: NDArray[np.intp]) -> NDArray[np.float64]:
@@ -134,8 +145,8 @@ class TextIndex:
 
 
 def _hashes(terms: Iterable[str]) -> NDArray[np.int32]:
-    return np.array([hash(term) for term in terms], dtype=np.int64).astype(np.int32)
+    return np.fromiter(map(hash, terms), np.int64).astype(np.int32)
 
 
-def cosine(first: dict[str, float], second: dict[str, float]) -> float:
+def cosine(first: Mapping[str, float], second: Mapping[str, float]) -> float:
     return sum(weight * second.get(term, 0) for term, weight in first.items())

@@ -31,7 +31,7 @@ class Layers:
 def read_layers(
     connection: Connection, viewer: Viewer, text: str, now: float, settings: MemorySettings
 ) -> Layers:
-    if not (held := layers_held(connection, viewer, _IN_PROMPTS)):
+    if not (held := layers_held(connection, viewer).intersection(_IN_PROMPTS)):
         return Layers()
     column, folded = memories.c, fold(text)
     words = set(terms(folded))
