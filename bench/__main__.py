@@ -46,6 +46,7 @@ BENCHMARKS = {
     "recall-speed": Benchmark("recall", tenfold="--scale 10", always=f"{DATA} --only speed"),
     "recall": Benchmark("recall", always=f"{DATA} --only quality"),
     "recall-embedder": Benchmark("recall", always=f"{DATA} --embedder"),
+    "examples": Benchmark("examples", always=DATA),
     "attention": Benchmark("attention", always=DATA),
     "links": Benchmark("links", always=DATA),
     "pairs": Benchmark("pairs", always=DATA),

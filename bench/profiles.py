@@ -80,11 +80,12 @@ def look_up(pairs: int) -> str:
     for text in TEXTS * 3:
         recent = rng.sample(TEXTS, 6)
         started = time.perf_counter()
-        matched += bool(guide.look_up(text, settings, workspace.safety("1"), recent).render())
+        (found := guide.look_up(text, settings, workspace.safety("1"), recent)).render()
         timings.append(1000 * (time.perf_counter() - started))
+        matched += bool(found.close)
     return (
         f"median {median(timings):.3f} ms, p99 {percentile(timings, 0.99):.3f} ms; "
-        f"{matched / len(timings):.0%} match"
+        f"{matched / len(timings):.0%} with a close pair"
     )
 
 
@@ -97,4 +98,4 @@ if __name__ == "__main__":
     report(
         f"Add 24 examples and rebuild, {100_000 * scale:,} stored", f"{large:.1f} ms, {large / small:.2f}×"
     )
-    report(f"Guidance lookup and rendering among {500 * scale:,} pairs", look_up(500 * scale))
+    report(f"Guidance lookup and rendering among {2000 * scale:,} pairs", look_up(2000 * scale))

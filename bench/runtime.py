@@ -16,6 +16,7 @@ from bench.runtime_rig import (
     MESSAGES_LEARNED,
     Server,
     Timings,
+    against_healthz,
     bot_id,
     copy_of,
     home_options,
@@ -125,6 +126,9 @@ def context(learned: Home, groups: int) -> None:
             timings, answers = time_route(server, "/v1/context", requests)
             guided = sum(bool(answer["prompt"]) for answer in answers) / len(answers)
             report("/v1/context", f"{timings}; {guided:.0%} with a prompt, {server.resident_mb():.0f} MB")
+            report(
+                "  again", against_healthz(server, [*itertools.islice(context_requests(groups), REQUESTS)])
+            )
 
 
 def time_handshake(server: Server) -> float:

@@ -7,10 +7,11 @@ import subprocess
 import sys
 import time
 from argparse import ArgumentParser
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from http.client import HTTPConnection
+from itertools import batched
 from pathlib import Path
 
 import psutil
@@ -165,3 +166,30 @@ def time_route(
             answers.append(json.loads(answer))
             time.sleep(pause)
     return Timings(seconds), answers
+
+
+def against_healthz(server: Server, bodies: Sequence[object], batch: int = 100) -> str:
+    """`/v1/context` beside the emptiest route, by turns and after one batch to warm up.
+
+    The CPU of both ends is what a round trip takes on an idle machine, and stays so on a busy one.
+    """
+    warming, *batches = batched(bodies, batch, strict=False)
+    time_route(server, "/v1/context", warming)
+    empty, full, requests = 0.0, 0.0, len(bodies) - batch
+
+    def cpu() -> float:
+        return server.cpu_seconds() + time.process_time()
+
+    for some in batches:
+        started = cpu()
+        with server.http() as connection:
+            for _ in some:
+                connection.request("GET", "/healthz")
+                json.loads(connection.getresponse().read())
+        empty += (between := cpu()) - started
+        time_route(server, "/v1/context", some)
+        full += cpu() - between
+    return (
+        f"{1000 * full / requests:.2f} ms of CPU a round trip, "
+        f"{full / empty:.1f}× the {1000 * empty / requests:.2f} ms of /healthz"
+    )
