@@ -53,6 +53,7 @@ BENCHMARKS = {
     "history": Benchmark("history", "--messages 20000", "--messages 1000000 --log g0v", DATA),
     "labeller": Benchmark("labeller", always=DATA),
     "lexicon": Benchmark("lexicon", "--seed 11", always=DATA),
+    "voice": Benchmark("voice", always=DATA),
     "mood": Benchmark("mood", always=DATA),
     "breaker": Benchmark("breaker"),
 }
