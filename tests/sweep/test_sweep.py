@@ -29,14 +29,12 @@ def test_a_backfill_makes_no_call_and_gives_the_same_files(both_databases, open_
 
 def test_the_pool_is_bounded_and_lets_no_example_go(both_databases, open_workspace, llm):
     workspace = open_workspace(llm=llm.settings, budget={"label": 0}, pairs={"pool_size": 10})
-    for first in (0, 15):
-        store(workspace, exchanges(15, first=first))
+    named = [raw_message("谁干的", at=-9), raw_message("问老王", user="20002", at=-5, quote=-9)]
+    for chat in (named + exchanges(15), exchanges(15, first=15)):
+        store(workspace, chat)
         sweep(workspace)
     row = status(workspace)
-    assert (row["pairs_pending"], row["funnel"]["pool_full"] + counts(workspace)[0]) == (10, 20)
-    store(local := open_workspace(), exchanges(30, group="2"))
-    sweep(local, everything=True)
-    assert row["examples"] == status(local, "2")["examples"]
+    assert (row["pairs_pending"], row["examples"], row["funnel"]["pool_full"]) == (10, 30, 1)
 
 
 def test_only_new_messages_are_linked(open_workspace, monkeypatch):
