@@ -175,7 +175,7 @@ class Sweep:
     def _is_requested(self, asset: str, before: Progress) -> bool:
         """A run that picks its partitions or assets asks for it. A backfill redoes an earlier request."""
         options = self._options
-        is_red = before.retry is Retry.MADE or before.reports.get(asset, {}) is None
+        is_red = before.retry == Retry.MADE or before.reports.get(asset, {}) is None
         return (
             options.partitioned
             or not options.is_whole

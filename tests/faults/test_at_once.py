@@ -34,9 +34,10 @@ def test_two_sweeps_and_a_backfill_pay_once_and_give_the_same_files(deploy, undi
         assert ended.status == 0, ended.err
     site.drain()
 
-    # A backfill reports every asset, so it also writes the verdicts of groups that have no exposure yet.
+    # A backfill reports every asset, so it also writes evaluations, and verdicts with no exposure behind them.
+    only_backfilled = ("verdict.json", "evaluation.json")
     assert {
-        name: content for name, content in site.files().items() if "verdict" not in name
+        name: content for name, content in site.files().items() if not name.endswith(only_backfilled)
     } == undisturbed.swept
     assert site.colours() == {"MATERIALIZED"}
     assert paid_for(llm.requests) == paid_for(undisturbed.requests)
