@@ -33,7 +33,7 @@ def rebuild(
     """Bring the group's files in line with the database. Calls no LLM and leaves unchanged files alone.
 
     The experiment's assets are unused, and left out unless asked for, until the group has an exposure.
-    Those made on request are rebuilt where they exist, and `held_out_turns` is such a request.
+    So is an evaluation until it has been asked for, which `held_out_turns` does.
     """
     with workspace.lock(chat):
         return rebuild_under_lock(
@@ -60,14 +60,14 @@ def rebuild_under_lock(
 ) -> dict[str, Built]:
     """For a caller that holds the group's lock. Even without `keep_history`, a v2 profile is backed up."""
     on_request = () if held_out_turns else with_cadence(Cadence.REQUEST)
-    unwanted = {name for name in on_request if not (workspace.folder(chat) / STAGES[name].file).exists()}
+    unasked = {name for name in on_request if not (workspace.folder(chat) / STAGES[name].file).exists()}
     with workspace.store.read() as connection:
         # Read again under the lock, or a slow caller could write an older state over a newer one.
         current = get_group(connection, chat.group_id)
         group = GroupRecord(workspace, connection, current, until, held_out_turns or DEFAULT_TURNS)
         in_use = find_breaker(connection, chat.id) or (workspace.folder(chat) / VERDICT_FILE).exists()
-        unused = frozenset() if in_use else with_cadence(Cadence.EXPERIMENT)
-        in_order = sorted(set(assets) - unwanted, key=[*STAGES].index)
+        unused = unasked if in_use else unasked | with_cadence(Cadence.EXPERIMENT)
+        in_order = sorted(assets, key=[*STAGES].index)
         built = {name: STAGES[name].build(group) for name in in_order if build_unused or name not in unused}
     if profiles := built.get("style_profiles"):
         _prepare_for(profiles, group, workspace.folder(chat), workspace.clock(), keep_history=keep_history)

@@ -141,17 +141,22 @@ class Sweep:
             with self._workspace.store.write() as connection:
                 update_progress(connection, chat.id, failure=None)
         on_request = with_cadence(Cadence.REQUEST)
-        requested = {name for name in on_request if self._is_requested(name, before)}
+        is_requested = self._is_request(before)
+        # A run for this partition that failed or died has left them red as well.
+        are_red = before.retry == Retry.MADE or any(
+            before.reports.get(name, {}) is None for name in on_request
+        )
         built = rebuild(
             self._workspace,
             chat,
-            self._options.assets - (on_request - requested),
+            self._options.assets if is_requested or are_red else self._options.assets - on_request,
             # After a failure even an unused asset is red, and only a report turns it green.
             build_unused=self._options.backfill
             or before.failure is not None
+            or are_red
             or not with_cadence(Cadence.EXPERIMENT).isdisjoint(before.reports),
             write_unused=self._options.partitioned,
-            held_out_turns=self._options.held_out_turns,
+            held_out_turns=self._options.held_out_turns if is_requested else None,
         )
         news: dict[str, Report] = {}
         for name, output in built.items():
@@ -172,16 +177,10 @@ class Sweep:
             ],
         )
 
-    def _is_requested(self, asset: str, before: Progress) -> bool:
-        """A run that picks its partitions or assets asks for it. A backfill redoes an earlier request."""
-        options = self._options
-        is_red = before.retry == Retry.MADE or before.reports.get(asset, {}) is None
-        return (
-            options.partitioned
-            or not options.is_whole
-            or is_red
-            or (options.backfill and asset in before.reports)
-        )
+    def _is_request(self, before: Progress) -> bool:
+        """A run that picks its partitions or assets is one. A backfill repeats an earlier one."""
+        options, was_made = self._options, not with_cadence(Cadence.REQUEST).isdisjoint(before.reports)
+        return options.partitioned or not options.is_whole or (options.backfill and was_made)
 
     def _is_news(self, stage: Stage, report: Report, before: Progress, news: Collection[str]) -> bool:
         last = before.reports.get(stage.name)

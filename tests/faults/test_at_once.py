@@ -34,7 +34,7 @@ def test_two_sweeps_and_a_backfill_pay_once_and_give_the_same_files(deploy, undi
         assert ended.status == 0, ended.err
     site.drain()
 
-    # A backfill reports every asset, so it also writes evaluations, and verdicts with no exposure behind them.
+    # A backfill reports every asset, so it also writes evaluations, and verdicts of no exposure.
     only_backfilled = ("verdict.json", "evaluation.json")
     assert {
         name: content for name, content in site.files().items() if not name.endswith(only_backfilled)
