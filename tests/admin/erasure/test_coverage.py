@@ -27,7 +27,8 @@ IMPERSONAL = {
     "former_bots": "bot_id",
     "event_counters": "name",
     "memory_vectors": "model vector",  # they go with their memories
-    "decisions": "bot_id kind outcome turn_id message_seqs scores keywords source_ids memory_ids reply_ids",
+    "decisions": "bot_id kind outcome turn_id message_seqs scores keywords source_ids memory_ids reply_ids"
+    " removed",
     "bookmarks": "bot_id",
     "aliases": "message_id bot_id",
     "progress": "swept_settings funnel holdup failure retry reports failing_checks",
