@@ -25,7 +25,7 @@ from chat_runtime.turn.speech.borrowing import Borrowing
 from insight_core.base.home import Home
 from insight_core.base.safety import SafetyFilter
 from insight_core.base.settings import GroupSettings
-from insight_core.base.text import PLACEHOLDER, squeeze
+from insight_core.base.text import PLACEHOLDER, fold, squeeze
 from insight_core.style.backups import read_profile
 from insight_core.style.documents import PROFILES_FILE, Profile
 from insight_core.style.guidance import StyleGuide
@@ -91,9 +91,10 @@ def look_up(profiles: Sequence[Profile], texts: Sequence[str]) -> str:
         guide.look_up(text, SETTINGS, safety, texts[max(0, turn - 6) : turn]).render()
         timings.append(1000 * (time.process_time() - started))
     tracemalloc.start()
-    guides = [StyleGuide(full) for _ in range(10)]
+    guide = StyleGuide(full)
+    fold.cache_clear()  # which all groups share
     gc.collect()
-    kilobytes = tracemalloc.get_traced_memory()[0] / len(guides) / 1000
+    kilobytes = tracemalloc.get_traced_memory()[0] / 1000
     tracemalloc.stop()
     return (
         f"{len(pairs):,} pairs: median {median(timings):.3f} ms, p99 {percentile(timings, 0.99):.2f} ms "

@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 
 from cachetools import FIFOCache
-from fastapi import APIRouter, HTTPException, Request
+from fastapi import APIRouter, HTTPException, Request, Response
 
 from chat_runtime.api.bodies import (
     BadEvent,
@@ -61,8 +61,8 @@ def sidecar_router(runtime: Runtime) -> APIRouter:
             raise InputError(f"event {errors[0].index}: {errors[0].error}")
         return EventsAnswer(stored=await runtime.recorder.store(accepted), errors=errors)
 
-    @router.post("/context")
-    async def context(body: ContextRequest) -> ContextAnswer:
+    @router.post("/context", response_model=ContextAnswer)
+    async def context(body: ContextRequest) -> Response:
         """What to add to your model's prompt for one turn."""
         settings, contexts = runtime.workspace.settings.for_group(body.chat_id), runtime.contexts
         where = body.bot_id, body.chat_id, body.user_id
@@ -82,7 +82,7 @@ def sidecar_router(runtime: Runtime) -> APIRouter:
         open_turns[turn.turn_id] = replace(turn, voice="", prompt="", remainder="", examples=())
         if wording:
             unanswered[turn.turn_id] = wording
-        return ContextAnswer(
+        answer = ContextAnswer(
             turn_id=turn.turn_id,
             prompt=turn.whole_prompt,
             voice=turn.voice,
@@ -93,6 +93,7 @@ def sidecar_router(runtime: Runtime) -> APIRouter:
             direct_reply=turn.direct_reply,
             automatic=automatic,
         )
+        return Response(answer.model_dump_json(), media_type="application/json")  # so it is validated once
 
     @router.post("/deliveries")
     async def deliveries(body: DeliveryRequest) -> DeliveryAnswer:

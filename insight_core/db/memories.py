@@ -119,7 +119,7 @@ def layers_held(connection: Connection, viewer: Viewer) -> set[Layer]:
 
 @cache  # every turn runs it, and building it costs many times more
 def _layers_held(scope: Scope) -> Executable:
-    accounts = bindparam("accounts", expanding=True)
+    accounts: object = bindparam("accounts", expanding=True)
     visible = visible_from(scope, bot=bindparam("bot"), key=bindparam("key"), accounts=accounts)
     names = (select(literal_column(f"'{each.value}'", Text).label("name")) for each in Layer)
     layers = union_all(*names).subquery()

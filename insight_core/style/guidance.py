@@ -22,7 +22,7 @@ from insight_core.style.documents import BehaviorPattern, ContinuationPattern, D
 from insight_core.style.message_kinds import MessageKind, kind_of
 from insight_core.style.packed import Packed
 from insight_core.style.rotation import Rotation
-from insight_core.style.similarity import TextIndex, alike
+from insight_core.style.similarity import TextIndex, like_any
 
 _TYPICAL_TRIGGER = 48  # characters; a longer one costs more and teaches no more
 
@@ -134,7 +134,7 @@ class _Pairs:
             pair = self._packed[number]
             # A model cannot send the picture, and would write its placeholder.
             words = one_line(PLACEHOLDER.sub(" ", pair.reply_text))
-            if not words or any(alike(words, reply) for reply in avoided):
+            if not words or like_any(words, avoided):
                 continue
             if verdicts[number] or output.passes(
                 [pair.source_example_id], pair.reply_text, pair.trigger_text
@@ -230,7 +230,7 @@ class StyleGuide:
         output = _OutputFilter(safety, review, settings.profile.require_approval)
         avoided, sources = _latest(recent_replies, settings), trigger.source_example_ids
         for phrase in phrases_for(trigger.gesture, text):
-            is_fresh = not any(alike(phrase, reply) for reply in avoided)
+            is_fresh = not like_any(phrase, avoided)
             if is_fresh and output.passes(sources, trigger.trigger_text, phrase):
                 return DirectReply(phrase, list(sources))
         return None

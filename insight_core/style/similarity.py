@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
+from itertools import filterfalse
 from math import log, sqrt
 
 import numpy as np
@@ -46,7 +47,7 @@ _SLIGHT_WORDS = frozenset(
 )
 _SLIGHT = 0.25
 _MAX_QUERY_LENGTH = 500
-_SUBJECT_WITHIN = 120  # characters
+_SUBJECT_WITHIN = 60  # characters
 _SUBSTANCE = 0.3  # added to each squared length, so that a text which says next to nothing resembles nothing
 _UNSEEN_TEXTS = 200  # keeps a word from looking common among a handful of texts
 _LEVELS = 255  # a stored weight takes a byte
@@ -91,8 +92,13 @@ def _weights(folded: str) -> dict[str, float]:
 
 def alike(first: str, second: str) -> bool:
     """Whether two lines say the same, give or take a particle."""
-    ours, theirs = _wording(first), _wording(second)
-    return 2 * len(ours & theirs) >= _ALIKE * (len(ours) + len(theirs))
+    return like_any(first, [second])
+
+
+def like_any(line: str, others: Iterable[str]) -> bool:
+    ours = _wording(line)
+    sharing = filterfalse(ours.isdisjoint, map(_wording, others))
+    return any(2 * len(ours & theirs) >= _ALIKE * (len(ours) + len(theirs)) for theirs in sharing)
 
 
 @lru_cache(1024)
