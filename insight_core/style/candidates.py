@@ -1,20 +1,22 @@
 """From linked messages to ranked candidate pairs."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
+from itertools import chain
 
 from insight_core.base.messages.erased_names import NO_ERASED_NAMES, ErasedNames
 from insight_core.base.messages.model import Message, Speaker
-from insight_core.base.messages.names import names_a_member, spoken_text
-from insight_core.base.safety import SafetyFilter
+from insight_core.base.messages.names import Roll, spoken_text
+from insight_core.base.safety import SafetyFilter, abuse_in
 from insight_core.base.settings.learning import PairSettings
 from insight_core.base.text import PLACEHOLDER, fold_chat, squeeze, stable_hash
 from insight_core.models.labels import SURE
 from insight_core.models.pairs import Candidate, PairKind
+from insight_core.style.local.hostility import hostile_act
+from insight_core.style.openings import is_whole_bubble, openings
 from insight_core.style.screening import screen
 from insight_core.threads import Link
 
@@ -24,7 +26,6 @@ _WORTH = {PairKind.CONVERSATION: 1.0, PairKind.CONTINUATION: 0.7, PairKind.SELF_
 _REUSABILITY_WEIGHT = 0.3
 _REPEAT_PENALTY = 0.15
 _FEW_MESSAGES = 50  # too few to show a habit
-_WHOLE_BUBBLE = re.compile(r"(?!虽然|如果|要是|因为|除了|首先|(?:if|when|since)\b).*\w\w.*(?<![,:、])")
 
 
 class Unpaired(StrEnum):
@@ -63,9 +64,10 @@ class PairFinder:
             return Unpaired.NAMES_A_MEMBER
         said = said[:_MAX_TRIGGER_LENGTH]
         kind = pair_kind(trigger.speaker, trigger.user_id, reply.user_id)
-        answered = self._reusable_part(said, answered, reply.text)
-        reusable = 1 - _REUSABILITY_WEIGHT * (1 - self.reusability(said, answered))
         confidence = link.confidence if reply.quoted_seq is not None else self._unquoted(link.confidence)
+        if confidence >= SURE:  # a reaction alone fits any trigger, and would hide a wrong link
+            answered = self._reusable_part(said, answered, reply.text)
+        reusable = 1 - _REUSABILITY_WEIGHT * (1 - self.reusability(said, answered))
         return Candidate(
             reply_seq=reply.seq,
             trigger_seq=trigger.seq,
@@ -83,14 +85,16 @@ class PairFinder:
         )
 
     def _reusable_part(self, said: str, answered: str, written: str) -> str:
-        """Lines are bubbles. Where the first one reacts and the rest give details, the first is the reply."""
-        first, _, rest = written.strip().partition("\n")
-        if not rest or self.reusability(said, answered) >= SURE:
+        """Where a reply first reacts and then gives details, the reaction is what can be learned."""
+        if self.reusability(said, answered) >= SURE:
             return answered
-        first = spoken_text(first, self.names)
-        stands_alone = _WHOLE_BUBBLE.fullmatch(fold_chat(first)) and self.reusability(said, first) >= SURE
-        is_sound = stands_alone and not screen(said, first, self.safety, self.settings.max_reply_length)
-        return first if is_sound else answered
+        first, _, rest = written.strip().partition("\n")
+        bubbles = [line] if rest and is_whole_bubble(line := spoken_text(first, self.names)) else []
+        for part in chain(bubbles, openings(answered)):
+            if self.reusability(said, part) >= SURE and not screen(said, part, self.safety, len(part)):
+                # Before an insult, a kind word is sarcasm, which a labeller has to see whole.
+                return answered if abuse_in(answered) or hostile_act(fold_chat(answered)) else part
+        return answered
 
     def _unquoted(self, confidence: float) -> float:
         """The more people here quote what they answer, the more it says that this one did not."""
@@ -103,7 +107,11 @@ class PairFinder:
         return quotes / (len(self.messages) + _FEW_MESSAGES)
 
     def _names_anyone(self, text: str) -> bool:
-        return names_a_member(text, self.names) or self.erased_names.named_in(text)
+        return self._roll.named_in(text) or self.erased_names.named_in(text)
+
+    @cached_property
+    def _roll(self) -> Roll:
+        return Roll(self.names)
 
 
 class Novelty:

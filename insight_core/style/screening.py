@@ -66,7 +66,7 @@ def not_chat(text: str) -> Drop | None:
 
 
 def _without_media(text: str) -> str:
-    return fold(PLACEHOLDER.sub("", text)).strip()
+    return PLACEHOLDER.sub("", fold(text)).strip()  # in this order, the folded text is mostly cached
 
 
 @lru_cache(RECENT_TEXTS)

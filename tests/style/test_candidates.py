@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from insight_core.base.messages.model import Message, Speaker
-from insight_core.base.safety import SafetyFilter
+from insight_core.base.safety import Hazard, SafetyFilter
 from insight_core.base.settings.learning import PairSettings
 from insight_core.models.pairs import Candidate, PairKind
 from insight_core.style.candidates import Novelty, PairFinder, Unpaired
@@ -56,13 +56,30 @@ def test_screened_replies_give_no_pair(text):
         ("辛苦了\n骁龙888发热严重续航拉胯", "辛苦了"),
         ("如果是这样\n骁龙888发热严重续航拉胯", "如果是这样 骁龙888发热严重续航拉胯"),
         ("bob_: 早点休息", "早点休息"),
+        ("确实，骁龙888发热严重续航拉胯", "确实"),
+        ("是啊，太累了，璃枢那边还在催", "是啊，太累了"),
+        ("真的假的？璃枢那边还在催", "真的假的？"),
+        ("確實，早點休息", "確實，早點休息"),
+        ("要是累了，就去璃枢那边躺着", "要是累了，就去璃枢那边躺着"),
+        ("我们这里，璃枢那边还在催", "我们这里，璃枢那边还在催"),
+        ("厉害啊，璃枢都比你这小丑强", "厉害啊，璃枢都比你这小丑强"),
+        ("？璃枢那边还在催", "？璃枢那边还在催"),
     ],
 )
-def test_a_reply_is_its_first_bubble_where_the_rest_is_detail(written, learned):
+def test_a_reply_is_its_opening_where_the_rest_is_detail(written, learned):
     finder = PairFinder(
         PairSettings(), SafetyFilter(()), LocalLabeller.shipped().reusability, {1: TRIGGER}, {"bob"}
     )
     assert finder.pair_for(replace(REPLY, text=written), Link(1, 1.0)).reply_text == learned
+
+
+def test_an_opening_hides_neither_abuse_nor_a_doubtful_link():
+    finder = PairFinder(
+        PairSettings(), SafetyFilter(()), LocalLabeller.shipped().reusability, {1: TRIGGER}, ()
+    )
+    assert finder.pair_for(replace(REPLY, text="确实，璃枢那个傻逼还在催"), Link(1, 1.0)) is Hazard.ABUSE
+    guessed = replace(REPLY, text="确实，璃枢那边还在催", quoted_seq=None)
+    assert finder.pair_for(guessed, Link(1, 0.4)).reply_text == guessed.text
 
 
 def test_a_guessed_link_counts_for_less_where_people_quote():

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from insight_core.models.labels import HOSTILE_ACTIONS, Action, Form, Label, Manner, Relation
+from insight_core.models.labels import HOSTILE_ACTIONS, SURE, Action, Form, Label, Manner, Relation
 from insight_core.models.pairs import PairKind
 from insight_core.style.local import LocalLabeller
 from insight_core.style.local.acts import Act
@@ -140,6 +140,13 @@ def test_a_reaction_is_surer_than_a_report_or_a_guessed_link() -> None:
     guessed = LABELLER.label(Pair("今天好累", "早点休息", confidence=0.8))
     assert reaction.certainty > report.certainty
     assert quoted("今天好累", "早点休息").certainty > guessed.certainty
+
+
+@pytest.mark.parametrize("trigger", ["新出的那个怎么样", "霜翎怎么样"])
+def test_a_reply_with_a_rare_word_is_doubtful_even_if_the_trigger_said_it(trigger: str) -> None:
+    assert (
+        LABELLER.reusability(trigger, "确实好看啊") >= SURE > LABELLER.reusability(trigger, "霜翎确实好看啊")
+    )
 
 
 def test_link_confidence_moves_the_label_from_no_through_unsure_to_yes() -> None:

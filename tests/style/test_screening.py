@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from insight_core.base.messages.names import names_a_member, spoken_text
+from insight_core.base.messages.names import Roll, names_a_member, spoken_text
 from insight_core.base.safety import Hazard, SafetyFilter
 from insight_core.style.screening import Drop, screen
 
@@ -82,6 +82,7 @@ def test_addressing_is_removed(text: str, spoken: str) -> None:
 )
 def test_a_nickname_is_found_inside_a_text(text: str, named: bool) -> None:
     assert names_a_member(text, NAMES) is named
+    assert Roll(NAMES).named_in(text) is named
 
 
 @settings(max_examples=200, derandomize=True, deadline=None, database=None)

@@ -1,7 +1,8 @@
 """Members' names in a message."""
 
 import re
-from collections.abc import Collection, Container
+from collections import defaultdict
+from collections.abc import Collection, Container, Iterable
 
 from insight_core.base.text import one_line
 
@@ -33,11 +34,33 @@ def spoken_text(text: str, names: Container[str]) -> str:
 def names_a_member(text: str, names: Collection[str]) -> bool:
     """Whether one of the casefolded nicknames stands in the text. Very short ones are taken for words."""
     lowered = text.casefold()
-    if any(_is_name(word, names) for word in _LATIN_NAME.findall(lowered)):
-        return True
-    return not lowered.isascii() and any(
-        len(name) > 1 and not name.isascii() for name in names if name in lowered
-    )
+    return _holds_latin_name(lowered, names) or (not lowered.isascii() and _holds_other_name(lowered, names))
+
+
+class Roll:
+    """`names_a_member` for many texts: each is searched only for the names whose first character it has."""
+
+    def __init__(self, names: Collection[str]) -> None:
+        self._names = names
+        self._by_initial: defaultdict[str, list[str]] = defaultdict(list)
+        for name in names:
+            if not name.isascii():
+                self._by_initial[name[0]].append(name)
+
+    def named_in(self, text: str) -> bool:
+        lowered = text.casefold()
+        return _holds_latin_name(lowered, self._names) or any(
+            _holds_other_name(lowered, self._by_initial[initial])
+            for initial in self._by_initial.keys() & lowered
+        )
+
+
+def _holds_latin_name(lowered: str, names: Container[str]) -> bool:
+    return any(_is_name(word, names) for word in _LATIN_NAME.findall(lowered))
+
+
+def _holds_other_name(lowered: str, names: Iterable[str]) -> bool:
+    return any(len(name) > 1 and not name.isascii() for name in names if name in lowered)
 
 
 def _is_name(word: str, names: Container[str]) -> bool:

@@ -41,7 +41,7 @@ def build(group: GroupRecord) -> Built:
 STAGE = Stage(
     name="candidate_pairs",
     description="One row is a message and a reply to it that passed the filters, with its rank.",
-    code_version="2",
+    code_version="3",
     upstream=("messages", "reply_link_model"),
     columns=_COLUMNS,
     lineage={

@@ -23,7 +23,7 @@ def build(group: GroupRecord) -> Built:
 STAGE = Stage(
     name="labeled_examples",
     description="One row is a pair labelled as a real reply that could be reused.",
-    code_version="3",
+    code_version="4",
     upstream=("candidate_pairs", "operator_rulings"),
     columns=columns_of(ExampleRow),
     lineage={

@@ -79,7 +79,7 @@ _RHETORICAL = re.compile(
 _FAULT = re.compile(
     r"\b(?:never|(?<!went )(?<!'s )wrong|(?<!not )bad|worse|mess|broke|ruined|failed"
     r"|as usual|genius|smart|supposed|cringe|weak|poor)\b"
-    r"|不[懂起了配如行]|[都也还就][^,]?不[到会]|好意思|[又还].{1,6}了$|[弱菜差烂砸蠢笨丢穷]"
+    r"|不[懂起了配如行]|[都也还就][^,]?不[到会]|好意思|[又还].{1,6}了$|[弱菜烂砸蠢笨丢穷]|差(?!不多)"
     r"|水平|文化|可怕|远点|多余|人话|怪不得|难怪"
 )
 _SUGGESTION = re.compile(r"(?:吧|算了|得了)\W*$")

@@ -12,7 +12,7 @@ from insight_core.style.local.adjacency import is_fitting
 from insight_core.style.local.hostility import hostile_act, is_crude, may_hide_offence, may_offend
 from insight_core.style.local.manner import manner_of
 from insight_core.style.local.relevance import reply_probability
-from insight_core.style.local.reuse import reusability, strangeness
+from insight_core.style.local.reuse import plainness, reusability, strangeness
 from insight_core.style.local.utterance import Utterance
 from insight_core.style.local.weights import SHIPPED_WEIGHTS, Weights
 from insight_core.style.pairs import Pair
@@ -30,6 +30,7 @@ _IS_REPLY = _Band(no_below=0.3, yes_from=0.7)
 _TRANSFERABLE = _Band(no_below=0.3, yes_from=0.39)
 # Whole words say more than Chinese characters do, so a middling score in English is a real doubt.
 _TRANSFERABLE_IN_ENGLISH = _Band(no_below=0.36, yes_from=0.65)
+_USUAL_PLAINNESS = 0.3  # of a reply that is too specific to be worth reading further
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,12 +45,15 @@ class LocalLabeller:
 
     def reusability(self, trigger: str, reply: str) -> float:
         """A cheap estimate from 0 to 1, for ranking pairs before any is labelled."""
-        return reusability(trigger, reply, self.weights.vocabulary)
+        reusable = reusability(trigger, reply, self.weights.vocabulary)
+        if reusable < _TRANSFERABLE.no_below:
+            return reusable * _USUAL_PLAINNESS
+        return reusable * plainness(reply, self.weights.vocabulary)
 
     def label(self, pair: Pair) -> Label | None:
         """Label a screened pair, or abstain with None."""
         band = _TRANSFERABLE_IN_ENGLISH if pair.reply_text.isascii() else _TRANSFERABLE
-        reusable = self.reusability(pair.trigger_text, pair.reply_text)
+        reusable = reusability(pair.trigger_text, pair.reply_text, self.weights.vocabulary)
         if reusable < band.no_below:  # most pairs end here, so the texts are read no further
             return Label(pair.quoted or pair.confidence >= _IS_REPLY.yes_from, transferable=False)
         trigger, reply = Utterance.of(pair.trigger_text), Utterance.of(pair.reply_text)
@@ -75,7 +79,9 @@ class LocalLabeller:
             or not is_fitting(act, pair, trigger, reply)
         ):
             return None
-        certainty = reusable * min(linked, pair.confidence)
+        certainty = (
+            reusable * plainness(pair.reply_text, self.weights.vocabulary) * min(linked, pair.confidence)
+        )
         return Label(True, True, manner_of(act, trigger, reply), round(certainty, 3))
 
     def _link_probability(self, pair: Pair, trigger: Utterance, reply: Utterance) -> float:

@@ -12,6 +12,7 @@ from insight_core.base.text import (
     chinese_runs,
     fold,
     fold_chat,
+    squeeze,
     words,
 )
 from insight_core.style.local.utterance import asks
@@ -29,6 +30,7 @@ _EMOTICON = re.compile(EMOTICON, re.IGNORECASE)
 _INTRODUCTION = re.compile(r"[Mm]y name|\b(?:[Ii]'?m|[Ii] am|[Hh]i|[Hh]ey|[Hh]ello|[Tt]hanks),? [A-Z][a-z]")
 _MID_SENTENCE_CAPITAL = re.compile(r"[a-z,] [A-Z][a-z]{2}")
 _QUANTITY = re.compile(r"[二三四五六七八九十百千]一?[十百千万点号月块元岁楼个张]|(?:周|星期)[一二三四五六日]")
+_NUMBER_OR_TITLE = re.compile(rf"\d+|(?![我你他她的是个位])[{CHINESE}](?:师傅|老师)")
 
 # Most pictures in chat are stickers, which the words can do without. These words point at theirs.
 _SHOWING = re.compile(r"这[个张本些里]|看看|[你来]看|图|[↑↓]|\b(?:this|these|here|look)\b")
@@ -60,6 +62,11 @@ _GIVES_A_FACT = 0.35
 _REACTION = 0.25
 _EASY_TRIGGER = 60  # characters; a longer one is ever less likely to be met again
 _COST_PER_CHARACTER = 0.002
+_RARE_CHARACTER = 0.35  # alone, it is as often slang as part of a name
+_RARE_WORD = 0.8
+_MIXED_IN_WORD = 0.35
+_BRIEF = 8  # characters; each further one is more room for a fact
+_COST_PER_REPLY_CHARACTER = 0.03
 
 
 @lru_cache(RECENT_TEXTS)
@@ -86,6 +93,22 @@ def _stance_cost(trigger: str, reply: str) -> float:
     if asks(trigger) and _ASKS_FOR_FACT.search(trigger) and not asks(reply):
         return cost + _GIVES_A_FACT
     return cost - _REACTION * min(2, sum(1 for sign in _REACTIONS if sign.search(reply)))
+
+
+@lru_cache(RECENT_TEXTS)
+def plainness(reply: str, vocabulary: Vocabulary) -> float:
+    """From 0 to 1: how surely a Chinese reply holds no name, even one that the trigger gave it.
+
+    A group's commonest words are often its game's characters, so only chat at large says what is everyday.
+    """
+    plain = plain_spelling(fold_chat(reply))
+    if plain.isascii():
+        return 1.0
+    cost = sum(_RARE_WORD if len(word) > 1 else _RARE_CHARACTER for word in vocabulary.rare_words(plain))
+    cost += _RARE_WORD * len(_NUMBER_OR_TITLE.findall(plain))
+    cost += _MIXED_IN_WORD * sum(not vocabulary.is_small_talk(word) for word in words(plain))
+    cost += _COST_PER_REPLY_CHARACTER * max(0, len(squeeze(plain)) - _BRIEF)
+    return float(0.5**cost)
 
 
 def strangeness(trigger: str, vocabulary: Vocabulary) -> float:
