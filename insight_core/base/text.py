@@ -56,7 +56,13 @@ def fold(text: str) -> str:
     """Erase differences of width, letter case and Chinese script."""
     if text.isascii():
         return text.lower()
-    return str(_simplifier().convert(unicodedata.normalize("NFKC", text).casefold()))
+    # This is NFKC in two steps, the second of which Python can skip for nearly all Chinese text.
+    return _simplified(unicodedata.normalize("NFC", unicodedata.normalize("NFKD", text)).casefold())
+
+
+@lru_cache(RECENT_TEXTS)
+def _simplified(text: str) -> str:
+    return str(_simplifier().convert(text))
 
 
 @lru_cache(RECENT_TEXTS)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from insight_core.threads.arrays import (
     DISTANCE,
@@ -49,9 +49,7 @@ class _Columns:
 def describe_pairs(readings: Sequence[Reading], rarity: Floats) -> PairFeatures:
     """Describe readings[WINDOW:], each from itself and the WINDOW readings before it."""
     rows = slot_rows(len(readings) - WINDOW)
-    author = np.array([reading.author for reading in readings])[rows]
-    addressee = np.array([reading.addressee for reading in readings])[rows]
-    also_named = np.array([reading.also_named for reading in readings])[rows]
+    author, addressee, also_named = (column[rows] for column in _numbered_people(readings))
     time = np.array([reading.time for reading in readings])[rows]
     traits = np.array([reading.traits for reading in readings])
 
@@ -79,6 +77,17 @@ def describe_pairs(readings: Sequence[Reading], rarity: Floats) -> PairFeatures:
         same_author=same_author,
         shared_words=words.local,
     )
+
+
+def _numbered_people(readings: Sequence[Reading]) -> NDArray[np.int16]:
+    """Authors, addressees and others named. Small numbers are compared several times faster than hashes."""
+    numbers = {NO_ONE: NO_ONE}
+    people = [
+        numbers.setdefault(person, len(numbers))
+        for reading in readings
+        for person in (reading.author, reading.addressee, reading.also_named)
+    ]
+    return np.array(people, np.int16).reshape(-1, 3).T
 
 
 def first_of(flags: Flags) -> Flags:
@@ -196,10 +205,7 @@ def _naming(people: _People) -> _Columns:
     addressed = (addressee != NO_ONE) & spoken
     to_me = ((addressee == author[:, :1]) | (people.also_named == author[:, :1])) & spoken
     to_my_addressee = (addressee == addressee[:, :1]) & addressed
-    to_them = ((author[:, :, None] == addressee[:, None, :]) & addressed[:, None, :]).astype(np.float32)
-    callers = as_features([mine, ~mine])
-    calls = to_them @ callers
-    calls_since = (to_them * BETWEEN) @ callers
+    calls, calls_since = _calls(people, as_features([mine & addressed, ~mine & addressed]))
     by_my_addressee = people.wrote(addressee[:, 0])
     my_last_addressee = _latest(addressee, mine & addressed, default=NO_ONE)
     my_last_caller = _latest(author, to_me, default=NO_ONE)
@@ -234,6 +240,14 @@ def _naming(people: _People) -> _Columns:
             addressed.sum(axis=1) / np.maximum(spoken.sum(axis=1), 1) * 2,
         ],
     )
+
+
+def _calls(people: _People, callers: Floats) -> tuple[Floats, Floats]:
+    """How often each kind of caller addressed each slot's author: in all, and since that slot."""
+    if not callers.any():
+        return callers, callers
+    to_them = (people.author[:, :, None] == people.addressee[:, None, :]).astype(np.float32)
+    return to_them @ callers, (to_them * BETWEEN) @ callers
 
 
 def _vocabulary(overlap: Overlap, people: _People) -> _Columns:
