@@ -12,7 +12,7 @@ def prompt_for(console, text):
     console.goto("/console/playground")
     console.get_by_label("Message").fill(text)
     console.get_by_role("button", name="Show the prompt").click()
-    return console.locator("#prompt").inner_text()
+    return "\n".join(console.locator("pre").all_inner_texts())
 
 
 def test_signing_in_and_out_and_the_language(page, live):
@@ -30,7 +30,7 @@ def test_signing_in_and_out_and_the_language(page, live):
 
 
 def test_a_banned_example_leaves_the_playgrounds_prompt(console, live):
-    learned = f'"{TRIGGERS[0]}" → "辛苦了"'
+    learned = f'示例：有人对你说"{TRIGGERS[0]}"\nassistant\n辛苦了'
     assert learned in prompt_for(console, TRIGGERS[0])
     console.goto(f"/console/groups/{GROUP}")
     example = console.locator("article", has_text=TRIGGERS[0])

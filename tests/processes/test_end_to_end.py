@@ -22,8 +22,8 @@ def test_chat_is_learned_used_and_judged(home, llm, insight, serve, stored):
 
         qq.say(TRIGGERS[0], at=BOT, user="30003")
         (reply,) = qq.wait_for_sends(1)
-        (_, trigger), reply, *_ = llm.requests[-1].turns
-        assert (TRIGGERS[0] in trigger, reply) == (True, ("assistant", "辛苦了"))
+        (_, trigger), example, *_ = llm.requests[-1].turns
+        assert (TRIGGERS[0] in trigger, example) == (True, ("assistant", "辛苦了"))
         wait_until(lambda: len(stored()) == 18)
         qq.say("答非所问", user="30003", quote=reply.message_id)
         wait_until(lambda: "答非所问" in stored())
