@@ -44,10 +44,10 @@ def plan_shards(
 
 
 @dg.op
-def pair_shard(context: dg.OpExecutionContext, database: Database, shard: Shard) -> Shard:
+def pair_shard(context: dg.OpExecutionContext, database: Database, llm: Llm, shard: Shard) -> Shard:
     """Links a shard's new messages into pairs."""
     with _shared_workspace(context, database) as workspace:
-        sweep = shard.sweep(shard.as_begun(workspace), None)
+        sweep = shard.sweep(shard.as_begun(workspace), llm.gate(workspace))
         sweep.pair(shard.chats)
         return replace(shard, failures=sweep.failures)
 
