@@ -16,7 +16,7 @@ from chat_runtime.turn.speech.bubbles import as_bubbles, without_rambling
 from chat_runtime.turn.speech.code import marked_as_code
 from chat_runtime.turn.speech.copying import COPIED_EXAMPLE, without_borrowing, without_prompt
 from chat_runtime.turn.speech.finishing import finish
-from chat_runtime.turn.speech.labels import Labels
+from chat_runtime.turn.speech.labels import without_labels
 from chat_runtime.turn.speech.repeats import repeats, said_together, without_loops
 from chat_runtime.turn.speech.sentences import finished_part, sentences
 from insight_core.base.errors import NotSpeech
@@ -106,7 +106,7 @@ def objection(reply: Reply, safety: SafetyFilter, files: GroupFiles | None) -> s
 def _speech(answer: str, occasion: Occasion, settings: GroupSettings, *, cut_off: bool) -> _Draft:
     people = [each for each in (*occasion.shown, *occasion.calls) if each.user_id != occasion.context.bot_id]
     heard = [each.text for each in people]
-    labels = Labels(settings.persona.names, {each.sender_name for each in people}, heard)
+    names = settings.persona.names, {each.sender_name for each in people}
     sayable = [settings.persona.description, *settings.persona.rules, *heard]  # a rule may state a fact
 
     draft = _Draft(tidy(answer[:_LONGEST_ANSWER]))
@@ -118,7 +118,7 @@ def _speech(answer: str, occasion: Occasion, settings: GroupSettings, *, cut_off
     draft.remove("prompt_text", partial(without_prompt, prompt=occasion.prompt, sayable=sayable))
     draft.remove("reasoning", wrapping.without_commentary)
     draft.remove("markup", wrapping.without_markup)
-    draft.remove("speaker_label", labels.own_words)
+    draft.remove("speaker_label", lambda text: without_labels(text, *names, heard))
     draft.remove("loop", without_loops)
     known = _known(occasion, settings)
     draft.remove(COPIED_EXAMPLE, partial(without_borrowing, examples=occasion.context.examples, known=known))

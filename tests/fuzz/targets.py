@@ -19,7 +19,7 @@ from chat_runtime.platforms.onebot.frames import decode
 from chat_runtime.proactive.deciding import read_decision
 from chat_runtime.turn.speech import wrapping
 from chat_runtime.turn.speech.bubbles import as_bubbles, without_rambling
-from chat_runtime.turn.speech.labels import Labels
+from chat_runtime.turn.speech.labels import without_labels
 from chat_runtime.turn.speech.repeats import repeats
 from insight_core.admin.importers.importing import import_messages
 from insight_core.admin.importers.items import BadLine
@@ -260,7 +260,7 @@ def _keep_text(workspace, text):
 def _bubbles(answer):
     plain = wrapping.without_template_tokens(wrapping.without_reasoning(answer[:8000], ()))
     plain = wrapping.without_markup(wrapping.without_data(tidy(plain), ()))
-    lines = tidy(Labels(["小鉴"], ["小明"], ["早上好"]).own_words(plain)).splitlines()
+    lines = tidy(without_labels(plain, ["小鉴"], ["小明"], ["早上好"])).splitlines()
     bubbles = as_bubbles(without_rambling(lines, 12, 3), 12, 3)
     assert len(bubbles) <= 3
     assert all(bubbles)

@@ -49,6 +49,7 @@ _STRAY_NOTE = re.compile(
 )
 _SAID_AND_ANSWERED = re.compile(rf"^{_QUOTED}\s*(?:→|->)\s*")
 _SHORTEST_COPY = 5
+_MAY_HOLD_A_LABEL = re.compile(r'[:："“「\[【<（(]|叫了你一声|要你回应')
 
 
 class _Line(NamedTuple):
@@ -56,7 +57,16 @@ class _Line(NamedTuple):
     words: str
 
 
-class Labels:
+def without_labels(
+    answer: str, own_names: Sequence[str], members: Collection[str], heard: Collection[str]
+) -> str:
+    """Most answers skip the patterns, which hold these names and take milliseconds to compile."""
+    return (
+        _Labels(own_names, members, heard).own_words(answer) if _MAY_HOLD_A_LABEL.search(answer) else answer
+    )
+
+
+class _Labels:
     def __init__(self, own_names: Sequence[str], members: Collection[str], heard: Collection[str]) -> None:
         """`heard` is what those members said."""
         self._own = {fold(name) for name in (*_SELF, *own_names)}
