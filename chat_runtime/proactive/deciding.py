@@ -136,12 +136,12 @@ class Decider:
 
         occasion, answer = await self.composer.suspects.ask(context, scene, write, ask)
         verdict = read_decision(answer)
-        new_summary = tidy(unless_copied(verdict.summary))[:_SUMMARY_LENGTH]
+        new_summary = tidy(unless_copied(verdict.summary, messages))[:_SUMMARY_LENGTH]
         if summary_due and new_summary and is_fit(new_summary, self.workspace.safety(chat.group_id)):
             await asyncio.to_thread(
                 self._keep_summary, chat, context.bot_id, topic, new_summary, summary, messages
             )
-        if not (verdict.speak and (text := unless_copied(verdict.text))):
+        if not (verdict.speak and (text := unless_copied(verdict.text, messages))):
             return Ending(Silence.DECLINED)
         # Either may have changed while the model was thinking.
         is_active = self.workspace.settings.mode_of(chat.group_id) is Mode.ACTIVE

@@ -7,6 +7,7 @@ from dataclasses import replace
 from chat_runtime.turn.context import TurnContext
 from chat_runtime.turn.prompting import chat_prompt, exchanges, fitted, setting
 from chat_runtime.turn.scene import Scene
+from chat_runtime.turn.speech.copying import CAST, names_the_cast
 from chat_runtime.turn.speech.repeats import repeats
 from chat_runtime.turn.transcript import Transcript
 from insight_core.base.messages.model import Message
@@ -39,16 +40,17 @@ def decision_prompt(
     return replace(chat_prompt(context, settings, chat, _render("decision_rules.j2")), json=True)
 
 
-def unless_copied(words: str | None) -> str:
-    """A small model may give an example's line or summary as its own."""
+def unless_copied(words: str | None, messages: Sequence[Message]) -> str:
+    """A small model may give an example's line or summary as its own, or speak of its people."""
+    known = [text for each in messages for text in (each.text, each.sender_name)]
     shown = [json.loads(turn.content) for turn in _examples() if turn.role == "assistant"]
     fields = [each[name] for each in shown for name in ("text", "summary")]
-    return "" if not words or repeats(words, fields) else words
+    return "" if not words or repeats(words, fields) or names_the_cast(words, known) else words
 
 
 def _examples() -> list[RoleMessage]:
     """A yes and a no. Shown only one, a small model always gives that one."""
-    return exchanges(_render("decision_examples.j2"))
+    return exchanges(_render("decision_examples.j2", cast=CAST))
 
 
 def _as_decision(text: str) -> str:

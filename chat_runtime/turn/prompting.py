@@ -10,6 +10,7 @@ from itertools import groupby
 
 from chat_runtime.turn.context import TurnContext
 from chat_runtime.turn.scene import Scene
+from chat_runtime.turn.speech.copying import CAST
 from chat_runtime.turn.transcript import Transcript, date_with_weekday
 from insight_core.base.messages.events import Role
 from insight_core.base.messages.model import Message
@@ -89,7 +90,7 @@ def _with_an_answer(turns: Sequence[RoleMessage], calls: Sequence[Message]) -> S
     """With no answer to go by, a small model narrates."""
     if any(turn.role == "assistant" for turn in turns):
         return turns
-    return [*exchanges(_render("stock_examples.j2", english=calls[-1].text.isascii())), *turns]
+    return [*exchanges(_render("stock_examples.j2", cast=CAST, english=calls[-1].text.isascii())), *turns]
 
 
 def exchanges(script: str) -> list[RoleMessage]:

@@ -83,9 +83,12 @@ def test_these_cost_no_call(start_live, settings, lines):
     assert (live.llm.requests, qq.sent) == ([], [])
 
 
-def test_an_answer_copied_from_the_example_is_neither_said_nor_kept(start_live):
+@pytest.mark.parametrize(
+    "reworded", ["", '{"speak": true, "text": "老白，明天发给你", "summary": "阿青在催"}']
+)
+def test_an_answer_copied_from_the_example_is_neither_said_nor_kept(start_live, reworded):
     live = start_live(**ACTIVE)
-    live.llm.script = lambda request: completion(request.turns[1][1])
+    live.llm.script = lambda request: completion(reworded or request.turns[1][1])
     qq = live.connect()
     chat_about(live, qq, HOT_POT)
     assert json.loads(live.llm.requests[0].turns[1][1])["speak"]

@@ -315,3 +315,8 @@ def test_english_is_cut_between_clauses():
         "Just restart it and try again",
         "it works.",
     ]
+
+
+def test_the_people_of_our_own_examples_are_not_spoken_of(live):
+    check(live, "copied_example", {"老白还没改完呢": [], "问问阿青吧": []})
+    assert played(live, ["问问阿青吧"], call="阿青几点到啊") == {"问问阿青吧": (["问问阿青吧"], [])}

@@ -1,7 +1,7 @@
 """Our own prompt's headings, instructions and examples, which a small model may write out again."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
 from chat_runtime.turn.speech.borrowing import Borrowing
 from chat_runtime.turn.speech.sentences import sentences
@@ -10,6 +10,7 @@ from insight_core.llm import Prompt
 from insight_core.style.guidance import LearnedPair
 
 COPIED_EXAMPLE = "copied_example"
+CAST = ("阿青", "老白")  # who speaks in the examples that we wrote
 
 _HEADING = re.compile(r"【[^】\n]{1,20}】")
 _OPENING_HEADING = re.compile(f"^{_HEADING.pattern}", re.MULTILINE)  # a member's text never opens a line
@@ -51,8 +52,15 @@ def without_prompt(answer: str, prompt: Prompt, sayable: Collection[str]) -> str
     return "\n".join(kept)
 
 
-def without_borrowing(answer: str, examples: Collection[LearnedPair], known: Iterable[str]) -> str:
+def names_the_cast(text: str, known: Collection[str]) -> bool:
+    """It speaks of our examples' people, and the chat has nobody of that name."""
+    return any(name in text and not any(name in each for each in known) for name in CAST)
+
+
+def without_borrowing(answer: str, examples: Collection[LearnedPair], known: Collection[str]) -> str:
     """Less each sentence that takes an example's facts or its whole line. `known` is all else it was told."""
+    if names_the_cast(answer, known):
+        return ""
     if not examples:
         return answer
     borrowing = Borrowing((text for pair in examples for text in (pair.trigger_text, pair.reply_text)), known)
